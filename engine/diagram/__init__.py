@@ -1,0 +1,1 @@
+"""Trees laid out as boxes and edges; charts as matplotlib Figures."""

@@ -1,0 +1,1 @@
+"""Training with honest scores, parameter search and comparison."""

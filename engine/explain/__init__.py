@@ -1,0 +1,1 @@
+"""Why a split was chosen, and why a case got its answer."""

@@ -1,0 +1,1 @@
+"""Tables: schema, reading, mending and summaries."""

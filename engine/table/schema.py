@@ -1,0 +1,77 @@
+"""What a column is, apart from its cells. A model carries these, and reads new rows by them."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from engine.words import date_text, exact_number
+
+BLANK = -1  # the code of an empty category cell; an empty number or date is NaN
+NEW = -2  # the code of a category that the field does not know
+
+
+class Kind(StrEnum):
+    NUMERIC = "numeric"
+    CATEGORICAL = "categorical"
+    ORDERED = "ordered"
+    DATE = "date"  # seconds since 1970, in float64
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: Kind
+    levels: tuple[str, ...] = ()  # a category's code is its position here
+    declared: bool = False  # the levels come from the file's header or a codebook, so unused ones are kept
+    labels: Mapping[str, str] = dataclasses.field(default_factory=dict)  # level -> the word shown for it
+    aliases: Mapping[str, str] = dataclasses.field(default_factory=dict)  # merged spelling -> level
+    blanks: tuple[str, ...] = ("", "?")  # cell texts that mean "no value"
+    decimal: str = "."  # the decimal mark of the file that the column came from
+    day_first: bool | None = None  # how that file writes 01/02/2024, where it showed
+    span: tuple[float, float] | None = None  # in a model: the lowest and highest training value
+
+    @property
+    def has_levels(self) -> bool:
+        return self.kind in (Kind.CATEGORICAL, Kind.ORDERED)
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        """What the user sees for each level."""
+        return tuple(self.labels.get(level, level) for level in self.levels) if self.labels else self.levels
+
+    @cached_property
+    def code_of(self) -> Mapping[str, int]:
+        """The code for each exact spelling: a level, a merged spelling or a label."""
+        codes = {level: code for code, level in enumerate(self.levels)}
+        labelled = {label: codes[level] for level, label in self.labels.items() if level in codes}
+        merged = {spelling: codes[level] for spelling, level in self.aliases.items() if level in codes}
+        return labelled | merged | codes
+
+    def show(self, value: float) -> str:
+        """The text for one stored value (a code, a number or a date); empty for a blank."""
+        if math.isnan(value):
+            return ""
+        if self.has_levels:
+            return self.words[int(value)] if value >= 0 else ""
+        return date_text(value) if self.kind is Kind.DATE else exact_number(value)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns that a model reads, and the one that it predicts."""
+
+    features: tuple[Field, ...]
+    target: Field
+    header: tuple[str, ...] = ()  # every column of the training table, for matching a file by position
+
+    @property
+    def is_regression(self) -> bool:
+        return not self.target.has_levels
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The classes as the user sees them. A class's position here also fixes its colour."""
+        return self.target.words

@@ -1,0 +1,1 @@
+"""The Tree value: splits, routing, pruning and rules."""

@@ -1,0 +1,174 @@
+"""The one tree type that every tree learner yields."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, Mask, offsets
+from engine.table.schema import Schema
+
+LEAF = -1  # in `column`
+BLEND = -1  # in place of a branch: follow every branch, weighted by its share of the training rows
+COUNT, MEAN, SPREAD = range(3)  # the columns of a regression tree's `stats`; SPREAD is a standard deviation
+TIE = 1e-12  # scores this close are equal, and the earliest wins
+
+
+class Criterion(StrEnum):
+    GINI = "gini"
+    ENTROPY = "entropy"
+    VARIANCE = "variance"
+
+
+def likeliest(probabilities: Floats) -> Ints:
+    """The winning class of each row; the earliest on a tie."""
+    return np.argmax(probabilities >= probabilities.max(axis=-1, keepdims=True) - TIE, axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """An immutable tree in flat arrays, one entry a node. It holds no training rows.
+
+    Nodes are in breadth-first order: the root is 0, a node's children are neighbours, and a parent
+    comes before its children. A node's branches are numbered from 0 in the order of its children.
+
+    A split with a threshold sends `value <= threshold` to branch 0 and larger values to branch 1. An
+    infinite threshold parts known values from blanks; on an ordered column the value is the level's
+    code. A split without one sends the levels that it lists to their branches, and any other known
+    level to `other_branch`. Blanks take `blank_branch`, which may be a branch of their own.
+    """
+
+    schema: Schema
+    column: Ints  # position in `schema.features`, or LEAF
+    child_count: Ints
+    threshold: Floats  # NaN at leaves and at splits by level
+    blank_branch: Ints  # or BLEND
+    other_branch: Ints  # or BLEND
+    level_count: Ints  # how many entries of the next two arrays belong to each node
+    level_codes: Ints  # rising within a node
+    level_branches: Ints
+    stats: Floats  # (nodes, classes) training rows before class weights, or (nodes, 3) for regression
+    class_weights: Floats  # (classes,); empty for regression
+    criterion: Criterion
+    new_is_other: bool = False  # a category that the schema lacks takes `other_branch`, and is not blended
+
+    def __len__(self) -> int:
+        return len(self.column)
+
+    @cached_property
+    def is_leaf(self) -> Mask:
+        return self.column == LEAF
+
+    @cached_property
+    def leaf_count(self) -> int:
+        return int(self.is_leaf.sum())
+
+    @cached_property
+    def first_child(self) -> Ints:
+        return offsets(self.child_count)[:-1] + 1
+
+    @cached_property
+    def level_start(self) -> Ints:
+        """(nodes + 1,) where each node's entries start in `level_codes`."""
+        return offsets(self.level_count)
+
+    @cached_property
+    def parent(self) -> Ints:
+        """-1 at the root."""
+        return np.concatenate(([-1], np.repeat(np.arange(len(self)), self.child_count)))
+
+    @cached_property
+    def layers(self) -> tuple[slice, ...]:
+        """The nodes at each depth, the root's first."""
+        layers = [slice(0, 1)]
+        while (end := layers[-1].stop) < len(self):
+            layers.append(slice(end, int(self.first_child[end - 1] + self.child_count[end - 1])))
+        return tuple(layers)
+
+    @property
+    def depth(self) -> int:
+        return len(self.layers) - 1
+
+    @cached_property
+    def node_depth(self) -> Ints:
+        return np.repeat(np.arange(len(self.layers)), [layer.stop - layer.start for layer in self.layers])
+
+    @cached_property
+    def rows(self) -> Floats:
+        """Training rows at each node."""
+        return self.stats[:, COUNT] if self.schema.is_regression else self.stats.sum(axis=1)
+
+    @cached_property
+    def weight(self) -> Floats:
+        """Training rows at each node, counted with the class weights."""
+        return self.rows if self.schema.is_regression else self.stats @ self.class_weights
+
+    @cached_property
+    def share(self) -> Floats:
+        """Each node's part of its parent's training rows, which is its weight in a blend."""
+        above = self.rows[self.parent[1:]]
+        even = 1.0 / self.child_count[self.parent[1:]]
+        return np.concatenate(([1.0], np.divide(self.rows[1:], above, out=even, where=above > 0)))
+
+    @cached_property
+    def outputs(self) -> Floats:
+        """(nodes, classes) probabilities, or (nodes, 1) means. An empty node answers as its parent."""
+        empty = self.weight <= 0
+        if self.schema.is_regression:
+            outputs = self.stats[:, [MEAN]]
+        else:
+            outputs = self.stats * self.class_weights / np.where(empty, 1, self.weight)[:, None]
+        if empty.any():
+            for layer in self.layers[1:]:
+                nodes = layer.start + np.flatnonzero(empty[layer])
+                outputs[nodes] = outputs[self.parent[nodes]]
+        return outputs
+
+    @cached_property
+    def answers(self) -> Ints | Floats:
+        """Each node's class code, or its mean."""
+        return self.outputs[:, 0] if self.schema.is_regression else likeliest(self.outputs)
+
+    @cached_property
+    def used_columns(self) -> tuple[int, ...]:
+        """The features that some split reads, nearest the root first."""
+        return tuple(dict.fromkeys(self.column[~self.is_leaf].tolist()))
+
+    def children(self, node: int) -> range:
+        first = int(self.first_child[node])
+        return range(first, first + int(self.child_count[node]))
+
+    def path_to(self, node: int) -> list[int]:
+        """The nodes from the root down to this one."""
+        path = [int(node)]
+        while path[-1]:
+            path.append(int(self.parent[path[-1]]))
+        return path[::-1]
+
+    def walk(self, top: int = 0) -> Iterator[int]:
+        """The nodes from `top` down in reading order: each node, then its branches in turn."""
+        waiting = [top]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            waiting.extend(reversed(self.children(node)))
+
+    def totals(self, amounts: Floats) -> Floats:
+        """For each node, the sum of `amounts` (one entry or row a node) over it and all below it."""
+        totals = np.array(amounts, np.float64)
+        for layer in self.layers[:0:-1]:
+            np.add.at(totals, self.parent[layer], totals[layer])
+        return totals
+
+    @cached_property
+    def rule_numbers(self) -> Ints:
+        """Leaves numbered from 1 in reading order; an inner node has the number of its first leaf."""
+        leaves = self.totals(self.is_leaf.astype(np.float64)).astype(np.int64)
+        before = offsets(leaves)
+        numbers = np.ones(len(self), np.int64)
+        for layer in self.layers[1:]:
+            parents = self.parent[layer]
+            numbers[layer] = numbers[parents] + before[layer] - before[self.first_child[parents]]
+        return numbers

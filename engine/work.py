@@ -1,0 +1,78 @@
+"""Progress, cancellation and the use of several cores."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import TypeVar
+
+from engine.errors import Cancelled
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CORES = min(os.cpu_count() or 1, 8)
+_POOL_NAME = "engine-pool"
+# Twice the cores, so that a short job is not queued behind every piece of a long one.
+_pool = ThreadPoolExecutor(2 * CORES, _POOL_NAME)
+
+
+@dataclass(frozen=True)
+class Watch:
+    """How long work reports its progress (0 to 1) and learns that it should stop."""
+
+    progress: Callable[[float], None] = lambda fraction: None
+    cancelled: Callable[[], bool] = lambda: False
+
+    def check(self) -> None:
+        if self.cancelled():
+            raise Cancelled
+
+    def step(self, fraction: float) -> None:
+        self.check()
+        self.progress(fraction)
+
+    def part(self, start: float, end: float) -> "Watch":
+        """A watch for the stretch of this work between two fractions."""
+        return Watch(lambda fraction: self.progress(start + fraction * (end - start)), self.cancelled)
+
+    def quiet(self) -> "Watch":
+        """A watch that cancels with this one and reports nothing."""
+        return Watch(cancelled=self.cancelled)
+
+
+UNWATCHED = Watch()
+
+
+def free_cores() -> int:
+    """The cores that the calling code may spread over: one, if it is already a piece of parallel work."""
+    return 1 if threading.current_thread().name.startswith(_POOL_NAME) else CORES
+
+
+def in_parallel(
+    work: Callable[[Item], Result], items: Sequence[Item], watch: Watch = UNWATCHED, *, pays: bool = True
+) -> list[Result]:
+    """`work` on each item, in order of the items. Threads help only where `work` releases the GIL."""
+    results: dict[int, Result] = {}
+    waiting = iter(range(len(items)))
+    failed = threading.Event()
+
+    def drain() -> None:
+        for index in waiting:
+            if failed.is_set():
+                return
+            try:
+                watch.step(len(results) / len(items))
+                results[index] = work(items[index])
+            except BaseException:
+                failed.set()
+                raise
+
+    threads = min(free_cores(), len(items)) if pays else 1
+    if threads > 1:
+        for finished in wait([_pool.submit(drain) for _ in range(threads)]).done:
+            finished.result()
+    else:
+        drain()
+    return [results[index] for index in range(len(items))]

@@ -1,0 +1,109 @@
+"""Work that runs off the UI thread, with progress and Cancel."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from engine.errors import Cancelled, UserError
+from engine.work import Watch
+
+Result = TypeVar("Result")
+
+
+@dataclass(eq=False)
+class Job:
+    key: str
+    label: str  # for the status bar; empty for work that the user did not ask for
+    done: Callable[[Any], object]
+    failed: Callable[[str], object] | None
+    cancelled: Callable[[], object] | None
+    progress: float = 0.0
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
+class Jobs(QObject):
+    """Runs one job for each key. A job that is cancelled or superseded is never heard from again."""
+
+    changed = Signal()
+    failed = Signal(str)  # a UserError from a job that has no place of its own to show it
+    _ended = Signal(object, object, object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._jobs: dict[str, Job] = {}
+        self._threads: list[threading.Thread] = []
+        self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def running(self) -> list[Job]:
+        return list(self._jobs.values())
+
+    def is_running(self, key: str) -> bool:
+        return key in self._jobs
+
+    def run(
+        self,
+        key: str,
+        label: str,
+        work: Callable[[Watch], Result],
+        done: Callable[[Result], object],
+        failed: Callable[[str], object] | None = None,
+        cancelled: Callable[[], object] | None = None,
+    ) -> None:
+        """Start `work`, in place of any job with this key. The three callbacks run on the UI thread."""
+        if superseded := self._jobs.pop(key, None):
+            superseded.stop.set()
+        job = self._jobs[key] = Job(key, label, done, failed, cancelled)
+        thread = threading.Thread(target=self._work, args=(job, work), name=key, daemon=True)
+        self._threads = [*(earlier for earlier in self._threads if earlier.is_alive()), thread]
+        thread.start()
+        self.changed.emit()
+
+    def cancel(self, key: str) -> None:
+        if job := self._jobs.pop(key, None):
+            job.stop.set()
+            self.changed.emit()
+            if job.cancelled:
+                job.cancelled()
+
+    def cancel_all(self) -> None:
+        """Cancel what the status bar shows."""
+        for job in self.running:
+            if job.label:
+                self.cancel(job.key)
+
+    def close(self, patience: float = 2.0) -> None:
+        """Stop everything, and give each thread `patience` seconds to notice."""
+        for job in self.running:
+            job.stop.set()
+        self._jobs.clear()
+        for thread in self._threads:
+            thread.join(patience)
+
+    def _work(self, job: Job, work: Callable[[Watch], object]) -> None:
+        result, error = None, None
+        try:
+            result = work(Watch(lambda fraction: setattr(job, "progress", fraction), job.stop.is_set))
+        except MemoryError:
+            error = UserError("There is not enough memory for this. Try fewer rows or columns.")
+        except Exception as caught:
+            error = caught
+        if not job.stop.is_set():
+            self._ended.emit(job, [result], error)  # in a list, or Qt would convert some results
+
+    def _deliver(self, job: Job, result: list[object], error: Exception | None) -> None:
+        if self._jobs.get(job.key) is not job:
+            return
+        del self._jobs[job.key]
+        try:
+            if error is None:
+                job.done(result[0])
+            elif isinstance(error, UserError):
+                (job.failed or self.failed.emit)(str(error))
+            elif not isinstance(error, Cancelled):
+                raise error
+        finally:
+            self.changed.emit()

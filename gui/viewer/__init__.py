@@ -1,0 +1,1 @@
+"""The tree on screen and in image files."""

@@ -1,0 +1,145 @@
+"""The open document. Widgets read it, ask it for changes and follow its signals."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from gui.jobs import Jobs
+
+if TYPE_CHECKING:  # the window must show before numpy is imported
+    from engine.evaluate.model import Model, Validation
+    from engine.learn.settings import Settings
+    from engine.table.table import Table
+
+UNDO_STEPS = 200
+
+
+class _Change(QUndoCommand):
+    def __init__(self, text: str, forward: Callable[[], None], back: Callable[[], None]) -> None:
+        super().__init__(text.replace("\n", " "))
+        self._forward, self._back = forward, back
+
+    def redo(self) -> None:
+        self._forward()
+
+    def undo(self) -> None:
+        self._back()
+
+
+class Workspace(QObject):
+    opened = Signal()  # another document took this one's place; the signals below follow it
+    table_changed = Signal()
+    settings_changed = Signal()  # the learner's settings or the validation
+    models_changed = Signal()  # the list of models
+    model_changed = Signal()  # the one on show
+    cases_changed = Signal()
+    edited = Signal()  # anything that a project file holds
+
+    # What a tab asks of the window, or of another tab.
+    open_requested = Signal(object)  # a Path, or None to ask for one
+    tab_requested = Signal(str)  # "dataset", "training" or "prediction"
+    train_requested = Signal()
+    said = Signal(str)  # a passing word for the status bar
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.jobs = Jobs(self)
+        self.history = QUndoStack(self)
+        self.history.setUndoLimit(UNDO_STEPS)
+        self.table: Table | None = None
+        self.models: tuple[Model, ...] = ()
+        self.model: Model | None = None
+        self.kept_cases: tuple[Mapping[str, str], ...] = ()  # column name -> text, as typed on the form
+        self.chosen_settings: Settings | None = None  # None until the user or a preset chooses
+        self.chosen_validation: Validation | None = None
+        for signal in (self.table_changed, self.settings_changed, self.models_changed, self.cases_changed):
+            signal.connect(self.edited)
+
+    @property
+    def settings(self) -> Settings:
+        from engine.learn.settings import Settings, default_settings
+
+        return self.chosen_settings or (default_settings(self.table) if self.table else Settings())
+
+    @property
+    def validation(self) -> Validation:
+        from engine.evaluate.model import Validation
+
+        return self.chosen_validation or Validation()
+
+    def is_outdated(self, model: Model) -> bool:
+        """Whether the table has changed since this model learnt from it."""
+        return model.trial is not None and model.trial.table is not self.table
+
+    def open(
+        self,
+        table: Table | None,
+        settings: Settings | None = None,
+        validation: Validation | None = None,
+        models: Sequence[Model] = (),
+        model: Model | None = None,
+        kept_cases: Sequence[Mapping[str, str]] = (),
+    ) -> None:
+        """Put another document in this one's place."""
+        self.jobs.cancel_all()
+        self.table, self.chosen_settings, self.chosen_validation = table, settings, validation
+        self.models, self.model, self.kept_cases = tuple(models), model, tuple(kept_cases)
+        self.history.clear()
+        self.opened.emit()
+        self.table_changed.emit()
+        self.settings_changed.emit()
+        self.models_changed.emit()
+        self.model_changed.emit()
+        self.cases_changed.emit()
+
+    def change_table(self, table: Table, action: str) -> None:
+        """An edit that can be undone. `action` names it in the Edit menu: "Delete 3 rows"."""
+        before = self.table
+        self.history.push(_Change(action, lambda: self._set_table(table), lambda: self._set_table(before)))
+
+    def choose(self, settings: Settings | None = None, validation: Validation | None = None) -> None:
+        self.chosen_settings = settings or self.chosen_settings
+        self.chosen_validation = validation or self.chosen_validation
+        self.settings_changed.emit()
+
+    def add_model(self, model: Model, in_place_of: Model | None = None) -> None:
+        """List a model and show it."""
+        if in_place_of in self.models:
+            self.models = tuple(model if other is in_place_of else other for other in self.models)
+        elif model not in self.models:
+            self.models = (*self.models, model)
+        self.model = model
+        self.models_changed.emit()
+        self.model_changed.emit()
+
+    def remove_model(self, model: Model) -> None:
+        self.models = tuple(other for other in self.models if other is not model)
+        if self.model is model:
+            self.show_model(self.models[-1] if self.models else None)
+        self.models_changed.emit()
+
+    def show_model(self, model: Model | None) -> None:
+        self.model = model
+        self.model_changed.emit()
+
+    def change_model(self, before: Model, after: Model, action: str) -> None:
+        """A change by hand that can be undone. A learner's own model stays in the list beside it."""
+
+        def undo() -> None:
+            self.add_model(before, in_place_of=after if before.by_hand else None)
+            self.remove_model(after)
+
+        replaced = before if before.by_hand else None
+        self.history.push(_Change(action, lambda: self.add_model(after, replaced), undo))
+
+    def keep_cases(self, cases: Sequence[Mapping[str, str]]) -> None:
+        self.kept_cases = tuple(cases)
+        self.cases_changed.emit()
+
+    def _set_table(self, table: Table | None) -> None:
+        self.table = table
+        self.table_changed.emit()
