@@ -1,1 +1,5 @@
 """Icons, the style sheet and templates."""
+
+from pathlib import Path
+
+RESOURCES = Path(__file__).parent

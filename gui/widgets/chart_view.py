@@ -1,0 +1,149 @@
+"""A chart that is drawn off the UI thread, at the size and sharpness of its place on screen."""
+
+from itertools import count
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QToolButton
+from shiboken6 import isValid
+
+from engine.diagram.chart import (
+    FILE_DPI,
+    FILE_KINDS,
+    PIXELS_AN_INCH,
+    Chart,
+    ChartImage,
+    Inches,
+    render_chart,
+    save_chart,
+)
+from engine.diagram.palette import LIGHT
+from gui import theme
+from gui.widgets.buttons import tool_button
+from gui.widgets.file_dialogs import ask_save_path
+from gui.widgets.lazy_page import LazyPage
+from gui.workspace import Workspace
+
+_SMALLEST = QSize(200, 140)
+_serial_numbers = count()
+
+
+def _to_qt(image: ChartImage) -> QImage:
+    borrowed = QImage(image.rgba, image.width, image.height, QImage.Format.Format_RGBA8888)
+    return borrowed.convertToFormat(QImage.Format.Format_RGB32)
+
+
+class ChartView(LazyPage):
+    clicked = Signal(float, float)
+    drawn = Signal()
+
+    def __init__(self, workspace: Workspace, name: str) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._job = f"chart-{next(_serial_numbers)}"
+        self._chart: Chart | None = None
+        self._rendered: ChartImage | None = None
+        self._image = QImage()
+        self.is_drawn = False  # whether the picture on show is of the present chart
+        self.setAccessibleName(name)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        menu = QMenu(self)
+        menu.addAction(theme.icon("image"), "Save chart…", self.save_image)
+        menu.addAction(theme.icon("copy"), "Copy chart", self.copy_image)
+        self.addActions(menu.actions())
+        self._corner = tool_button("more", f"Save or copy the chart: {name}")
+        self._corner.setParent(self)
+        self._corner.setMenu(menu)
+        self._corner.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._corner.setFixedSize(24, 20)
+        self.follow(theme.changed)
+        self.set_chart(None)
+
+    def set_chart(self, chart: Chart | None) -> None:
+        self._workspace.jobs.cancel(self._job)
+        self._chart, self.is_drawn = chart, False
+        if chart is None or not self.isVisible():
+            self._image = QImage()
+        self._corner.setVisible(chart is not None)
+        for action in self.actions():
+            action.setEnabled(chart is not None)
+        self.invalidate()
+        self.update()
+
+    def refresh(self) -> None:
+        if chart := self._chart:
+            colours, size, dpi = theme.colours(), self._inches(), PIXELS_AN_INCH * self.devicePixelRatioF()
+            jobs = self._workspace.jobs
+            jobs.run(self._job, "", lambda watch: render_chart(chart, colours, size, dpi, watch), self._show)
+
+    def save_image(self) -> None:
+        if self._chart and (path := ask_save_path(self, "Save chart", self.accessibleName(), FILE_KINDS)):
+            self.save_to(path)
+
+    def save_to(self, path: Path) -> None:
+        """Files and the clipboard get the light colours, which suit paper."""
+        if chart := self._chart:
+            size, workspace = self._inches(), self._workspace
+            workspace.jobs.run(
+                f"save {path}",
+                "Saving the chart",
+                lambda watch: save_chart(chart, path, LIGHT, size),
+                lambda nothing: workspace.said.emit(f"Saved {path.name}"),
+            )
+
+    def copy_image(self) -> None:
+        if chart := self._chart:
+            size = self._inches()
+            self._workspace.jobs.run(
+                "copy-chart",
+                "Copying the chart",
+                lambda watch: render_chart(chart, LIGHT, size, FILE_DPI, watch),
+                self._put_on_clipboard,
+            )
+
+    def sizeHint(self) -> QSize:
+        return QSize(420, 260)
+
+    def minimumSizeHint(self) -> QSize:
+        return _SMALLEST
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.DevicePixelRatioChange:
+            self.invalidate()
+        return super().event(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._corner.move(self.width() - self._corner.width() - 2, 2)
+        self.invalidate()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.colours().surface))
+            if not self._image.isNull():
+                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+                painter.setOpacity(1.0 if self.is_drawn else 0.4)
+                painter.drawImage(QRectF(self.rect()), self._image)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self.is_drawn and self._rendered:
+            x = event.position().x() * self._rendered.width / self.width()
+            y = event.position().y() * self._rendered.height / self.height()
+            if point := self._rendered.data_at(x, y):
+                self.clicked.emit(*point)
+
+    def _inches(self) -> Inches:
+        # The extra hundredth of a pixel survives matplotlib's rounding down.
+        size = self.size().expandedTo(_SMALLEST)
+        return (size.width() + 0.01) / PIXELS_AN_INCH, (size.height() + 0.01) / PIXELS_AN_INCH
+
+    def _show(self, rendered: ChartImage) -> None:
+        if isValid(self):  # the view may have been deleted while its chart was drawn
+            self._rendered, self._image, self.is_drawn = rendered, _to_qt(rendered), True
+            self.update()
+            self.drawn.emit()
+
+    def _put_on_clipboard(self, rendered: ChartImage) -> None:
+        QApplication.clipboard().setImage(_to_qt(rendered))
+        self._workspace.said.emit("Copied the chart")

@@ -1,0 +1,174 @@
+"""A read-only table that asks only for the cells on screen."""
+
+import csv
+import io
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView, QToolTip
+
+from gui import theme
+from gui.widgets.labels import plain_tip
+
+Index = QModelIndex | QPersistentModelIndex
+_TOP = QModelIndex()
+_Role = Qt.ItemDataRole
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_MEASURED_CELLS = 600
+_MEASURED_COLUMNS = 60
+_WIDEST_COLUMN = 360
+_LONGEST_SHOWN = 500
+_MOST_COPIED_CELLS = 50_000
+
+
+def style_table(view: QTableView) -> None:
+    view.setWordWrap(False)
+    view.setShowGrid(False)
+    view.setAlternatingRowColors(True)
+    view.setTabKeyNavigation(False)
+    view.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+    view.horizontalHeader().setHighlightSections(False)
+    view.horizontalHeader().setDefaultAlignment(_LEFT)
+    view.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
+    view.verticalHeader().setDefaultAlignment(_RIGHT)
+    view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+    view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + theme.GAP)
+
+
+@dataclass(frozen=True)
+class _Cells:
+    headers: Sequence[str] = ()
+    row_count: int = 0
+    text: Callable[[int, int], str] = lambda row, column: ""
+    numeric: Collection[int] = ()
+    row_headers: Callable[[int], str] | None = None
+    fill: Callable[[int, int], str | None] | None = None
+    tip: Callable[[int, int], str] | None = None
+    bold: Callable[[int, int], bool] | None = None
+
+
+class _CellModel(QAbstractTableModel):
+    cells = _Cells()
+
+    def rowCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else self.cells.row_count
+
+    def columnCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(self.cells.headers)
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        cells = self.cells
+        if role == _Role.DisplayRole:
+            return cells.text(index.row(), index.column())[:_LONGEST_SHOWN]
+        if role == _Role.TextAlignmentRole:
+            return _RIGHT if index.column() in cells.numeric else _LEFT
+        if (
+            role == _Role.BackgroundRole
+            and cells.fill
+            and (colour := cells.fill(index.row(), index.column()))
+        ):
+            return QColor(colour)
+        if role == _Role.FontRole and cells.bold and cells.bold(index.row(), index.column()):
+            font = QFont()
+            font.setWeight(QFont.Weight.DemiBold)
+            return font
+        if role == _Role.ToolTipRole:
+            return plain_tip((cells.tip or cells.text)(index.row(), index.column()))
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+        cells, across = self.cells, orientation == Qt.Orientation.Horizontal
+        if role == _Role.TextAlignmentRole and across:
+            return _RIGHT if section in cells.numeric else _LEFT
+        if role not in (_Role.DisplayRole, _Role.ToolTipRole):
+            return None
+        if not 0 <= section < (len(cells.headers) if across else cells.row_count):
+            return None
+        text = cells.headers[section] if across else cells.row_headers(section) if cells.row_headers else ""
+        return text[:_LONGEST_SHOWN].replace("\n", " ") if role == _Role.DisplayRole else plain_tip(text)
+
+
+class Grid(QTableView):
+    row_chosen = Signal(int)
+    cell_chosen = Signal(int, int)
+    header_clicked = Signal(int)
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self._model = _CellModel(self)
+        self.setModel(self._model)
+        style_table(self)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.verticalHeader().hide()
+        self.horizontalHeader().sectionClicked.connect(self.header_clicked)
+        self.selectionModel().selectionChanged.connect(self._announce)
+        self._announced = (-1, -1)
+        self.selectionModel().currentChanged.connect(self._announce)
+
+    def show_cells(
+        self,
+        headers: Sequence[str],
+        row_count: int,
+        text: Callable[[int, int], str],
+        numeric: Collection[int] = (),
+        row_headers: Callable[[int], str] | None = None,
+        fill: Callable[[int, int], str | None] | None = None,
+        tip: Callable[[int, int], str] | None = None,
+        bold: Callable[[int, int], bool] | None = None,
+    ) -> None:
+        self._model.beginResetModel()
+        self._model.cells = _Cells(headers, row_count, text, frozenset(numeric), row_headers, fill, tip, bold)
+        self._announced = (-1, -1)
+        self._model.endResetModel()
+        self.verticalHeader().setVisible(row_headers is not None)
+        self._size_columns()
+
+    def text(self, row: int, column: int) -> str:
+        return self._model.cells.text(row, column)
+
+    def copy(self) -> None:
+        """The selected rows under their headers, or all rows where none is selected."""
+        cells = self._model.cells
+        spans = sorted({(part.top(), part.bottom() + 1) for part in self.selectionModel().selection()})
+        spans = spans or [(0, cells.row_count)]
+        if sum(end - start for start, end in spans) * len(cells.headers) > _MOST_COPIED_CELLS:
+            message = f"Select up to {_MOST_COPIED_CELLS:,} cells to copy. Nothing was copied."
+            QToolTip.showText(self.mapToGlobal(self.rect().center()), message, self)
+            return
+        lines = [[""] * bool(cells.row_headers) + list(cells.headers)]
+        for row in sorted({row for span in spans for row in range(*span)}):
+            start = [cells.row_headers(row)] if cells.row_headers else []
+            lines.append(start + [cells.text(row, column) for column in range(len(cells.headers))])
+        written = io.StringIO()
+        csv.writer(written, "excel-tab", lineterminator="\n").writerows(lines)
+        QApplication.clipboard().setText(written.getvalue())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        else:
+            super().keyPressEvent(event)
+
+    def _announce(self) -> None:
+        """Focus alone makes a cell current; it is chosen only once it is selected as well."""
+        current = self.currentIndex()
+        cell = (current.row(), current.column()) if self.selectionModel().isSelected(current) else (-1, -1)
+        earlier, self._announced = self._announced, cell
+        if cell not in (earlier, (-1, -1)):
+            self.cell_chosen.emit(*cell)
+            if cell[0] != earlier[0]:
+                self.row_chosen.emit(cell[0])
+
+    def _size_columns(self) -> None:
+        cells, metrics = self._model.cells, self.fontMetrics()
+        measured = cells.headers[:_MEASURED_COLUMNS]
+        rows = range(min(cells.row_count, 50, _MEASURED_CELLS // max(len(measured), 1)))
+        for column, header in enumerate(measured):
+            texts = sorted([header, *(cells.text(row, column) for row in rows)], key=len)[-3:]
+            widest = max(metrics.horizontalAdvance(text[:_LONGEST_SHOWN]) for text in texts)
+            self.setColumnWidth(column, min(round(widest * 1.08) + 2 * theme.GAP, _WIDEST_COLUMN))

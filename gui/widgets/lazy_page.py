@@ -1,0 +1,34 @@
+"""A page that does no work while it is hidden."""
+
+from PySide6.QtCore import QTimer, SignalInstance
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+
+class LazyPage(QWidget):
+    """Calls `refresh` once for any number of changes, and not before the page can be seen."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._out_of_date = True
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def follow(self, *signals: SignalInstance) -> None:
+        for signal in signals:
+            signal.connect(self.invalidate)
+
+    def invalidate(self) -> None:
+        self._out_of_date = True
+        if self.isVisible():
+            QTimer.singleShot(0, self, self._catch_up)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._out_of_date and self.isVisible():
+            self._out_of_date = False
+            self.refresh()

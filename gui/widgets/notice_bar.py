@@ -1,0 +1,79 @@
+"""Problems and remarks, shown next to their cause."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from gui.theme import GAP
+from gui.widgets.buttons import OnClick, button, tool_button
+from gui.widgets.icon_label import IconLabel
+from gui.widgets.labels import Label
+from gui.widgets.layouts import clear, column, panel, row
+
+_TONES = {"info": "accent", "warning": "warning", "error": "danger"}
+_SHOWN_FOLDED = 2
+_SHOWN_UNFOLDED = 8  # the rest move up as these are dismissed
+_LONGEST_TEXT = 600
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    level: str = "info"  # or "warning" or "error"
+    action: str = ""
+    on_click: OnClick = None
+
+
+class NoticeBar(QWidget):
+    """Takes no room while it has nothing to say."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._notices: list[Notice] = []
+        self._unfolded = False
+        self._lines = column(gap=GAP // 2)
+        self.setLayout(self._lines)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.setAccessibleName("Notices")
+        self.hide()
+
+    @property
+    def texts(self) -> list[str]:
+        return [notice.text for notice in self._notices]
+
+    def show_notices(self, notices: Iterable[Notice]) -> None:
+        self._notices = list(notices)
+        clear(self._lines)
+        shown = self._notices[: _SHOWN_UNFOLDED if self._unfolded else _SHOWN_FOLDED]
+        for place, notice in enumerate(shown, 1):
+            self._lines.addWidget(self._line(notice, is_last=place == len(shown)))
+        self.setVisible(bool(shown))
+
+    def say(self, text: str, level: str = "info", action: str = "", on_click: OnClick = None) -> None:
+        self.show_notices([Notice(text, level, action, on_click)])
+
+    def clear(self) -> None:
+        self.show_notices([])
+
+    def _line(self, notice: Notice, is_last: bool) -> QWidget:
+        text = notice.text if len(notice.text) <= _LONGEST_TEXT else notice.text[:_LONGEST_TEXT] + "…"
+        label = Label(text, wrap=True, selectable=True)
+        label.setMinimumWidth(1)  # one long word must not widen the window
+        line = row(IconLabel(notice.level, _TONES[notice.level], 16), (label, 1), margin=(GAP, 3, 4, 3))
+        if notice.action:
+            line.addWidget(button(notice.action, notice.on_click, role="link"))
+        if is_last and (folded := len(self._notices) - _SHOWN_FOLDED) > 0:
+            line.addWidget(button("Fewer" if self._unfolded else f"{folded:,} more", self._fold, role="link"))
+        dismiss = tool_button("close", "Dismiss", lambda: self._dismiss(notice))
+        dismiss.setIconSize(QSize(12, 12))
+        line.addWidget(dismiss)
+        return panel(line, f"notice-{notice.level}")
+
+    def _fold(self) -> None:
+        self._unfolded = not self._unfolded
+        self.show_notices(self._notices)
+
+    def _dismiss(self, notice: Notice) -> None:
+        self.show_notices(other for other in self._notices if other is not notice)
