@@ -88,7 +88,7 @@ class _LineIcon(QIconEngine):
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
         ink = _faint(colours()) if mode == QIcon.Mode.Disabled else getattr(colours(), self._tone)
-        return _drawn(self._drawing.replace("currentColor", ink), min(size.width(), size.height()))
+        return _drawn(self._drawing.replace("currentColor", ink), size.width(), size.height())
 
     def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
         side = min(rect.width(), rect.height())
@@ -100,11 +100,13 @@ class _LineIcon(QIconEngine):
 
 
 @cache
-def _drawn(drawing: str, side: int) -> QPixmap:
-    pixmap = QPixmap(max(side, 1), max(side, 1))
+def _drawn(drawing: str, width: int, height: int) -> QPixmap:
+    """The drawing is square; any spare width is a gap between it and the text on its right."""
+    side = min(width, height)
+    pixmap = QPixmap(max(width, 1), max(side, 1))
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
-        QSvgRenderer(drawing.encode()).render(painter, QRectF(pixmap.rect()))
+        QSvgRenderer(drawing.encode()).render(painter, QRectF(0, 0, side, side))
     return pixmap
 
 

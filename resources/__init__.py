@@ -3,3 +3,4 @@
 from pathlib import Path
 
 RESOURCES = Path(__file__).parent
+APP_ICON = RESOURCES / "icons" / "app.svg"

@@ -1,5 +1,6 @@
 """Fonts for charts. matplotlib falls back only along the families that it is given."""
 
+import logging
 from functools import cache
 
 from matplotlib.figure import Figure
@@ -9,6 +10,8 @@ from matplotlib.text import Text
 
 _DESKTOP_FAMILIES = ("Segoe UI", "Noto Sans", "Arial")
 _BUNDLED_FAMILY = "DejaVu Sans"
+# Many fallback fonts have no bold, which is no cause for a warning.
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 
 @cache

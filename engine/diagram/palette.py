@@ -51,9 +51,14 @@ DARK = Colours(
     danger="#ff8b85",
 )
 
-# Okabe and Ito's colours come first. Each later one is the farthest from all before it, taking the worst
-# of normal, protan, deutan and tritan vision, among those that show on both surfaces.
-_CLASSES = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#e3d534", "#8c3f5d", "#7f6bf0", "#7a6a1f", "#a9d9a0", "#5b3fc4", "#f5b0c8", "#2f6b66", "#b3261e", "#b39df5", "#8fa33a", "#35d0c5", "#d6457a", "#8a8fa3", "#f58f70", "#9b4fb3", "#4fd15a", "#a3785a", "#3d8bff", "#c9b98a"]
+# Okabe and Ito's colours come first (the yellow darkened).
+# Each later one is the farthest from all before it, taking the worst of normal,
+# protan, deutan and tritan vision, among those that show on both surfaces.
+_CLASSES = (
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#e3d534", "#72481e", "#aae280",
+    "#9c80fe", "#3a5648", "#644872", "#9c9c56", "#d4c6e2", "#10e29c", "#3a48aa", "#8ee2c6", "#568048",
+    "#d4aa48", "#aa561e", "#803a8e", "#aa2c56", "#f04872", "#728ee2", "#8eaac6", "#8e80b8",
+)  # fmt: skip
 _SCALE = ("#3b5bb5", "#2a8fb0", "#3fb58a", "#a5c94a", "#f2c230")
 
 

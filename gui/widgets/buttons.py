@@ -16,6 +16,7 @@ def button(text: str, on_click: OnClick = None, icon: str = "", tip: str = "", r
     made = QPushButton(plain_caption(text))
     if icon:
         made.setIcon(theme.icon(icon, _ICON_TONES.get(role, "text")))
+        made.setIconSize(QSize(19 if text else 16, 16))
     if role == "link":
         made.setCursor(Qt.CursorShape.PointingHandCursor)
     theme.set_role(made, role)

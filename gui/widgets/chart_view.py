@@ -3,7 +3,7 @@
 from itertools import count
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QMargins, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QToolButton
 from shiboken6 import isValid
@@ -26,6 +26,7 @@ from gui.widgets.lazy_page import LazyPage
 from gui.workspace import Workspace
 
 _SMALLEST = QSize(200, 140)
+_GUTTER = 20  # on the right, so that the menu button covers nothing
 _serial_numbers = count()
 
 
@@ -57,7 +58,7 @@ class ChartView(LazyPage):
         self._corner.setParent(self)
         self._corner.setMenu(menu)
         self._corner.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self._corner.setFixedSize(24, 20)
+        self._corner.setFixedSize(_GUTTER + 4, 22)
         self.follow(theme.changed)
         self.set_chart(None)
 
@@ -124,18 +125,21 @@ class ChartView(LazyPage):
             if not self._image.isNull():
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
                 painter.setOpacity(1.0 if self.is_drawn else 0.4)
-                painter.drawImage(QRectF(self.rect()), self._image)
+                painter.drawImage(QRectF(self._area()), self._image)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self.is_drawn and self._rendered:
-            x = event.position().x() * self._rendered.width / self.width()
+            x = event.position().x() * self._rendered.width / self._area().width()
             y = event.position().y() * self._rendered.height / self.height()
             if point := self._rendered.data_at(x, y):
                 self.clicked.emit(*point)
 
+    def _area(self) -> QRect:
+        return self.rect().adjusted(0, 0, -_GUTTER, 0)
+
     def _inches(self) -> Inches:
         # The extra hundredth of a pixel survives matplotlib's rounding down.
-        size = self.size().expandedTo(_SMALLEST)
+        size = self._area().size().expandedTo(_SMALLEST.shrunkBy(QMargins(0, 0, _GUTTER, 0)))
         return (size.width() + 0.01) / PIXELS_AN_INCH, (size.height() + 0.01) / PIXELS_AN_INCH
 
     def _show(self, rendered: ChartImage) -> None:

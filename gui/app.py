@@ -1,0 +1,89 @@
+"""The application: show the window first, and load everything else behind it."""
+
+import gc
+import importlib
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QObject, QtMsgType, qInstallMessageHandler
+from PySide6.QtGui import QFileOpenEvent, QIcon
+from PySide6.QtWidgets import QApplication
+
+from engine.work import Watch
+from gui import qt_libraries, theme
+from gui.error_report import ErrorReporter
+from gui.window import MainWindow
+from gui.workspace import Workspace
+from resources import APP_ICON
+
+# The UI thread waits this long for the interpreter lock each time Qt calls Python during a job.
+_SWITCH_SECONDS = 0.0005
+
+
+def create_application() -> QApplication:
+    said: list[str] = []
+
+    def explain_failure(kind: QtMsgType, context: object, message: str) -> None:
+        said.append(message)
+        if kind == QtMsgType.QtFatalMsg:
+            qt_libraries.stop_for_want_of_a_window(said[0])
+
+    QApplication.setApplicationName("Treewright")
+    QApplication.setDesktopFileName("treewright")
+    qInstallMessageHandler(explain_failure)
+    application = QApplication(["treewright"])
+    qInstallMessageHandler(None)
+    application.setWindowIcon(QIcon(str(APP_ICON)))
+    theme.install(application)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    return application
+
+
+def run(file: str | None) -> int:
+    application = create_application()
+    window = MainWindow(Workspace())
+    ErrorReporter(window, lambda: window.documents.autosave_now()).install()
+    if sys.platform == "darwin":
+        application.installEventFilter(_FinderFiles(window))
+    window.started.connect(lambda: _begin(window, file))
+    window.show()
+    return application.exec()
+
+
+def _begin(window: MainWindow, file: str | None) -> None:
+    if file:
+        window.documents.open(Path(file).absolute())
+    window.documents.offer_recovery()
+    jobs = window.workspace.jobs
+
+    def tabs_loaded(nothing: None) -> None:
+        gc.freeze()
+        jobs.run("warm-up", "", _warm_up, lambda nothing: gc.freeze())
+
+    jobs.run("warm-up", "", _load_tabs, tabs_loaded)
+
+
+def _load_tabs(watch: Watch) -> None:
+    for module in ("gui.training.tab", "gui.prediction.tab"):
+        watch.check()
+        importlib.import_module(module)
+
+
+def _warm_up(watch: Watch) -> None:
+    from engine.learn.warm_up import warm_up
+
+    warm_up()
+
+
+class _FinderFiles(QObject):
+    """macOS hands over a double-clicked file as an event, not as an argument."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self._window.documents.open(Path(event.file()))
+            return True
+        return False

@@ -1,0 +1,203 @@
+"""The main window: three tabs over one workspace."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent, QPaintEvent
+from PySide6.QtWidgets import QFrame, QMainWindow, QStackedWidget, QTabBar, QWidget
+
+from gui import theme
+from gui.actions import Menus
+from gui.preferences import preferences
+from gui.status_bar import StatusBar
+from gui.theme import GAP
+from gui.widgets.buttons import button
+from gui.widgets.empty_state import EmptyState
+from gui.widgets.layouts import STRETCH, column, panel, row
+from gui.widgets.notice_bar import NoticeBar
+from gui.workspace import Workspace
+
+if TYPE_CHECKING:  # each is imported when first needed, so that the window shows at once
+    from gui.dataset.tab import DatasetTab
+    from gui.documents import Documents
+    from gui.prediction.tab import PredictionTab
+    from gui.training.tab import TrainingTab
+    from gui.viewer.view import TreeView
+
+Tab = TypeVar("Tab", bound=QWidget)
+TABS = {"dataset": "table", "training": "tree", "prediction": "predict"}  # each name, and its icon
+USUAL_SIZE = QSize(1280, 800)
+
+
+class MainWindow(QMainWindow):
+    started = Signal()  # the empty window has been painted, and the first tab is in it
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self._painted = False
+        self.setWindowTitle("Treewright")
+        self.setAcceptDrops(True)
+        self.menus = Menus(self)
+        self.commands = self.menus.commands
+        self.status = StatusBar(workspace)
+        self.setStatusBar(self.status)
+        self.notices = NoticeBar()
+        self.notices.setContentsMargins(GAP, GAP, GAP, GAP)
+        self._pages = QStackedWidget()
+        self._holders = {name: panel(column()) for name in TABS}
+        for holder in self._holders.values():
+            self._pages.addWidget(holder)
+        self.setCentralWidget(panel(column(self._build_header(), self.notices, (self._pages, 1), gap=0)))
+        self._pages.setFocus()
+        self._restore_geometry()
+
+        workspace.tab_requested.connect(self.show_tab)
+        workspace.train_requested.connect(self._train_in_new_tab)
+        workspace.jobs.failed.connect(self.show_problem)
+        workspace.opened.connect(self.notices.clear)
+
+    @cached_property
+    def documents(self) -> Documents:
+        from gui.documents import Documents
+
+        documents = Documents(self, self.workspace)
+        documents.table_chosen.connect(self._open_table)
+        return documents
+
+    @cached_property
+    def dataset(self) -> DatasetTab:
+        from gui.dataset.tab import DatasetTab
+
+        return self._place("dataset", DatasetTab(self.workspace))
+
+    @cached_property
+    def training(self) -> TrainingTab:
+        from gui.training.tab import TrainingTab
+
+        return self._place("training", TrainingTab(self.workspace))
+
+    @cached_property
+    def prediction(self) -> PredictionTab:
+        from gui.prediction.tab import PredictionTab
+
+        return self._place("prediction", PredictionTab(self.workspace))
+
+    @property
+    def tab_name(self) -> str:
+        return list(TABS)[self.tab_bar.currentIndex()]
+
+    def show_tab(self, name: str) -> None:
+        self.tab_bar.setCurrentIndex(list(TABS).index(name))
+
+    def show_problem(self, message: str) -> None:
+        self.notices.say(message, "error")
+
+    def show_tree(self) -> TreeView:
+        """The picture that the picture commands act on, brought to the front if none is on show."""
+        if self.tab_name == "prediction" and (view := self.prediction.view) and view.isVisible():
+            return view
+        self.show_tab("training")
+        self.training.show_page("tree")
+        return self.training.tree_page.view
+
+    def toggle_full_screen(self) -> None:
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._painted:
+            self._painted = True
+            QTimer.singleShot(0, self, self._start)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.documents.may_close():
+            event.ignore()
+            return
+        preferences().setValue("geometry", self.saveGeometry())
+        self.hide()
+        self.workspace.jobs.close()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _dropped_file(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # a move would have the sender delete the file
+            event.accept()
+            self._drop_hint.setGeometry(self.centralWidget().geometry())
+            self._drop_hint.show()
+            self._drop_hint.raise_()
+
+    def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
+        self._drop_hint.hide()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._drop_hint.hide()
+        if path := _dropped_file(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+            # Later, so that a question about unsaved work does not hold up the program that sent the file.
+            QTimer.singleShot(0, self, lambda: self.documents.open(path))
+
+    @cached_property
+    def _drop_hint(self) -> QFrame:
+        hint = panel(column(EmptyState("import", "Drop to open", "A table, a model or a project")), "drop")
+        hint.setParent(self)
+        hint.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        return hint
+
+    def _build_header(self) -> QFrame:
+        self.tab_bar = QTabBar(expanding=False, usesScrollButtons=False)
+        self.tab_bar.setAccessibleName("Main tabs")
+        theme.set_role(self.tab_bar, "main")
+        for name, icon in TABS.items():
+            self.tab_bar.addTab(theme.icon(icon), name.capitalize())
+        self.tab_bar.currentChanged.connect(self._turn_to)
+        header = row(self.tab_bar, STRETCH, gap=GAP // 2, margin=(GAP, 4, GAP, 6))
+        for key, text, icon in (
+            ("open", "Open…", "open"),
+            ("save", "Save", "save"),
+            ("export", "Export…", "export"),
+        ):
+            command = self.commands[key]
+            shortcut = button(text, command.trigger, icon, command.toolTip(), "quiet")
+            shortcut.setEnabled(command.isEnabled())
+            command.enabledChanged.connect(shortcut.setEnabled)
+            header.addWidget(shortcut)
+        return panel(header, "bar")
+
+    def _restore_geometry(self) -> None:
+        remembered = preferences().value("geometry")
+        if not (isinstance(remembered, QByteArray) and self.restoreGeometry(remembered)):
+            self.resize(USUAL_SIZE.boundedTo(self.screen().availableSize()))
+
+    def _start(self) -> None:
+        self.documents  # noqa: B018 - it follows the workspace from now on
+        self._turn_to(self.tab_bar.currentIndex())
+        self.started.emit()
+
+    def _turn_to(self, index: int) -> None:
+        getattr(self, self.tab_name)
+        self._pages.setCurrentIndex(index)
+
+    def _place(self, name: str, tab: Tab) -> Tab:
+        holder = self._holders[name].layout()
+        assert holder is not None
+        holder.addWidget(tab)
+        tab.show()
+        return tab
+
+    def _train_in_new_tab(self) -> None:
+        """Once the Training tab exists, it hears the request itself."""
+        if "training" not in vars(self):
+            self.show_tab("training")
+            self.training.train()
+
+    def _open_table(self, path: Path) -> None:
+        self.show_tab("dataset")
+        self.dataset.open_table(path)
+
+
+def _dropped_file(dropped: QMimeData) -> Path | None:
+    return next((Path(url.toLocalFile()) for url in dropped.urls() if url.isLocalFile()), None)
