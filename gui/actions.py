@@ -149,8 +149,10 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Command("quit", "&Quit", lambda w: w.close(), "Ctrl+Q", role=QAction.MenuRole.QuitRole),
     ],
     "&Edit": [
-        Command("undo", "&Undo", lambda w: w.workspace.history.undo(), Key.Undo, lambda s: s.history.canUndo()),
-        Command("redo", "&Redo", lambda w: w.workspace.history.redo(), Key.Redo, lambda s: s.history.canRedo()),
+        Command("undo", "&Undo", lambda w: w.workspace.history.undo(), Key.Undo,
+                lambda s: s.history.canUndo()),
+        Command("redo", "&Redo", lambda w: w.workspace.history.redo(), Key.Redo,
+                lambda s: s.history.canRedo()),
         None,
         Command("copy", "&Copy", lambda w: _ask_focused("copy"), Key.Copy),
         Command("copy_image", "Copy &image", lambda w: w.show_tree().copy_image(), "Ctrl+Shift+C", _a_tree),
@@ -200,7 +202,8 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Command("remove_from_desktop", "&Remove from my applications",
                 lambda w: _help().remove_from_desktop(w.workspace)),
         None,
-        Command("about", "&About Treewright", lambda w: _help().show_about(w), role=QAction.MenuRole.AboutRole),
+        Command("about", "&About Treewright", lambda w: _help().show_about(w),
+                role=QAction.MenuRole.AboutRole),
     ],
 }
 # fmt: on

@@ -18,8 +18,8 @@ from resources import APP_ICON
 
 
 def versions() -> str:
-    system = f"{platform.system()} {platform.machine()}"
-    return f"Treewright {version('treewright')} · Python {platform.python_version()} · Qt {qVersion()} · {system}"
+    system = f"Qt {qVersion()} · {platform.system()} {platform.machine()}"
+    return f"Treewright {version('treewright')} · Python {platform.python_version()} · {system}"
 
 
 def show_manual(window: QWidget) -> None:

@@ -51,9 +51,8 @@ DARK = Colours(
     danger="#ff8b85",
 )
 
-# Okabe and Ito's colours come first (the yellow darkened).
-# Each later one is the farthest from all before it, taking the worst of normal,
-# protan, deutan and tritan vision, among those that show on both surfaces.
+# Okabe and Ito's colours come first, the yellow darkened. Each later one is the farthest in CIELAB from all
+# before it, in the worst of normal, protan, deutan and tritan vision, among those that show on both surfaces.
 _CLASSES = (
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#e3d534", "#72481e", "#aae280",
     "#9c80fe", "#3a5648", "#644872", "#9c9c56", "#d4c6e2", "#10e29c", "#3a48aa", "#8ee2c6", "#568048",

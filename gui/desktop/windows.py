@@ -1,0 +1,65 @@
+"""A Start menu shortcut, and a file type in this user's part of the registry."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+assert sys.platform == "win32"
+
+import winreg
+
+import pythoncom
+from desktop_app.windows import create_shortcut, get_start_menu, refresh_shell_cache
+from PIL import Image
+
+from gui.folders import data_folder
+from resources import APP_ICON
+
+_CLASSES = r"Software\Classes"
+_TYPE = "Treewright.Project"
+
+
+def add(launcher: Path) -> None:
+    with Image.open(APP_ICON.with_suffix(".png")) as picture:
+        picture.save(_icon())
+    for key, value in _registry_values(launcher).items():
+        winreg.SetValue(winreg.HKEY_CURRENT_USER, rf"{_CLASSES}\{key}", winreg.REG_SZ, value)
+    with _shortcut() as shortcut:
+        create_shortcut(
+            shortcut, launcher, (), Path.home(), _icon(), "Decision trees that explain themselves"
+        )
+
+
+def remove() -> None:
+    for key in reversed(_registry_values(Path())):  # a key goes only once its subkeys have gone
+        with suppress(FileNotFoundError):
+            winreg.DeleteKey(winreg.HKEY_CURRENT_USER, rf"{_CLASSES}\{key}")
+    _icon().unlink(missing_ok=True)
+    with _shortcut() as shortcut:
+        shortcut.unlink(missing_ok=True)
+
+
+def _icon() -> Path:
+    return data_folder() / "treewright.ico"
+
+
+def _registry_values(launcher: Path) -> dict[str, str]:
+    return {
+        _TYPE: "Treewright project",
+        rf"{_TYPE}\DefaultIcon": str(_icon()),
+        rf"{_TYPE}\shell": "open",
+        rf"{_TYPE}\shell\open": "Open",
+        rf"{_TYPE}\shell\open\command": f'"{launcher}" "%1"',
+        ".treewright": _TYPE,
+    }
+
+
+@contextmanager
+def _shortcut() -> Iterator[Path]:
+    pythoncom.CoInitialize()  # each thread that talks to the shell does this for itself
+    try:
+        yield get_start_menu() / "Treewright.lnk"
+        refresh_shell_cache()
+    finally:
+        pythoncom.CoUninitialize()

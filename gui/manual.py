@@ -1,0 +1,124 @@
+"""The manual, read from the Markdown pages that ship with the program."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import (
+    QColor,
+    QDesktopServices,
+    QImage,
+    QTextBlock,
+    QTextCursor,
+    QTextDocument,
+    QTextTable,
+    QTextTableFormat,
+)
+from PySide6.QtWidgets import QLineEdit, QListWidget, QTextBrowser, QWidget
+
+from gui import theme
+from gui.theme import GAP
+from gui.widgets.buttons import tool_button
+from gui.widgets.layouts import column, panel, row
+from resources import RESOURCES
+
+FIRST_PAGE = RESOURCES.parent / "docs" / "manual.md"
+_TEXT_WIDTH = 720
+
+
+class Manual(QWidget):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, Qt.WindowType.Window)
+        self.setWindowTitle("Treewright manual")
+        self.text = QTextBrowser(openLinks=False)
+        self.text.setAccessibleName("Manual")
+        self.text.setLineWrapMode(QTextBrowser.LineWrapMode.FixedPixelWidth)
+        self.text.setLineWrapColumnOrWidth(_TEXT_WIDTH + 4 * GAP)
+        self.text.setMinimumWidth(_TEXT_WIDTH + 8 * GAP)
+        self.text.anchorClicked.connect(self._follow)
+        self.contents = QListWidget(wordWrap=True)
+        self.contents.setAccessibleName("Contents")
+        self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.contents.currentRowChanged.connect(self._go_to_heading)
+        self.search = QLineEdit(placeholderText="Find on this page")
+        self.search.setAccessibleName("Find on this page")
+        self.search.returnPressed.connect(self._find_next)
+        home = tool_button("book", "Back to the manual", lambda: self._open(FIRST_PAGE))
+        side = panel(column(row(home, self.search), self.contents))
+        side.setFixedWidth(216)
+        self.setLayout(row(side, (self.text, 1), margin=GAP))
+        self.resize(self.minimumSizeHint().width(), 680)
+        self._open(FIRST_PAGE)
+        theme.changed.connect(self._dress_tables)
+
+    def _open(self, page: Path) -> None:
+        self._page = page
+        self.text.setMarkdown(page.read_text(encoding="utf-8"))
+        self.text.document().setDocumentMargin(2 * GAP)
+        for block in self._blocks():
+            self._space_out(block)
+            self._fit_pictures(block)
+        self._dress_tables()
+        self._headings = [block for block in self._blocks() if block.blockFormat().headingLevel()]
+        self.contents.clear()
+        for heading in self._headings:
+            self.contents.addItem("    " * (heading.blockFormat().headingLevel() - 2) + heading.text())
+
+    def _blocks(self) -> Iterator[QTextBlock]:
+        document = self.text.document()
+        return (document.findBlockByNumber(number) for number in range(document.blockCount()))
+
+    def _space_out(self, block: QTextBlock) -> None:
+        if (shape := block.blockFormat()).headingLevel():
+            shape.setTopMargin(3 * GAP)
+            shape.setBottomMargin(GAP)
+            QTextCursor(block).setBlockFormat(shape)
+
+    def _fit_pictures(self, block: QTextBlock) -> None:
+        """Qt would show each at its full size, or scale it roughly."""
+        for span in block.textFormats():
+            if span.format.isImageFormat():
+                name = span.format.toImageFormat().name()
+                picture, ratio = QImage(str(self._page.parent / name)), self.devicePixelRatioF()
+                width = round(min(picture.width(), _TEXT_WIDTH) * ratio)
+                fitted = picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+                fitted.setDevicePixelRatio(ratio)
+                self.text.document().addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), fitted)
+                self.text.document().markContentsDirty(block.position(), block.length())
+
+    def _dress_tables(self) -> None:
+        for frame in self.text.document().rootFrame().childFrames():
+            if isinstance(frame, QTextTable):
+                shape = frame.format()
+                shape.setBorderCollapse(True)
+                shape.setBorder(1)
+                shape.setBorderStyle(QTextTableFormat.BorderStyle.BorderStyle_Solid)
+                shape.setBorderBrush(QColor(theme.colours().border))
+                shape.setCellPadding(5)
+                frame.setFormat(shape)
+
+    def _go_to_heading(self, index: int) -> None:
+        if index >= 0:
+            box = self.text.document().documentLayout().blockBoundingRect(self._headings[index])
+            self.text.verticalScrollBar().setValue(round(box.top()) - GAP)
+
+    def _follow(self, link: QUrl) -> None:
+        if not link.isRelative():
+            QDesktopServices.openUrl(link)
+            return
+        if (page := self._page.parent / link.path()).suffix == ".md" and page.is_file():
+            self._open(page)
+        anchors = [_anchor(heading.text()) for heading in self._headings]
+        if link.fragment() in anchors:
+            self._go_to_heading(anchors.index(link.fragment()))
+
+    def _find_next(self) -> None:
+        if not self.text.find(self.search.text()):
+            self.text.moveCursor(QTextCursor.MoveOperation.Start)
+            self.text.find(self.search.text())
+
+
+def _anchor(heading: str) -> str:
+    return "".join(letter for letter in heading.lower() if letter.isalnum() or letter in " -_").replace(
+        " ", "-"
+    )

@@ -1,0 +1,69 @@
+"""Build the self-contained bundle for this system, try it, and pack it into dist/."""
+
+import argparse
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+FOLDER, PROGRAM = {
+    "win32": ("Treewright", "treewright-cli.exe"),
+    "darwin": ("Treewright.app", "Contents/MacOS/Treewright"),
+}.get(sys.platform, ("Treewright", "treewright"))
+ROWS = 20_000  # enough that the kernels run compiled
+
+
+def build(output: Path) -> None:
+    places = ["--distpath", str(output / "dist"), "--workpath", str(output / "build")]
+    recipe = str(ROOT / "packaging" / "treewright.spec")
+    subprocess.run([sys.executable, "-m", "PyInstaller", "--noconfirm", *places, recipe], check=True)
+
+
+def try_out(program: Path) -> None:
+    """Train with every learner and write every kind of file, in an empty folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        kernels = Path(folder, "kernels")
+
+        def run(*arguments: str) -> bytes:
+            environment = {**os.environ, "NUMBA_CACHE_DIR": str(kernels)}
+            return subprocess.check_output([program, *arguments], cwd=folder, env=environment)
+
+        cases = [(row % 101, "abc"[row % 3]) for row in range(ROWS)]
+        lines = [f"{size},{kind},{'yes' if size > 50 and kind != 'c' else 'no'}" for size, kind in cases]
+        Path(folder, "table.csv").write_text("\n".join(["size,kind,class", *lines]), encoding="utf-8")
+        for learner in ("svm", "sklearn", "compact", "id3", "c45", "cart"):
+            result = json.loads(
+                run("train", "table.csv", "--learner", learner, "--save", "model.json", "--json")
+            )
+            assert result["test_accuracy"] > 0.98, (learner, result)
+        assert list(kernels.rglob("*.nbc")), "no compiled kernel was cached"
+        run("predict", "model.json", "table.csv", "--output", "answers.xlsx")
+        assert json.loads(run("describe", "answers.xlsx", "--json"))["rows"] == ROWS
+        for suffix in ("png", "svg", "pdf", "dot", "txt", "py", "sql", "html"):
+            run("export", "model.json", f"tree.{suffix}")
+            assert Path(folder, f"tree.{suffix}").stat().st_size, suffix
+
+
+def pack(dist: Path) -> str:
+    name = f"treewright-{version('treewright')}-{platform.system()}-{platform.machine()}".lower()
+    # A zip file would lose the links and the executable bits that the other systems need.
+    return shutil.make_archive(str(dist / name), "zip" if sys.platform == "win32" else "gztar", dist, FOLDER)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--output", type=Path, default=ROOT, help="where build/ and dist/ go")
+    output = parser.parse_args().output.resolve()
+    build(output)
+    try_out(output / "dist" / FOLDER / PROGRAM)
+    print(pack(output / "dist"))
+
+
+if __name__ == "__main__":
+    main()

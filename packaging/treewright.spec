@@ -1,0 +1,53 @@
+# The PyInstaller recipe. Run packaging/build.py, which also tries the bundle and packs it.
+import plistlib
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import copy_metadata
+
+ROOT = Path(SPECPATH).parent
+ICON = None if sys.platform == "linux" else str(ROOT / "resources/icons/app.png")
+
+
+def module_name(source):
+    return ".".join(source.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+
+
+sources = [source for package in ("engine", "gui", "data") for source in (ROOT / package).rglob("*.py")]
+files = [
+    (str(file), str(file.parent.relative_to(ROOT)))
+    for folder in ("resources", "data", "docs")
+    for file in (ROOT / folder).rglob("*")
+    if file.is_file() and file.suffix not in (".py", ".pyc")
+]
+# numba keeps a compiled kernel only if its function comes from a real source file.
+kernels = [module_name(source) for source in sources if "@kernel" in source.read_text(encoding="utf-8")]
+
+analysis = Analysis(
+    [str(ROOT / "main.py")],
+    pathex=[str(ROOT)],
+    datas=[*files, (str(ROOT / "LICENSE"), "."), *copy_metadata("treewright")],
+    hiddenimports=[module_name(source) for source in sources],
+    module_collection_mode=dict.fromkeys(kernels, "py"),
+    hooksconfig={"matplotlib": {"backends": ["Agg", "svg", "pdf"]}},
+    excludes=["tkinter", "pytest", "hypothesis", "mypy", "duckdb", "openpyxl", "IPython"],
+)
+archive = PYZ(analysis.pure)
+
+
+def program(name, console):
+    return EXE(archive, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=ICON, upx=False)
+
+
+programs = [program("treewright" if sys.platform == "linux" else "Treewright", console=sys.platform == "linux")]
+if sys.platform == "win32":  # a windowed program cannot write to the console there
+    programs.append(program("treewright-cli", console=True))
+folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="Treewright", upx=False)
+if sys.platform == "darwin":
+    BUNDLE(
+        folder,
+        name="Treewright.app",
+        icon=ICON,
+        bundle_identifier="app.treewright",
+        info_plist=plistlib.loads((ROOT / "resources/launchers/treewright.plist").read_bytes()),
+    )
