@@ -1,0 +1,232 @@
+"""The open document and its file: open, save, the title, and never losing work unasked."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from engine.storage.kinds import MODEL_SUFFIX, PROJECT_SUFFIX, FileKind, kind_of
+from engine.storage.project import Project
+from engine.table.options import TABLE_FILTER
+from engine.work import Watch
+from gui import recent
+from gui.documents.changes import project_of, unsaved
+from gui.documents.questions import Choice, ask
+from gui.documents.recovery import Autosave, Spare, abandoned
+from gui.documents.writer import Writer
+from gui.widgets.file_dialogs import ask_open_path, ask_save_path
+from gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gui.documents.export_dialog import ExportDialog
+
+_PROJECTS = {"Treewright project": [PROJECT_SUFFIX[1:]]}
+_MODELS = {"Treewright model": [MODEL_SUFFIX[1:]]}
+_TABLES = TABLE_FILTER.rstrip(")").replace(" ", "").split("*.")[1:]
+_OPENABLE = {
+    "Tables, models and projects": [*_TABLES, MODEL_SUFFIX[1:], PROJECT_SUFFIX[1:]],
+    **_PROJECTS,
+    "All files": ["*"],
+}
+
+
+class Documents(QObject):
+    table_chosen = Signal(object)  # the Path of a table, which the Dataset tab reads
+
+    def __init__(self, window: QWidget, workspace: Workspace) -> None:
+        super().__init__(window)
+        self._window, self._workspace = window, workspace
+        self._writer = Writer(workspace)
+        self._autosave = Autosave(workspace, lambda: (project_of(workspace), self.name), self)
+        self._start_afresh()
+        workspace.confirm_replace = self._confirm
+        workspace.open_requested.connect(self.open)
+        workspace.opened.connect(self._start_afresh)
+        workspace.edited.connect(self._note_changes)
+
+    @property
+    def name(self) -> str:
+        shown = self._workspace.table or self._workspace.model
+        return self._name or (shown.name if shown else "")
+
+    @property
+    def unsaved_work(self) -> list[str]:
+        if self._is_recovered:
+            return ["recovered work"]
+        return unsaved(project_of(self._workspace), self._saved, has_file=self.path is not None)
+
+    def open(self, path: Path | None = None) -> None:
+        """Open a table, a model or a project. What is open stays until the file has been read."""
+        path = path or ask_open_path(self._window, "Open", _OPENABLE)
+        if path is None:
+            return
+        if kind_of(path) is FileKind.TABLE:
+            self._workspace.jobs.cancel("open")
+            self.table_chosen.emit(path)
+        else:
+            self._load(path, f"Opening {path.name}", lambda project: self._opened(project, path))
+
+    def save(self) -> None:
+        self._save(self.path)
+
+    def save_as(self) -> None:
+        self._save(None)
+
+    def save_model(self) -> None:
+        from engine.storage.model_file import rows_inside, save_model
+
+        model = self._workspace.model
+        if model is None:
+            return
+        if warning := rows_inside(model):
+            detail = "Anyone who gets the file can read them. A tree or a linear SVM holds none."
+            if ask(self._window, warning, detail, "Save") is not Choice.ACCEPT:
+                return
+        path = ask_save_path(self._window, "Save the model", f"{Path(self.name).stem} model", _MODELS)
+        if path is None:
+            return
+
+        def saved() -> None:
+            recent.remember(path)
+            if self.path is None:  # a tree built by hand is safe now
+                self._saved = replace(self._saved, models=(*self._saved.models, model))
+                self._note_changes()
+
+        self._writer.write(path, lambda watch: save_model(model, path, watch), saved)
+
+    def export(self) -> ExportDialog | None:
+        from gui.documents.export_dialog import ExportDialog
+
+        if self._workspace.model is None:
+            return None
+        dialog = ExportDialog(self._window, self._workspace, self._writer, Path(self.name).stem)
+        dialog.model_file_wanted.connect(self.save_model)
+        dialog.open()
+        return dialog
+
+    def may_close(self) -> bool:
+        """False while something must happen first; the window is closed again once it has."""
+        if not self._may_go(self._window.close):
+            return False
+        self._autosave.clear()
+        return True
+
+    def autosave_now(self) -> None:
+        if self.unsaved_work:
+            self._autosave.now()
+
+    def offer_recovery(self) -> None:
+        for spare in abandoned():
+            when = time.strftime("%d %B at %H:%M", time.localtime(spare.file.stat().st_mtime)).lstrip("0")
+            question = f"Treewright stopped before your work on “{spare.name}” was saved."
+            detail = f"A spare copy was kept on {when}."
+            choice = ask(self._window, question, detail, "Recover", "Discard", "Later")
+            if choice is Choice.ACCEPT:
+                self._recover(spare)
+                return
+            (spare.discard if choice is Choice.DISCARD else spare.release)()
+
+    def _start_afresh(self) -> None:
+        self.path: Path | None = None  # of the project file
+        self._name, self._is_recovered = "", False
+        self._saved = project_of(self._workspace)
+        self._note_changes()
+
+    def _note_changes(self) -> None:
+        is_modified = bool(self.unsaved_work)
+        name = self.name.replace("[*]", "[*][*]")  # Qt's own mark for where the asterisk goes
+        self._window.setWindowTitle(f"{name}[*] – Treewright" if name else "Treewright[*]")
+        self._window.setWindowModified(is_modified)
+        if is_modified:
+            self._autosave.soon()
+        else:
+            self._autosave.clear()
+
+    def _confirm(self, proceed: Callable[[], object]) -> None:
+        if self._may_go(lambda: self._confirm(proceed)):
+            proceed()
+
+    def _may_go(self, try_again: Callable[[], object]) -> bool:
+        """Whether the document may be put away now. After a save, `try_again` is called."""
+        if self._writer.is_busy:
+            self._writer.afterwards(try_again)
+            return False
+        if not (work := self.unsaved_work):
+            return True
+        from engine.words import listed
+
+        question = f"Save your work on “{self.name}” as a project?"
+        if self.path:
+            question = f"Save the changes to “{self.name}”?"
+        choice = ask(self._window, question, f"Your {listed(work, 'and')} will be lost otherwise.", "Save", "Discard")
+        if choice is Choice.ACCEPT and self._save(self.path):
+            self._writer.afterwards(try_again)
+        return choice is Choice.DISCARD
+
+    def _save(self, path: Path | None) -> bool:
+        """False if the user would not name a file."""
+        path = path or ask_save_path(self._window, "Save the project", Path(self.name).stem, _PROJECTS, "tables")
+        if path is None:
+            return False
+        project = project_of(self._workspace)
+
+        def write(watch: Watch) -> None:
+            from engine.storage.project_file import save_project
+
+            save_project(project, path, watch)
+
+        def saved() -> None:
+            self.path, self._name, self._saved, self._is_recovered = path, path.name, project, False
+            recent.remember(path)
+            self._note_changes()
+
+        self._writer.write(path, write, saved)
+        return True
+
+    def _load(self, path: Path, label: str, show: Callable[[Project], None]) -> None:
+        def read(watch: Watch) -> Project:
+            from engine.storage.model_file import load_model
+            from engine.storage.project_file import load_project
+
+            if kind_of(path) is FileKind.PROJECT:
+                return load_project(path, watch)
+            model = load_model(path, watch)
+            return Project(None, model.settings, model.validation, (model,), model)
+
+        def failed(cause: str) -> None:
+            if not path.exists():
+                recent.forget(path)
+            self._workspace.jobs.failed.emit(cause)
+
+        self._workspace.jobs.run("open", label, read, lambda project: self._confirm(lambda: show(project)), failed)
+
+    def _show(self, project: Project) -> None:
+        self._workspace.open(
+            project.table, project.settings, project.validation, project.models, project.model, project.kept_cases
+        )
+        if not project.model:
+            self._workspace.tab_requested.emit("dataset")
+        else:
+            self._workspace.tab_requested.emit("training" if project.table else "prediction")
+
+    def _opened(self, project: Project, path: Path) -> None:
+        self._show(project)
+        self.path = path if kind_of(path) is FileKind.PROJECT else None
+        self._name = path.name
+        recent.remember(path)
+        self._note_changes()
+
+    def _recover(self, spare: Spare) -> None:
+        def recovered(project: Project) -> None:
+            self._show(project)
+            self._name, self._is_recovered = spare.name, True
+            self._autosave.adopt(spare)
+            self._note_changes()
+
+        self._load(spare.file, "Recovering your work", recovered)
