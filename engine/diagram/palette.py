@@ -51,12 +51,12 @@ DARK = Colours(
     danger="#ff8b85",
 )
 
-# Okabe and Ito's colours come first, the yellow darkened. Each later one is the farthest in CIELAB from all
+# Okabe and Ito's colours come first. Each later one is the farthest in CIELAB from all
 # before it, in the worst of normal, protan, deutan and tritan vision, among those that show on both surfaces.
 _CLASSES = (
-    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#e3d534", "#72481e", "#aae280",
-    "#9c80fe", "#3a5648", "#644872", "#9c9c56", "#d4c6e2", "#10e29c", "#3a48aa", "#8ee2c6", "#568048",
-    "#d4aa48", "#aa561e", "#803a8e", "#aa2c56", "#f04872", "#728ee2", "#8eaac6", "#8e80b8",
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#72481e", "#aae280",
+    "#9c80fe", "#3a5648", "#644872", "#9c9c56", "#feb8b8", "#c6c6e2", "#3a48aa", "#fe728e", "#568048",
+    "#aa561e", "#c6c656", "#803a8e", "#aa2c56", "#728ee2", "#b88e3a", "#806472", "#8e80b8",
 )  # fmt: skip
 _SCALE = ("#3b5bb5", "#2a8fb0", "#3fb58a", "#a5c94a", "#f2c230")
 

@@ -1,13 +1,10 @@
 """A Start menu shortcut, and a file type in this user's part of the registry."""
 
 import sys
+import winreg
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-assert sys.platform == "win32"
-
-import winreg
 
 import pythoncom
 from desktop_app.windows import create_shortcut, get_start_menu, refresh_shell_cache
@@ -15,6 +12,8 @@ from PIL import Image
 
 from gui.folders import data_folder
 from resources import APP_ICON
+
+assert sys.platform == "win32"  # which tells mypy to skip the rest on other systems
 
 _CLASSES = r"Software\Classes"
 _TYPE = "Treewright.Project"
