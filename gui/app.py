@@ -41,13 +41,20 @@ def create_application() -> QApplication:
 
 def run(file: str | None) -> int:
     application = create_application()
+    window = open_window(application, file)
+    status = application.exec()
+    window.workspace.jobs.close()
+    return status
+
+
+def open_window(application: QApplication, file: str | None) -> MainWindow:
     window = MainWindow(Workspace())
     ErrorReporter(window, lambda: window.documents.autosave_now()).install()
     if sys.platform == "darwin":
         application.installEventFilter(_FinderFiles(window))
     window.started.connect(lambda: _begin(window, file))
     window.show()
-    return application.exec()
+    return window
 
 
 def _begin(window: MainWindow, file: str | None) -> None:

@@ -126,8 +126,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         preferences().setValue("geometry", self.saveGeometry())
-        self.hide()
-        self.workspace.jobs.close()
+        self.workspace.jobs.cancel_all()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _dropped_file(event.mimeData()):

@@ -88,7 +88,7 @@ def shorten(text: str, most: int = 24) -> str:
 
 
 def render_chart(
-    chart: Chart, colours: Colours, size: Inches, dpi: float, watch: Watch = UNWATCHED
+    chart: Chart, colours: Colours, size: Inches | None, dpi: float, watch: Watch = UNWATCHED
 ) -> ChartImage:
     with drawing(colours):
         from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -98,7 +98,7 @@ def render_chart(
         figure.set_dpi(dpi)
         watch.check()
         rgba, (width, height) = FigureCanvasAgg(figure).print_to_buffer()
-        plots = [(axes.bbox.frozen(), axes.transData.inverted().frozen()) for axes in figure.axes]
+        plots = [(axes.bbox.frozen(), axes.transData.inverted()) for axes in figure.axes]
         return ChartImage(width, height, rgba, plots)
 
 

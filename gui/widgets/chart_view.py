@@ -44,6 +44,7 @@ class ChartView(LazyPage):
         self._workspace = workspace
         self._job = f"chart-{next(_serial_numbers)}"
         self._chart: Chart | None = None
+        self._whole: Chart | None = None
         self._rendered: ChartImage | None = None
         self._image = QImage()
         self.is_drawn = False  # whether the picture on show is of the present chart
@@ -62,9 +63,10 @@ class ChartView(LazyPage):
         self.follow(theme.changed)
         self.set_chart(None)
 
-    def set_chart(self, chart: Chart | None) -> None:
+    def set_chart(self, chart: Chart | None, whole: Chart | None = None) -> None:
+        """Where `chart` shows only a part, `whole` is what is saved and copied, at its own size."""
         self._workspace.jobs.cancel(self._job)
-        self._chart, self.is_drawn = chart, False
+        self._chart, self._whole, self.is_drawn = chart, whole, False
         if chart is None or not self.isVisible():
             self._image = QImage()
         self._corner.setVisible(chart is not None)
@@ -85,8 +87,8 @@ class ChartView(LazyPage):
 
     def save_to(self, path: Path) -> None:
         """Files and the clipboard get the light colours, which suit paper."""
-        if chart := self._chart:
-            size, workspace = self._inches(), self._workspace
+        if chart := self._whole or self._chart:
+            size, workspace = None if self._whole else self._inches(), self._workspace
             workspace.jobs.run(
                 f"save {path}",
                 "Saving the chart",
@@ -95,8 +97,8 @@ class ChartView(LazyPage):
             )
 
     def copy_image(self) -> None:
-        if chart := self._chart:
-            size = self._inches()
+        if chart := self._whole or self._chart:
+            size = None if self._whole else self._inches()
             self._workspace.jobs.run(
                 "copy-chart",
                 "Copying the chart",

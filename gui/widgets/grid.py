@@ -134,7 +134,9 @@ class Grid(QTableView):
     def copy(self) -> None:
         """The selected rows under their headers, or all rows where none is selected."""
         cells = self._model.cells
-        spans = sorted({(part.top(), part.bottom() + 1) for part in self.selectionModel().selection()})
+        selection = self.selectionModel().selection()
+        parts = (selection.at(place) for place in range(selection.count()))
+        spans = sorted({(part.top(), part.bottom() + 1) for part in parts})
         spans = spans or [(0, cells.row_count)]
         if sum(end - start for start, end in spans) * len(cells.headers) > _MOST_COPIED_CELLS:
             message = f"Select up to {_MOST_COPIED_CELLS:,} cells to copy. Nothing was copied."

@@ -1,0 +1,74 @@
+"""One launch, in a process of its own: open the lenses example, train, and print when things were painted.
+
+Times are seconds since the epoch, so that the parent can count the interpreter's own start too.
+"""
+
+import sys
+import time
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QMainWindow
+
+
+class AfterPaint(QObject):
+    def __init__(self, widget, then):
+        super().__init__(widget)
+        self.then = then
+        widget.installEventFilter(self)
+        widget.update()
+
+    def eventFilter(self, widget, event):
+        if event.type() == QEvent.Type.Paint:
+            widget.removeEventFilter(self)
+            QTimer.singleShot(0, self.then)
+        return False
+
+
+def bare(moments):
+    application = QApplication([])
+    window = QMainWindow()
+    window.resize(1280, 800)
+    AfterPaint(window, lambda: (moments.update(window=time.time()), application.exit()))
+    window.show()
+    application.exec()
+
+
+def treewright(moments):
+    from gui.app import create_application, open_window
+
+    application = create_application()
+    window = open_window(application, None)
+    workspace = window.workspace
+    beats = []
+    heart = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
+
+    def beat():
+        beats.append(time.time())
+        if "tree" in moments and not workspace.jobs.running:
+            application.exit()
+
+    def shown():
+        moments["window"] = time.time()
+        beat()
+        heart.start()
+
+    def trained():
+        if workspace.model:
+            AfterPaint(window.training.tree_page.view, lambda: moments.setdefault("tree", time.time()))
+
+    # Each step is taken the moment it can be, as by a user with no reaction time.
+    later = Qt.ConnectionType.QueuedConnection
+    heart.timeout.connect(beat)
+    AfterPaint(window, shown)
+    window.started.connect(lambda: window.dataset.open_example("lenses"), later)
+    workspace.opened.connect(lambda: QTimer.singleShot(20, workspace.train_requested.emit))
+    workspace.model_changed.connect(trained)
+    application.exec()
+    moments["idle"] = time.time()
+    moments["stall"] = max(after - before for before, after in zip(beats, beats[1:], strict=False))  # noqa: RUF007
+
+
+if __name__ == "__main__":
+    found = {}
+    {"bare": bare, "treewright": treewright}[sys.argv[1]](found)
+    print(" ".join(f"{name}={moment}" for name, moment in found.items()))

@@ -1,0 +1,49 @@
+"""From starting the process to the window, and to the lenses tree. Uses the real screen where there is one."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+from benchmarks.measure import Figure, costs, seconds
+
+REPEATS = 5
+
+
+def launch(what: str, caches: str) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as home:
+        environment = {
+            **os.environ,
+            "TREEWRIGHT_HOME": home,
+            "NUMBA_CACHE_DIR": caches,
+            "MPLCONFIGDIR": caches,
+        }
+        if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(environment):
+            environment["QT_QPA_PLATFORM"] = "offscreen"
+        command = [sys.executable, "-m", "benchmarks.launch_probe", what]
+        start = time.time()
+        said = subprocess.check_output(command, env=environment, text=True, timeout=180)
+    moments = {name: float(value) for name, value in (pair.split("=") for pair in said.split())}
+    return {name: value if name == "stall" else value - start for name, value in moments.items()}
+
+
+def within(what: str, time_taken: float, goal: float) -> Figure:
+    return Figure(what, seconds(time_taken), goal=f"≤ {seconds(goal)}", met=time_taken <= goal)
+
+
+def run(tables: Path | None) -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as caches:
+        first = launch("treewright", caches)
+        pairs = [(launch("bare", caches), launch("treewright", caches)) for _ in range(REPEATS)]
+    bare = median(peer["window"] for peer, _ in pairs)
+    usual = {name: median(ours[name] for _, ours in pairs) for name in first}
+    yield costs("Window visible", usual["window"], "bare PySide6 window", bare, 4)
+    yield within("Launch to the lenses tree", usual["tree"], 1.5)
+    yield within("Longest stall of the UI thread", usual["stall"], 0.1)
+    yield within("First launch, nothing compiled: to the lenses tree", first["tree"], 5)
+    yield within("First launch: longest stall of the UI thread", first["stall"], 0.1)
+    yield Figure("First launch: every kernel compiled, behind the window", seconds(first["idle"]))
