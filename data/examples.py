@@ -1,0 +1,111 @@
+"""The bundled tables. Listing them imports nothing heavy; data/SOURCES.md has the full credits."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from engine.evaluate.model import Validation
+    from engine.learn.settings import Settings
+    from engine.table.table import Table
+
+
+@dataclass(frozen=True)
+class Example:
+    key: str
+    title: str
+    story: str
+    credit: str
+    shape: str
+    target: str
+    learner: str
+    caution: str = ""
+    shuffled_folds: bool = True
+
+    @property
+    def path(self) -> Path:
+        return Path(__file__).with_name(f"{self.key}.csv")
+
+
+class Loaded(NamedTuple):
+    table: Table
+    settings: Settings
+    validation: Validation
+
+
+EXAMPLES = (
+    Example(
+        "loan",
+        "Loan",
+        "Who gets a loan? Small enough to check by hand.",
+        "Li Hang, Statistical Learning Methods",
+        "15 rows",
+        target="loan",
+        learner="id3",
+    ),
+    Example(
+        "lenses",
+        "Contact lenses",
+        "Hard, soft or no lenses, from four facts about the eyes.",
+        "J. Cendrowska (1987)",
+        "24 rows",
+        target="lenses",
+        learner="id3",
+        caution="For teaching, not for prescribing.",
+    ),
+    Example(
+        "tennis",
+        "Play tennis",
+        "Two weeks of weather: the classic first tree.",
+        "J. R. Quinlan (1986)",
+        "14 rows",
+        target="play",
+        learner="id3",
+    ),
+    Example(
+        "mushrooms",
+        "Mushrooms",
+        "Edible or poisonous? The smell nearly settles it.",
+        "Audubon Society Field Guide; J. Schlimmer",
+        "8,124 rows",
+        target="class",
+        learner="cart",
+        caution="For teaching, not for foraging.",
+        shuffled_folds=False,
+    ),
+    Example(
+        "penguins",
+        "Palmer penguins",
+        "Three species, from measurements with a few gaps.",
+        "K. Gorman and Palmer Station LTER",
+        "344 rows",
+        target="species",
+        learner="cart",
+    ),
+    Example(
+        "iris",
+        "Iris",
+        "Three species of flower, from petal and sepal sizes.",
+        "R. A. Fisher (1936); E. Anderson",
+        "150 rows",
+        target="species",
+        learner="cart",
+    ),
+)
+
+
+def load_example(key: str) -> Loaded:
+    """The table, with the settings that it is meant to be met with."""
+    from engine.evaluate.model import Validation
+    from engine.learn.settings import Learner, Settings
+    from engine.table.options import ReadOptions
+    from engine.table.reading import read_table
+    from engine.table.table import Notice
+
+    example = {example.key: example for example in EXAMPLES}[key]
+    table = read_table(example.path, ReadOptions("utf-8", separator=",", header=True)).table
+    notices = (Notice(example.caution),) if example.caution else ()
+    table = replace(table, name=example.title, target=example.target, target_is_guess=False, notices=notices)
+    return Loaded(table, Settings(Learner(example.learner)), Validation(shuffled=example.shuffled_folds))

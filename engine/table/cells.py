@@ -1,0 +1,149 @@
+"""One column's cells as a file spells them. Each distinct text is held, and later read, once."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+
+from engine.arrays import Array, Floats, Ints, Mask
+from engine.table.table import code_type
+from engine.words import exact_number
+from engine.work import Watch
+
+NUMBER = -1  # the code of a cell that arrived as a number
+# Follows a text such as NA that the file put in quotes. Unicode keeps this character for internal use.
+QUOTED = "\ufdd0"
+
+_FORMULA_GUARDS = ("'=", "'+", "'-", "'@")  # how a CSV file keeps a spreadsheet from running text
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff" + QUOTED)) | {0xA0: " "}
+
+
+def trimmed(text: str) -> str:
+    """Without padding, and with one spelling for letters and spaces that look the same."""
+    if text.startswith(_FORMULA_GUARDS) and not text.endswith("'"):
+        text = text[1:]
+    if text.isascii():
+        return text.strip()
+    return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
+
+
+def quoted(text: str, most: int = 40) -> str:
+    """A user's text, fit for a one-line message."""
+    text = " ".join(trimmed(text[: 10 * most]).split())
+    return f"“{text if len(text) <= most else text[: most - 1] + '…'}”"
+
+
+def watched(texts: Sequence[str], watch: Watch) -> Iterator[str]:
+    """The texts, with a look at Cancel every few hundredths of a second."""
+    for start in range(0, len(texts), 10_000):
+        watch.check()
+        yield from texts[start : start + 10_000]
+
+
+def numbering() -> defaultdict[str, int]:
+    """A dictionary that gives each new key the next code."""
+    return defaultdict(count().__next__)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    texts: Sequence[str]
+    codes: Ints  # for each row: a position in `texts`, or NUMBER
+    numbers: Floats | None = None  # for each row: its value where the code is NUMBER, else NaN
+
+    @staticmethod
+    def of(texts: Sequence[str]) -> "Cells":
+        code_of = numbering()
+        codes = np.fromiter(map(code_of.__getitem__, texts), np.int32, len(texts))
+        return Cells(list(code_of), codes.astype(code_type(len(code_of))))
+
+    @staticmethod
+    def of_mixed(cells: Sequence[str | float]) -> "Cells":
+        """From a format that tells numbers from text."""
+        words = Cells.of([cell for cell in cells if isinstance(cell, str)])
+        if len(words) == len(cells):
+            return words
+        numbers = np.array([np.nan if isinstance(cell, str) else cell for cell in cells], np.float64)
+        codes = np.full(len(cells), NUMBER, words.codes.dtype)
+        codes[np.isnan(numbers)] = words.codes
+        return Cells(words.texts, codes, numbers)
+
+    @staticmethod
+    def join(parts: Sequence["Cells"]) -> "Cells":
+        if len(parts) == 1:
+            return parts[0]
+        code_of = numbering()
+        recodings = [[*map(code_of.__getitem__, part.texts), NUMBER] for part in parts]
+        dtype = code_type(len(code_of))
+        codes = [np.array(new, dtype)[part.codes] for new, part in zip(recodings, parts, strict=True)]
+        numbers = None
+        if any(part.numbers is not None for part in parts):
+            numbers = np.concatenate(
+                [np.full(len(part), np.nan) if part.numbers is None else part.numbers for part in parts]
+            )
+        return Cells(list(code_of), np.concatenate(codes), numbers)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How many cells hold each text."""
+        codes = self.codes if self.numbers is None else self.codes[self.codes != NUMBER]
+        return np.bincount(codes, minlength=len(self.texts))
+
+    @cached_property
+    def clean(self) -> list[str]:
+        """Each text, trimmed."""
+        return [trimmed(text) for text in self.texts]
+
+    def text(self, row: int) -> str:
+        if self.numbers is not None and self.codes[row] == NUMBER:
+            return exact_number(self.numbers[row])
+        return self.texts[self.codes[row]].removesuffix(QUOTED)
+
+    def tolist(self) -> list[str]:
+        cells = self.spelt_out()
+        texts = np.array([text.removesuffix(QUOTED) for text in cells.texts], object)
+        return texts[cells.codes].tolist()
+
+    def take(self, rows: Ints | Mask | slice) -> "Cells":
+        """These rows, with only the texts that they use."""
+        kept = Cells(self.texts, self.codes[rows], None if self.numbers is None else self.numbers[rows])
+        used = kept.counts > 0
+        if used.all():
+            return kept
+        recoding = np.append(np.cumsum(used) - 1, NUMBER).astype(self.codes.dtype)
+        texts = [self.texts[code] for code in np.flatnonzero(used).tolist()]
+        return replace(kept, texts=texts, codes=recoding[kept.codes])
+
+    def spelt_out(self) -> "Cells":
+        """The same cells, with numbers as text too."""
+        if self.numbers is None:
+            return self
+        is_number = self.codes == NUMBER
+        distinct, positions = np.unique(self.numbers[is_number], return_inverse=True)
+        texts = [*self.texts, *map(exact_number, distinct.tolist())]
+        codes = self.codes.astype(code_type(len(texts)))
+        codes[is_number] = positions + len(self.texts)
+        return Cells(texts, codes)
+
+    def spread(self, for_each_text: Iterable[object] | Array, for_numbers: object, dtype: type) -> Array:
+        """For each row, the value that goes with its text."""
+        return np.array([*for_each_text, for_numbers], dtype)[self.codes]
+
+    def where(self, test: Callable[[str], object]) -> Mask:
+        """The rows whose trimmed text passes a test."""
+        passes = [bool(test(text)) for text in self.clean]
+        return self.spread(passes, False, bool) if any(passes) else np.zeros(len(self), bool)
+
+    def values(self, for_each_text: Floats) -> Floats:
+        """For each row, its own number, or else the one that its text stands for."""
+        if self.numbers is not None and np.isnan(for_each_text).all():
+            return self.numbers
+        values = np.append(for_each_text, np.nan)[self.codes]
+        return values if self.numbers is None else np.where(self.codes == NUMBER, self.numbers, values)

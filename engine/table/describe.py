@@ -1,0 +1,38 @@
+"""A table in plain data, for `treewright describe`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from engine.table.table import Column, Table
+
+MOST_LISTED_VALUES = 50
+
+
+def describe(table: Table, gains: Mapping[str, float]) -> dict[str, Any]:
+    return {
+        "rows": table.row_count,
+        "target": table.target,
+        "target_is_guess": table.target_is_guess,
+        "notices": [notice.text for notice in table.notices],
+        "columns": [_described(table, column, gains.get(column.name)) for column in table.columns],
+    }
+
+
+def _described(table: Table, column: Column, gain: float | None) -> dict[str, Any]:
+    known = column.values[~column.is_blank]
+    distinct, counts = np.unique(known, return_counts=True)
+    described: dict[str, Any] = {
+        "name": column.name,
+        "kind": column.field.kind.value,
+        "role": table.role(column.name).value,
+        "missing": table.row_count - len(known),
+        "distinct": len(distinct),
+        "gain": gain,
+    }
+    if len(distinct) <= MOST_LISTED_VALUES:
+        described["values"] = dict(
+            zip(map(column.field.show, distinct.tolist()), counts.tolist(), strict=True)
+        )
+    return described

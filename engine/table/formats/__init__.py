@@ -1,0 +1,1 @@
+"""File formats. Each gives a Page of rows, or a Grid where it declares its own columns."""

@@ -1,0 +1,126 @@
+"""What every format hands on: rows as they stand in the file, gathered into columns."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+
+from engine.arrays import Ints, Mask
+from engine.errors import UserError
+from engine.table.cells import Cells, trimmed
+from engine.table.limits import check_size
+from engine.table.options import ReadOptions
+from engine.table.schema import Field
+from engine.table.table import Notice
+from engine.words import exact_number
+from engine.work import Watch
+
+Cell = str | float
+Row = tuple[int, Sequence[Cell]]  # its line in the file, from 1, and its cells
+
+HEAD_ROWS = 400  # enough to find the header by
+_BATCH_CELLS = 60_000  # gathered between looks at Cancel
+
+
+def texts_of(row: Row) -> list[str]:
+    return [trimmed(cell) if isinstance(cell, str) else exact_number(cell) for cell in row[1]]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What the rows under the header should look like."""
+
+    after_line: int
+    width: int
+    named_width: int  # less than `width` where lines end with a separator
+    as_text: bool  # numbers too must keep their spelling
+    skip_long_rows: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    columns: list[Cells]
+    lines: Ints  # for each row
+    is_short: Mask  # for each row: whether it lacked cells
+    long_lines: Sequence[int] = ()  # left out
+
+    @staticmethod
+    def join(parts: Sequence["Body"], watch: Watch) -> "Body":
+        """One after the other. The parts are emptied as they are copied, which halves the memory needed."""
+        columns = []
+        while parts[0].columns:
+            watch.check()
+            columns.append(Cells.join([part.columns.pop() for part in parts]))
+        return Body(
+            columns[::-1],
+            np.concatenate([part.lines for part in parts]),
+            np.concatenate([part.is_short for part in parts]),
+            [line for part in parts for line in part.long_lines],
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    """A text file, sheet or pasted table whose header has yet to be found."""
+
+    name: str
+    head: list[Row]  # the first rows, blank ones included
+    read_body: Callable[[Shape, Watch], Body]
+    decided: ReadOptions = field(default_factory=ReadOptions)
+    unit: str = "line"  # or "row", in a sheet
+    notices: tuple[Notice, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Named columns of untyped cells."""
+
+    names: Sequence[str]
+    columns: Sequence[Cells]
+    decided: ReadOptions
+    notices: tuple[Notice, ...] = ()
+    declared: Sequence[Field | None] = ()
+    target: str | None = None
+    ignored: tuple[tuple[str, str], ...] = ()
+
+
+def page_of_rows(name: str, rows: Callable[[], Iterable[Row]], decided: ReadOptions) -> Page:
+    """For formats that need no quicker way than row by row."""
+    head = list(islice(rows(), HEAD_ROWS))
+    return Page(name, head, lambda shape, watch: gather(name, rows(), shape, watch), decided, unit="row")
+
+
+def gather(name: str, rows: Iterable[Row], shape: Shape, watch: Watch) -> Body:
+    below = (row for row in rows if row[0] > shape.after_line and row[1])
+    parts: list[Body] = []
+    count, batch_rows = 0, max(_BATCH_CELLS // shape.width, 100)
+    while (batch := list(islice(below, batch_rows))) or not parts:
+        watch.check()
+        count += len(batch)
+        check_size(name, count, shape.width)
+        parts.append(_gather_batch(name, batch, shape, watch))
+    return Body.join(parts, watch)
+
+
+def _gather_batch(name: str, batch: list[Row], shape: Shape, watch: Watch) -> Body:
+    width = shape.width
+    kept, lines, is_short, long_lines = [], [], [], []
+    for line, cells in batch:
+        length = len(cells)
+        if length > width and any(texts_of((line, cells[shape.named_width :]))):
+            if not shape.skip_long_rows:
+                raise UserError(
+                    f"Line {line:,} of {name} has {length:,} cells where {width:,} are expected. "
+                    "A separator inside a cell needs quotes around that cell."
+                )
+            long_lines.append(line)
+            continue
+        kept.append(cells if length == width else [*cells[:width], *[""] * (width - length)])
+        lines.append(line)
+        is_short.append(length < shape.named_width)
+    columns = []
+    for cells in zip(*kept, strict=True) if kept else [()] * width:
+        watch.check()
+        columns.append(Cells.of_mixed(cells))
+    return Body(columns, np.array(lines, np.int32), np.array(is_short, bool), long_lines)

@@ -1,0 +1,80 @@
+"""Bytes to text, in blocks that can be parsed apart."""
+
+import io
+
+import chardet
+
+from engine.errors import UserError
+from engine.work import Watch
+
+# What the import panel offers, by Python's name for each.
+ENCODINGS = {
+    "ascii": "Plain letters (ASCII)",
+    "utf-8": "Unicode (UTF-8)",
+    "utf-8-sig": "Unicode (UTF-8, marked)",
+    "utf-16": "Unicode (UTF-16)",
+    "utf-16-le": "Unicode (UTF-16 LE)",
+    "utf-16-be": "Unicode (UTF-16 BE)",
+    "utf-32": "Unicode (UTF-32)",
+    "cp1252": "Western (Windows-1252)",
+    "mac-roman": "Western (Mac)",
+    "cp850": "Western (DOS)",
+    "cp1250": "Central European (Windows-1250)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1255": "Hebrew (Windows-1255)",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp1257": "Baltic (Windows-1257)",
+    "cp874": "Thai (Windows-874)",
+    "gb18030": "Simplified Chinese (GB 18030)",
+    "big5hkscs": "Traditional Chinese (Big5)",
+    "cp932": "Japanese (Shift JIS)",
+    "cp949": "Korean (Windows-949)",
+}
+# A table holds too little prose to tell one single-byte encoding from another, so only one is a candidate.
+_DETECTED = [name for name in ENCODINGS if name.startswith(("ascii", "utf"))] + [
+    "cp1252",
+    "gb18030",
+    "cp932",
+    "cp949",
+]
+
+_BLOCK = 2_000_000  # characters
+_LONGEST_RECORD = 500  # lines that a block may run on for, to close a quoted cell
+
+
+def text_blocks(name: str, content: bytes, encoding: str | None, watch: Watch) -> tuple[list[str], str]:
+    """The text with `\\n` line ends, cut between records, and the encoding that was used."""
+    if encoding is None:
+        found = chardet.detect(
+            content, max_bytes=len(content), include_encodings=_DETECTED, compat_names=False
+        )
+        if found["encoding"] is None:
+            raise UserError(
+                f"{name} is a binary file ({found['mime_type']}), not a text table or a workbook."
+            )
+        encoding = found["encoding"]
+    try:
+        return blocks_of(io.TextIOWrapper(io.BytesIO(content), encoding), watch), encoding
+    except UnicodeError as error:
+        raise UserError(
+            f"{name} is not {ENCODINGS.get(encoding, encoding)} text. Choose its encoding."
+        ) from error
+
+
+def blocks_of(text: io.TextIOBase, watch: Watch) -> list[str]:
+    blocks: list[str] = []
+    while block := text.read(_BLOCK):
+        watch.check()
+        lines = [block, text.readline()]
+        quotes = block.count('"') + lines[1].count('"')
+        while quotes % 2 and lines[-1] and len(lines) < _LONGEST_RECORD:
+            lines.append(text.readline())
+            quotes += lines[-1].count('"')
+        blocks.append("".join(lines))
+    if blocks:
+        # A byte order mark and DOS's end-of-file mark are no part of any cell.
+        blocks[0] = blocks[0].lstrip("\ufeff")
+        blocks[-1] = blocks[-1].rstrip("\x1a\0")
+    return blocks

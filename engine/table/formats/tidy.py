@@ -1,0 +1,100 @@
+"""From a page to a grid: titles, blank rows, totals, notes and repeated headers go, each with a notice."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from statistics import median_high
+
+from engine.errors import UserError
+from engine.table import topics
+from engine.table.cells import Cells, quoted
+from engine.table.formats.header import find_start, is_rule
+from engine.table.formats.odd_rows import RowSorter
+from engine.table.formats.page import Grid, Page, Shape, texts_of
+from engine.table.limits import check_size
+from engine.table.names import stand_in_name, unique_names
+from engine.table.options import ReadOptions
+from engine.table.table import Notice
+from engine.words import counted
+from engine.work import Watch
+
+
+def grid_of(
+    page: Page, options: ReadOptions, watch: Watch, is_header: Callable[[Sequence[str]], bool] | None = None
+) -> Grid:
+    """`is_header` recognises a header that is known beforehand; then every cell keeps its text."""
+    rows = [texts_of(row) for row in page.head]
+    start = find_start(rows, options.skip_rows)
+    at, has_header = start.row, start.odds > 0
+    if is_header:
+        known = next((at for at, row in enumerate(rows) if any(row) and is_header(row)), None)
+        at, has_header = (at, False) if known is None else (known, True)
+    if options.header is not None:
+        has_header = options.header
+    if at >= len(rows):
+        raise UserError(f"{page.name} has no rows{' below those skipped' if options.skip_rows else ''}.")
+    line = page.head[at][0]
+    notices = [*page.notices, *_title_notices(rows[:at], page.unit)]
+    below = [row for row in rows[at + has_header :] if any(row)]
+    header = _header(rows[at], below) if has_header else []
+    width = len(header) or _width(below)
+    check_size(page.name, 0, width)
+    named_width = max(len(row) - _trailing_blanks(row) for row in (header, *below) if len(row) <= width)
+    after_line = page.head[at + 1][0] - 1 if has_header and at + 1 < len(rows) else line - 1 + has_header
+    shape = Shape(after_line, width, named_width, bool(is_header), options.skip_long_rows)
+    body = page.read_body(shape, watch.part(0, 0.9))
+
+    header = header or [""] * width
+    used = [at for at, cells in enumerate(body.columns) if header[at] or _holds_anything(cells)]
+    if not used:
+        raise UserError(f"{page.name} has no rows.")
+    if len(used) < width:
+        text = f"Left out {counted(width - len(used), 'empty column')} with no name."
+        notices.append(Notice(text, topic=topics.LAYOUT))
+    body, header = replace(body, columns=[body.columns[at] for at in used]), [header[at] for at in used]
+    columns, row_notices = RowSorter(body, header, page.unit, watch).tidied(options.keep_all_rows)
+    if has_header:
+        names, name_notices = unique_names(header)
+    else:
+        names = [stand_in_name(position) for position in range(len(used))]
+        name_notices = [Notice("There is no header, so the columns are numbered.", topic=topics.LAYOUT)]
+    if start.is_close and options.header is None and not is_header and len(columns[0]):
+        reading = (
+            "the column names, but could be data" if has_header else "data, but could be the column names"
+        )
+        notices.append(Notice(f"{page.unit.title()} {line:,} is read as {reading}.", topic=topics.AMBIGUOUS))
+    decided = replace(page.decided, header=has_header, skip_rows=at)
+    return Grid(names, columns, decided, (*notices, *name_notices, *row_notices))
+
+
+def _title_notices(rows: Sequence[Sequence[str]], unit: str) -> list[Notice]:
+    titles = [" ".join(row) for row in rows if any(row)]
+    text = f"Left out {counted(len(titles), unit)} above the table"
+    return [Notice(f"{text}, starting {quoted(titles[0])}.", topic=topics.LAYOUT)] if titles else []
+
+
+def _trailing_blanks(row: Sequence[str]) -> int:
+    return next((count for count, text in enumerate(reversed(row)) if text), len(row))
+
+
+def _width(rows: Sequence[Sequence[str]]) -> int:
+    """With no header to go by: the longest length that is common, since writers drop trailing blanks."""
+    lengths = sorted(len(row) for row in rows)
+    return max(lengths[int(0.8 * (len(lengths) - 1))], len(rows[0]))
+
+
+def _header(first: Sequence[str], below: Sequence[Sequence[str]]) -> list[str]:
+    header = list(first)
+    if header[0].startswith("#") and header[0][1:].strip() and not re.match(r"# ?of ", header[0]):
+        header[0] = header[0][1:].strip()  # NumPy writes its header as a comment
+    if below and median_high(map(len, below)) == len(header) - 1 and header[0] == "#":
+        return header[1:]
+    longer = [row for row in below if len(row) == len(header) + 1 and not is_rule(row)]
+    if 2 * len(longer) > len(below) and any(row[-1] for row in longer):
+        # R's row names have no heading, and never repeat.
+        return ["", *header] if len({row[0] for row in longer}) == len(longer) else header
+    return header
+
+
+def _holds_anything(cells: Cells) -> bool:
+    return cells.numbers is not None or any(text and not is_rule([text]) for text in cells.clean)

@@ -1,0 +1,148 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, with signs, currencies and per cent."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.table.cells import watched
+from engine.work import UNWATCHED, Watch
+
+NA_MARKS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "\\N")
+# Words that are blanks among measurements, but answers in their own right beside 1, 2 and 3.
+ANSWER_WORDS = frozenset({"none", "unknown", "nil"})
+_BLANKS = frozenset(
+    {
+        "",
+        "?",
+        "??",
+        ".",
+        "..",
+        "...",
+        "-",
+        "--",
+        "---",
+        "–",
+        "—",
+        "−",
+        "n.a.",
+        "n.a",
+        "n.d.",
+        "nat",
+        "missing",
+    }
+    | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#nv"}
+    | {mark.lower() for mark in NA_MARKS}
+    | ANSWER_WORDS
+)
+
+_EXPONENT = r"(?:[eE][+-]?\d+)?"
+_PLAIN = re.compile(rf"[+-]?(?:\d+\.?\d*|\.\d+){_EXPONENT}")
+_POINT_THOUSAND = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
+_UNIT = r"[$€£¥₹₩₽₺%]|R\$|US\$|EUR|USD|GBP|CHF|zł|kr\.?"
+_DRESSED = re.compile(rf"([+-]?) ?({_UNIT})? ?([+-]?)([\d.,](?:[\d.,' ]*\d)?{_EXPONENT}) ?({_UNIT})?(-?)")
+_SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'", "\u202f": " ", "\u2009": " ", "％": "%"})
+_CODE = re.compile(r"0\d{2,}|\d{16,}")
+
+
+def _written_with(decimal: str, group: str) -> re.Pattern[str]:
+    # Groups of two before the last are the Indian way: 12,34,567.
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}(?!,)"
+    return re.compile(rf"(?:(?:{whole})(?:[{decimal}]\d+)?|[{decimal}]\d+){_EXPONENT}")
+
+
+_WITH_POINT, _WITH_COMMA = _written_with(".", ","), _written_with(",", ".")
+_FROM_POINT, _FROM_COMMA = str.maketrans("", "", ",' "), str.maketrans(",", ".", ".' ")
+_UNREADABLE = (math.nan, math.nan, "")
+
+
+def is_blank_number(text: str) -> bool:
+    """Whether trimmed text says "no value" in a column of numbers or dates."""
+    return text.lower() in _BLANKS
+
+
+def is_code(text: str) -> bool:
+    """Digits that would not survive as a number: 00123, or more than float64 holds."""
+    return bool(_CODE.fullmatch(text)) and (text[0] == "0" or len(text) > 16 or int(text) > 2**53)
+
+
+def is_number(text: str) -> bool:
+    with_point, with_comma, _ = _readings(text)
+    return math.isfinite(with_point) or math.isfinite(with_comma)
+
+
+def _readings(text: str) -> tuple[float, float, str]:
+    """The value if the decimal mark is a point, the value if it is a comma, and the unit."""
+    if _PLAIN.fullmatch(text):
+        value = float(text)
+        if "." not in text:
+            return value, value, ""
+        return value, float(text.replace(".", "")) if _POINT_THOUSAND.fullmatch(text) else math.nan, ""
+    in_brackets = text.startswith("(") and text.endswith(")")  # an accountant's minus
+    parts = len(text) < 64 and _DRESSED.fullmatch((text[1:-1] if in_brackets else text).translate(_SIGNS))
+    if not parts:
+        return _UNREADABLE
+    first_sign, unit_before, second_sign, digits, unit_after, last_sign = parts.groups("")
+    signs = first_sign + second_sign + last_sign + "-" * in_brackets
+    # "1-" is a school grade, but "1,200.50-" is a debit.
+    if len(signs) > 1 or (last_sign and digits.isdigit()):
+        return _UNREADABLE
+    sign = -1 if signs == "-" else 1
+    with_comma = _WITH_COMMA.fullmatch(digits) and digits.count(",") < 2
+    return (
+        sign * float(digits.translate(_FROM_POINT)) if _WITH_POINT.fullmatch(digits) else math.nan,
+        sign * float(digits.translate(_FROM_COMMA)) if with_comma else math.nan,
+        unit_before + unit_after,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Numerals:
+    """Texts read under each decimal mark, with NaN where that reading is impossible."""
+
+    with_point: Floats
+    with_comma: Floats
+    units: frozenset[str]
+
+    @staticmethod
+    def of(texts: Sequence[str], watch: Watch = UNWATCHED) -> "Numerals":
+        with_point, with_comma, units = [], [], set()
+        for text in watched(texts, watch):
+            point, comma, unit = _readings(text)
+            with_point.append(point)
+            with_comma.append(comma)
+            units.add(unit)
+        both = np.array([with_point, with_comma], np.float64)
+        both[np.isinf(both)] = np.nan
+        return Numerals(both[0], both[1], frozenset(units - {""}))
+
+    @property
+    def readable(self) -> Mask:
+        return ~(np.isnan(self.with_point) & np.isnan(self.with_comma))
+
+    @property
+    def unsure_comma(self) -> Mask:
+        """Texts like 1,234."""
+        return np.abs(self.with_point) > np.abs(self.with_comma)
+
+    @property
+    def unsure_point(self) -> Mask:
+        """Texts like 1.234."""
+        return np.abs(self.with_point) < np.abs(self.with_comma)
+
+    @property
+    def lean(self) -> int:
+        """The texts that need a decimal comma, less those that need a decimal point."""
+        return int(np.isnan(self.with_point).sum()) - int(np.isnan(self.with_comma).sum())
+
+    def values(self, decimal: str, point_groups: bool) -> Floats:
+        """Each text's only reading, or the one that the marks choose."""
+        by_comma = np.isnan(self.with_point)
+        if decimal == ",":
+            by_comma |= self.unsure_comma
+        if point_groups:
+            by_comma |= self.unsure_point
+        return np.where(by_comma, self.with_comma, self.with_point)

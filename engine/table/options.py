@@ -1,0 +1,55 @@
+"""Where a table comes from, and the choices that go into reading it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from engine.table.schema import Kind
+
+TABLE_FILTER = "Tables (*.csv *.tsv *.txt *.data *.dat *.tab *.arff *.xlsx *.xlsm *.xlsb *.xls *.ods)"
+
+SPACES = " "  # any run of spaces ends a cell
+ALIGNED = "  "  # columns are lined up, so a single space may be part of a cell
+NO_SEPARATOR = ""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or what was on the clipboard."""
+
+    name: str
+    path: Path | None = None
+    text: str = ""
+    html: str = ""
+
+    @staticmethod
+    def of(path: Path) -> "Source":
+        return Source(path.name, path)
+
+    @staticmethod
+    def pasted(text: str, html: str = "") -> "Source":
+        return Source("Pasted table", None, text, html)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """None leaves a choice to the reader. In what the reader decided, None means that it did not arise."""
+
+    encoding: str | None = None
+    sheet: str | None = None
+    separator: str | None = None
+    quote: str | None = None  # empty where quotation marks are ordinary text
+    decimal: str | None = None
+    day_first: bool | None = None
+    header: bool | None = None
+    skip_rows: int | None = None  # above the header, blank ones included
+    keep_all_rows: bool = False  # totals, notes and repeated headers too
+    skip_long_rows: bool = False  # leave out rows with too many cells, rather than refuse the file
+    kinds: Mapping[str, "Kind"] = field(default_factory=dict)
+    na_is_blank: Mapping[str, bool] = field(default_factory=dict)
+    keep_case: frozenset[str] = frozenset()
+
+
+AUTOMATIC = ReadOptions()

@@ -1,0 +1,115 @@
+"""The one rule from text to value, for forms, cell edits and files to predict.
+
+A cell's value depends on its text and its field alone, never on the cells around it.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from engine.arrays import Array, Floats, Mask
+from engine.errors import UserError
+from engine.table.cells import Cells, quoted
+from engine.table.dates import Dates, is_date
+from engine.table.numerals import Numerals, is_blank_number
+from engine.table.schema import BLANK, NEW, Field, Kind
+from engine.table.spelling import case_key_for
+from engine.table.table import code_type
+
+Key = TypeVar("Key")
+
+
+def encode_texts(field: Field, texts: Sequence[str]) -> Array:
+    """Numbers with NaN, or codes with BLANK and NEW. Refuses a number or date that cannot be read."""
+    values, unreadable = encode_cells(field, Cells.of(texts))
+    if unreadable.any():
+        raise UserError(why_unreadable(field, texts[int(unreadable.argmax())]))
+    return values
+
+
+def why_unreadable(field: Field, text: str) -> str:
+    if field.kind is Kind.NUMERIC:
+        return f"{quoted(field.name)} needs a number, not {quoted(text)}."
+    if is_date(text.strip()):
+        return f"The order of day and month in {quoted(text)} is unclear; write it like 2024-12-31."
+    return f"{quoted(field.name)} needs a date like 2024-12-31, not {quoted(text)}."
+
+
+def encode_cells(field: Field, cells: Cells) -> tuple[Array, Mask]:
+    """The values, and the rows that are NaN only because they could not be read."""
+    if field.has_levels:
+        return _category_codes(field, cells), np.zeros(len(cells), bool)
+    if field.kind is Kind.DATE:
+        cells = cells.spelt_out()
+        values = cells.values(Dates.of(cells.clean).values(field.day_first))
+    else:
+        values = cells.values(_numbers(field, cells.clean))
+    is_blank = cells.where(lambda text: is_blank_number(text) or text in field.blanks)
+    return np.where(is_blank, np.nan, values), np.isnan(values) & ~is_blank
+
+
+def _numbers(field: Field, texts: Sequence[str]) -> Floats:
+    return Numerals.of(texts).values(field.decimal, field.decimal == ",")
+
+
+def _category_codes(field: Field, cells: Cells) -> Array:
+    written = len(cells.texts)
+    cells, loose = cells.spelt_out(), _LooseLevels(field)
+    codes = []
+    for position, (text, clean) in enumerate(zip(cells.texts, cells.clean, strict=True)):
+        code = field.code_of.get(text, field.code_of.get(clean))
+        if code is None and (not clean or clean in field.blanks):
+            code = BLANK
+        codes.append(loose.code(clean, is_plain=position >= written) if code is None else code)
+    return cells.spread(codes, BLANK, code_type(len(field.levels)))
+
+
+class _LooseLevels:
+    """Finds a level for text that is not spelt exactly like one: HIGH for High, 1.0 for 1."""
+
+    def __init__(self, field: Field) -> None:
+        self._field = field
+
+    def code(self, text: str, is_plain: bool) -> int:
+        if (code := self._by_case.get(self._case_key(text))) is not None:
+            return code
+        if not self._by_value:
+            return NEW
+        value = float(text) if is_plain else _numbers(self._field, [text])[0]
+        if math.isnan(value):
+            return BLANK if self._all_numbers and is_blank_number(text) else NEW
+        return self._by_value.get(value, NEW)
+
+    @cached_property
+    def _case_key(self) -> Callable[[str], str]:
+        return case_key_for(list(self._field.code_of))
+
+    @cached_property
+    def _by_case(self) -> dict[str, int]:
+        return _unless_shared([(self._case_key(text), code) for text, code in self._field.code_of.items()])
+
+    @cached_property
+    def _level_values(self) -> Floats:
+        return _numbers(self._field, self._field.levels)
+
+    @cached_property
+    def _all_numbers(self) -> bool:
+        return not np.isnan(self._level_values).any()
+
+    @cached_property
+    def _by_value(self) -> dict[float, int]:
+        # A spreadsheet drops the zeros of 00123, so 123 finds it; it also rounds long codes, so those do not.
+        return _unless_shared(
+            [(value, code) for code, value in enumerate(self._level_values) if abs(value) < 1e15]
+        )
+
+
+def _unless_shared(pairs: Sequence[tuple[Key, int]]) -> dict[Key, int]:
+    """The code for each key; NEW for a key that two levels share."""
+    codes: dict[Key, int] = {}
+    for key, code in pairs:
+        codes[key] = code if codes.get(key, code) == code else NEW
+    return codes

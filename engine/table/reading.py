@@ -1,0 +1,221 @@
+"""Opening a file or a paste: as a typed table, or as plain text for a model to predict."""
+
+import io
+import re
+import stat
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from engine.errors import UserError
+from engine.table.cells import Cells, quoted
+from engine.table.formats.arff import arff_grid, is_arff
+from engine.table.formats.delimited import delimited_page
+from engine.table.formats.orange import orange_grid
+from engine.table.formats.page import Grid, Page, texts_of
+from engine.table.formats.text import blocks_of, text_blocks
+from engine.table.formats.tidy import grid_of
+from engine.table.formats.web_page import web_page
+from engine.table.formats.workbook import Workbook
+from engine.table.inference import type_columns
+from engine.table.limits import check_bytes
+from engine.table.names import name_key
+from engine.table.options import AUTOMATIC, NO_SEPARATOR, ReadOptions, Source
+from engine.table.roles import by_urgency, with_default_roles
+from engine.table.schema import Schema
+from engine.table.table import Notice, Table
+from engine.words import counted, listed
+from engine.work import UNWATCHED, Watch
+
+_GLIMPSE_LINES = 30
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MARKUP = re.compile(r"\s*<(?:[!?]|html|head|body|meta|table|div|style)", re.IGNORECASE)
+_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"|\s*\[\s*\[')
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    table: Table
+    source: Source
+    options: ReadOptions  # what was asked for
+    decided: ReadOptions  # what was used
+    sheets: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    """Rows to predict, with every cell as its file spells it."""
+
+    names: tuple[str, ...]
+    columns: tuple[Cells, ...]
+    has_header: bool
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def row_count(self) -> int:
+        return len(self.columns[0])
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    """What can still be shown of a source that does not read as a table."""
+
+    lines: Sequence[str] = ()
+    sheets: tuple[str, ...] = ()
+    encoding: str | None = None
+
+
+def read_table(path: Path, options: ReadOptions = AUTOMATIC, watch: Watch = UNWATCHED) -> Reading:
+    return read_source(Source.of(path), options, watch)
+
+
+def read_pasted(
+    text: str, html: str = "", options: ReadOptions = AUTOMATIC, watch: Watch = UNWATCHED
+) -> Reading:
+    return read_source(Source.pasted(text, html), options, watch)
+
+
+def read_source(source: Source, options: ReadOptions = AUTOMATIC, watch: Watch = UNWATCHED) -> Reading:
+    grid, sheets = _grid(source, options, watch.part(0, 0.8))
+    if len(grid.columns) < 2:
+        cause = "no separator was found" if grid.decided.separator == NO_SEPARATOR else "the others are empty"
+        raise UserError(
+            f"{source.name} has only one column{f' ({cause})' if options.separator is None else ''}; "
+            "a tree needs one to predict and at least one to learn from."
+        )
+    _check_rows(source, grid)
+    typed = type_columns(
+        grid.names, grid.columns, grid.declared, options, grid.decided.separator, watch.part(0.8, 1)
+    )
+    table = Table(source.name, typed.columns, grid.target, grid.ignored, notices=typed.notices + grid.notices)
+    watch.check()
+    table = with_default_roles(table)
+    decided = replace(grid.decided, decimal=typed.decimal, day_first=typed.day_first)
+    return Reading(replace(table, notices=by_urgency(list(table.notices))), source, options, decided, sheets)
+
+
+def read_raw(
+    source: Source, schema: Schema, options: ReadOptions = AUTOMATIC, watch: Watch = UNWATCHED
+) -> RawTable:
+    """The model's columns, not the look of the cells, decide whether there is a header."""
+    features = [field.name for field in schema.features]
+    known = {name_key(name) for name in (*features, schema.target.name, *schema.header)}
+    values = {
+        name_key(level)
+        for field in (*schema.features, schema.target)
+        for level in field.code_of
+        if len(level) < 100
+    }
+
+    def is_header(row: Sequence[str]) -> bool:
+        keys = {name_key(text) for text in row if text}
+        named = keys & known
+        is_whole = len(named) == len(keys) and len(keys) >= len(features)
+        return is_whole or len(named - values) >= min(2, len(features), len(row))
+
+    grid, _ = _grid(source, options, watch, is_header)
+    _check_rows(source, grid)
+    has_header = grid.decided.header is not False
+    names = grid.names if has_header else _names_by_position(source, schema, len(grid.columns))
+    return RawTable(tuple(names), tuple(grid.columns), has_header, grid.notices)
+
+
+def _names_by_position(source: Source, schema: Schema, width: int) -> Sequence[str]:
+    features = [field.name for field in schema.features]
+    without_target = [name for name in schema.header if name != schema.target.name]
+    for names in (schema.header, without_target, features, [*features, schema.target.name]):
+        if len(names) == width:
+            return names
+    wanted = listed([quoted(name) for name in features], "and", most=4)
+    raise UserError(
+        f"{source.name} has no header that names {wanted}, and its {counted(width, 'column')} cannot be "
+        f"matched by position with the model's {len(features):,}."
+    )
+
+
+def _check_rows(source: Source, grid: Grid) -> None:
+    if not len(grid.columns[0]):
+        raise UserError(f"{source.name} has column names but no rows.")
+
+
+def _grid(
+    source: Source,
+    options: ReadOptions,
+    watch: Watch,
+    is_header: Callable[[Sequence[str]], bool] | None = None,
+) -> tuple[Grid, tuple[str, ...]]:
+    opened = _open(source, options, watch)
+    if isinstance(opened, Workbook):
+        page, sheets = opened.page(options.sheet, watch), opened.sheets
+    else:
+        blocks, encoding = opened
+        if is_arff(blocks[0]):
+            return arff_grid(source.name, blocks, encoding, watch), ()
+        page, sheets = _text_page(source, blocks, replace(options, encoding=encoding), watch), ()
+    if options.header is None and options.skip_rows is None:
+        is_tab_file = source.name.lower().endswith(".tab")
+        if grid := orange_grid(page, is_tab_file, bool(is_header), watch):
+            return grid, sheets
+    return grid_of(page, options, watch, is_header), sheets
+
+
+def _open(source: Source, options: ReadOptions, watch: Watch) -> Workbook | tuple[list[str], str | None]:
+    """A workbook, or blocks of text and their encoding."""
+    encoding = None
+    if source.path is None:
+        check_bytes(source.name, max(len(source.text), len(source.html)))
+        blocks = blocks_of(io.StringIO(source.text or source.html, newline=None), watch)
+    elif (content := _content(source.path)).startswith(_WORKBOOK_SIGNATURES):
+        return Workbook(source.name, content)
+    elif content:
+        blocks, encoding = text_blocks(source.name, content, options.encoding, watch)
+    else:
+        blocks = []
+    if not any(block and not block.isspace() for block in blocks):
+        raise UserError(f"{source.name} is empty." if source.path else "There is no text to paste.")
+    return blocks, encoding
+
+
+def _content(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise UserError(
+                f"{path.name or path} is {'a folder, ' * stat.S_ISDIR(status.st_mode)}not a file."
+            )
+        check_bytes(path.name, status.st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise UserError(f"Cannot open {path.name}: {error.strerror or error}.") from error
+
+
+def _text_page(source: Source, blocks: list[str], options: ReadOptions, watch: Watch) -> Page:
+    if options.separator is None:
+        # A web page's plain text loses empty and merged cells, so its HTML comes first.
+        is_markup = bool(_MARKUP.match(blocks[0]))
+        page = web_page(source.name, blocks if is_markup else [source.html], options.encoding, watch)
+        if page and any(len(cells) > 1 for _, cells in page.head):
+            return page
+        if is_markup or _JSON.match(blocks[0]):
+            raise UserError(
+                f"{source.name} holds {'HTML or XML' if is_markup else 'JSON'}, with no table to read."
+            )
+    return delimited_page(source.name, blocks, options)
+
+
+def glimpse(source: Source, options: ReadOptions, line: int, watch: Watch = UNWATCHED) -> Glimpse:
+    """Some numbered lines from around `line`, and the sheets that there are to choose from."""
+    sheets: tuple[str, ...] = ()
+    try:
+        opened = _open(source, options, watch)
+        if isinstance(opened, Workbook):
+            sheets = opened.sheets
+            rows = opened.page(options.sheet, watch).head[:_GLIMPSE_LINES]
+            return Glimpse([f"{row[0]:>4}  {'  '.join(texts_of(row))[:300]}" for row in rows], sheets)
+    except UserError:
+        return Glimpse(sheets=sheets)
+    first = max(line - 4, 1) if line > _GLIMPSE_LINES / 2 else 1
+    lines = (text for block in opened[0] for text in block.removesuffix("\n").split("\n"))
+    shown = islice(enumerate(lines, 1), first - 1, first - 1 + _GLIMPSE_LINES)
+    return Glimpse([f"{number:>4}  {text[:300]}" for number, text in shown], encoding=opened[1])

@@ -1,0 +1,206 @@
+"""Which spellings of a category are the same one, and which are blanks. The user can switch both."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.table import topics
+from engine.table.cells import QUOTED, Cells, numbering, quoted
+from engine.table.numerals import NA_MARKS, Numerals, is_number
+from engine.table.schema import BLANK, Field
+from engine.table.table import Column, Notice, Table, code_type
+from engine.words import counted, listed
+
+PLAIN_BLANKS = ("", "?")
+# More levels than this stay in the file's order: sorting them would hold up the window.
+_MOST_SORTED = 100_000
+_ANSWER_PAIRS = (({"y", "yes", "si", "sí", "ja"}, {"n", "no", "nein"}), ({"t", "true"}, {"f", "false"}))
+# Two letters at most, three beside digits, or runs of a letter as in genotypes and ratings: AaBb, Aaa.
+_SHORT_CODE = re.compile(r"\W*\w?\W*\w?\W*|(?=.*\d)[\W\d]*(?:[^\W\d][\W\d]*){0,3}|(?:(\w)\1++)++")
+
+
+@dataclass(frozen=True, eq=False)
+class RespeltColumn(Column):
+    """A column that remembers how the file spelt each cell, for as long as its cells are not edited."""
+
+    spellings: Cells
+    values_as_read: Array
+
+
+def case_key_for(spellings: Sequence[str]) -> Callable[[str], str]:
+    """For a column with these spellings: a function whose result is equal for texts of one category."""
+    brief = {text.casefold() for text in spellings if len(text) <= 5}
+    letters = {text for text in brief if len(text) == 1 and text.isalpha()}
+    answers = {"no", "ok"} if any(len(text) > 2 and text not in NA_MARKS for text in spellings) else set()
+    for yes, no in _ANSWER_PAIRS:
+        if brief & yes and brief & no and letters <= yes | no:
+            answers |= yes | no
+
+    def key(text: str) -> str:
+        folded = text.casefold()
+        is_code = folded not in answers and len(folded) <= 12 and _SHORT_CODE.fullmatch(folded)
+        return "\0" + text if is_code else folded
+
+    return key
+
+
+def categories(field: Field, cells: Cells, na_blank: bool = False, merge_case: bool = True) -> Column:
+    """A column of categories. Levels that `field` already has keep their order, and others follow."""
+    cells = cells.spelt_out()
+    marks = [*PLAIN_BLANKS, *(NA_MARKS if na_blank else ())]
+    blanks = set(marks).difference(field.levels)
+    code_of = numbering()
+    codes = [
+        BLANK if clean in blanks and not text.endswith(QUOTED) else code_of[clean]
+        for text, clean in zip(cells.texts, cells.clean, strict=True)
+    ]
+    aliases = _case_aliases(cells, list(code_of)) if merge_case and not field.declared else {}
+    known = set(field.levels)
+    levels = (
+        *field.levels,
+        *_in_order([text for text in code_of if text not in aliases and text not in known]),
+    )
+    if len(levels) > _MOST_SORTED and not aliases and not known:
+        recoding = np.append(np.arange(len(levels)), BLANK)
+    else:
+        position = {level: code for code, level in enumerate(levels)}
+        recoding = np.array([*(position[aliases.get(text, text)] for text in code_of), BLANK])
+    values = recoding[np.array(codes, np.intp)].astype(code_type(len(levels)))[cells.codes]
+    field = replace(field, levels=levels, aliases={**field.aliases, **aliases}, blanks=tuple(marks))
+    if aliases or (na_blank and not set(NA_MARKS).isdisjoint(cells.clean)):
+        return RespeltColumn(field, values, cells, values)
+    return Column(field, values)
+
+
+def _in_order(levels: list[str]) -> list[str]:
+    if len(levels) > _MOST_SORTED:
+        return levels
+    if all(map(is_number, levels)):
+        return [levels[code] for code in np.lexsort((levels, Numerals.of(levels).values(".", False)))]
+    return sorted(levels)
+
+
+def _case_aliases(cells: Cells, spellings: list[str]) -> dict[str, str]:
+    """Each spelling that gives way to a commoner one of the same word."""
+    if len({text.casefold() for text in spellings}) == len(spellings):
+        return {}
+    uses = dict.fromkeys(spellings, 0)
+    for text, count in zip(cells.clean, cells.counts.tolist(), strict=True):
+        if text in uses:
+            uses[text] += count
+    key = case_key_for(spellings)
+    keys = [key(text) for text in spellings]
+    commonest: dict[str, str] = {}
+    for text, word in zip(spellings, keys, strict=True):
+        if uses[text] > uses[commonest.setdefault(word, text)]:
+            commonest[word] = text
+    return {
+        text: commonest[word] for text, word in zip(spellings, keys, strict=True) if commonest[word] != text
+    }
+
+
+def _spellings(column: Column) -> Cells | None:
+    is_as_read = isinstance(column, RespeltColumn) and column.values is column.values_as_read
+    return column.spellings if is_as_read and isinstance(column, RespeltColumn) else None
+
+
+def _blanked_marks(column: Column) -> dict[str, int]:
+    """How many cells with each NA mark were read as blank."""
+    counts: dict[str, int] = {}
+    if (cells := _spellings(column)) and NA_MARKS[0] in column.field.blanks:
+        for text, clean, count in zip(cells.texts, cells.clean, cells.counts.tolist(), strict=True):
+            if clean in NA_MARKS and not text.endswith(QUOTED):
+                counts[clean] = counts.get(clean, 0) + count
+    return counts
+
+
+def _kept_marks(column: Column) -> list[str]:
+    return [mark for mark in NA_MARKS if mark in column.field.levels]
+
+
+def na_is_blank(column: Column) -> bool | None:
+    """How the column reads NA and the like; None if it has none that could be switched."""
+    return True if _blanked_marks(column) else False if _kept_marks(column) else None
+
+
+def case_is_merged(column: Column) -> bool | None:
+    """Whether spellings that differ in case are one category; None if there are none to switch."""
+    field = column.field
+    if not field.has_levels or field.declared:
+        return None
+    if _spellings(column) and field.aliases:
+        return True
+    if len({level.casefold() for level in field.levels}) == len(field.levels):
+        return None
+    return False if len(set(map(case_key_for(field.levels), field.levels))) < len(field.levels) else None
+
+
+def _respelt(column: Column, na_blank: bool, merge_case: bool, unquote: bool = False) -> Column:
+    field = column.field
+    cells = _spellings(column) or cells_of(column)
+    if unquote:
+        cells = replace(cells, texts=cells.clean)
+    # Reading the cells afresh settles the levels; an order that the user or the file gave is put back after.
+    fresh = categories(replace(field, levels=(), aliases={}), cells, na_blank, merge_case)
+    kept = set(fresh.field.levels)
+    order = tuple(
+        level for level in field.levels if level in kept or (field.declared and level not in NA_MARKS)
+    )
+    keeps_order = field.declared or list(field.levels) != _in_order(list(field.levels))
+    aliases = {} if _spellings(column) else field.aliases
+    start = replace(field, levels=order if keeps_order else (), aliases=aliases)
+    return categories(start, cells, na_blank, merge_case)
+
+
+def cells_of(column: Column) -> Cells:
+    """The text of a column of categories."""
+    levels = column.field.levels
+    codes = np.where(column.is_blank, len(levels), column.values.astype(np.int32))
+    return Cells([*levels, ""], codes).take(slice(None))
+
+
+def with_na(column: Column, blank: bool) -> Column:
+    return _respelt(column, blank, case_is_merged(column) is not False, unquote=blank)
+
+
+def with_case(column: Column, merged: bool) -> Column:
+    return _respelt(column, NA_MARKS[0] in column.field.blanks, merged)
+
+
+def spelling_notices(column: Column) -> list[Notice]:
+    name, notices = quoted(column.name), []
+    if blanked := _blanked_marks(column):
+        marks, cells = listed([*map(quoted, blanked)], "and"), counted(sum(blanked.values()), "cell")
+        notices.append(Notice(f"In {name}, {marks} is read as blank ({cells}).", column.name, topics.NA))
+    elif (kept := _kept_marks(column)) and not column.field.declared:
+        marks = listed([*map(quoted, kept)], "and")
+        notices.append(
+            Notice(f"In {name}, {marks} is read as a category, not a blank.", column.name, topics.NA)
+        )
+    if _spellings(column) and column.field.aliases:
+        merges = [
+            f"{quoted(spelling)} as {quoted(level)}" for spelling, level in column.field.aliases.items()
+        ]
+        text = f"In {name}, spellings that differ only in case are merged: {listed(merges, 'and', most=3)}."
+        notices.append(Notice(text, column.name, topics.CASE))
+    return notices
+
+
+def _switched(table: Table, column: Column) -> Table:
+    columns = tuple(column if other.name == column.name else other for other in table.columns)
+    spelling = (topics.NA, topics.CASE)
+    others = [
+        notice for notice in table.notices if notice.column != column.name or notice.topic not in spelling
+    ]
+    return replace(table, columns=columns, notices=(*others, *spelling_notices(column)))
+
+
+def switch_na(table: Table, name: str, blank: bool) -> Table:
+    return _switched(table, with_na(table.column(name), blank))
+
+
+def switch_case(table: Table, name: str, merged: bool) -> Table:
+    return _switched(table, with_case(table.column(name), merged))
