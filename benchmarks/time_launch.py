@@ -1,4 +1,4 @@
-"""From starting the process to the window, and to the lenses tree. Uses the real screen where there is one."""
+"""From starting the process to the window, and to the lenses tree. Uses the screen, if there is one."""
 
 import os
 import subprocess

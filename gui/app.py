@@ -79,7 +79,7 @@ def _load_tabs(watch: Watch) -> None:
 def _warm_up(watch: Watch) -> None:
     from engine.learn.warm_up import warm_up
 
-    warm_up()
+    warm_up(watch)
 
 
 class _FinderFiles(QObject):

@@ -6,17 +6,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from PySide6.QtCore import QByteArray, QEvent, QMimeData, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent, QPaintEvent
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QPaintEvent
 from PySide6.QtWidgets import QFrame, QMainWindow, QStackedWidget, QTabBar, QWidget
 
 from gui import theme
 from gui.actions import Menus
+from gui.drops import FileDrops
 from gui.preferences import preferences
 from gui.status_bar import StatusBar
 from gui.theme import GAP
 from gui.widgets.buttons import button
-from gui.widgets.empty_state import EmptyState
 from gui.widgets.layouts import STRETCH, column, panel, row
 from gui.widgets.notice_bar import NoticeBar
 from gui.workspace import Workspace
@@ -128,32 +128,6 @@ class MainWindow(QMainWindow):
         preferences().setValue("geometry", self.saveGeometry())
         self.workspace.jobs.cancel_all()
 
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if _dropped_file(event.mimeData()):
-            event.setDropAction(Qt.DropAction.CopyAction)  # a move would have the sender delete the file
-            event.accept()
-            self._drop_hint.setGeometry(self.centralWidget().geometry())
-            self._drop_hint.show()
-            self._drop_hint.raise_()
-
-    def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
-        self._drop_hint.hide()
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        self._drop_hint.hide()
-        if path := _dropped_file(event.mimeData()):
-            event.setDropAction(Qt.DropAction.CopyAction)
-            event.accept()
-            # Later, so that a question about unsaved work does not hold up the program that sent the file.
-            QTimer.singleShot(0, self, lambda: self.documents.open(path))
-
-    @cached_property
-    def _drop_hint(self) -> QFrame:
-        hint = panel(column(EmptyState("import", "Drop to open", "A table, a model or a project")), "drop")
-        hint.setParent(self)
-        hint.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        return hint
-
     def _build_header(self) -> QFrame:
         self.tab_bar = QTabBar(expanding=False, usesScrollButtons=False)
         self.tab_bar.setAccessibleName("Main tabs")
@@ -182,6 +156,7 @@ class MainWindow(QMainWindow):
     def _start(self) -> None:
         self.documents  # noqa: B018 - it follows the workspace from now on
         self._turn_to(self.tab_bar.currentIndex())
+        FileDrops(self, self._purpose_of_drop, self._take_drop)
         self.started.emit()
 
     def _turn_to(self, index: int) -> None:
@@ -205,6 +180,14 @@ class MainWindow(QMainWindow):
         self.show_tab("dataset")
         self.dataset.open_table(path)
 
+    def _is_to_predict(self, path: Path) -> bool:
+        from engine.storage.kinds import FileKind, kind_of
 
-def _dropped_file(dropped: QMimeData) -> Path | None:
-    return next((Path(url.toLocalFile()) for url in dropped.urls() if url.isLocalFile()), None)
+        predicting = self.tab_name == "prediction" and self.workspace.model is not None
+        return predicting and kind_of(path) is FileKind.TABLE
+
+    def _purpose_of_drop(self, path: Path) -> str:
+        return "Drop to predict every row" if self._is_to_predict(path) else "Drop to open"
+
+    def _take_drop(self, path: Path) -> None:
+        (self.prediction.predict_file if self._is_to_predict(path) else self.documents.open)(path)

@@ -85,9 +85,10 @@ def show(qtbot, settle):
 
 @pytest.fixture
 def window(qtbot, workspace, settle):
-    from gui.window import MainWindow
     from PySide6.QtCore import QEvent
     from PySide6.QtWidgets import QApplication
+
+    from gui.window import MainWindow
 
     made = MainWindow(workspace)
     made.show()
