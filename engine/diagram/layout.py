@@ -1,0 +1,188 @@
+"""Where every card, edge and label of a tree's picture goes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, Mask
+from engine.diagram.cards import Cards
+from engine.diagram.folding import Folding, levels_below
+from engine.diagram.tidy import place
+from engine.tree.tree import Tree
+from engine.work import UNWATCHED, Watch
+
+SIBLING_GAP = 10
+LABEL_GAP = 7  # of bare edge between a label and its card
+SHORTEST_BEND, LONGEST_BEND = 30, 110
+THINNEST, THICKEST = 1.2, 11.0
+
+SMALL_TREE = 25  # nodes; such a tree always opens whole
+MOST_ON_ARRIVAL = 200
+READABLE = 0.62  # the smallest scale at which a picture is comfortable to read
+
+Box = tuple[float, float, float, float]  # left, top, right, bottom
+
+
+@dataclass(frozen=True, eq=False)
+class Diagram:
+    """A laid-out tree. The arrays have one entry, or slot, for each node on show, breadth first.
+
+    Each depth has three bands to itself: one where the edges bend, one for their labels and one for the
+    cards. "Along" runs from the root towards the leaves, and "across" from sibling to sibling.
+    """
+
+    cards: Cards
+    sideways: bool
+    nodes: Ints
+    parent: Ints  # a slot; the top is its own parent
+    layer: Ints
+    folded: Mask
+    boxes: Floats  # (slots, 4)
+    labels: Floats  # (slots, 4); the top's is empty unless it is a subtree's
+    bands: Floats  # (layers, 4) along: where the bend starts, the labels start, the cards start and end
+    across: Floats  # the middle of the card, its label and the end of its edge
+    outlet: Floats  # across: where the edge leaves its parent
+    thickness: Floats
+    size: tuple[float, float]
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def tree(self) -> Tree:
+        return self.cards.tree
+
+    @property
+    def top(self) -> int:
+        return int(self.nodes[0])
+
+    @property
+    def depth(self) -> int:
+        return len(self.bands) - 1
+
+    def slot_of(self, node: int) -> int:
+        """-1 for a node that is not on show."""
+        slot = int(np.searchsorted(self.nodes, node))
+        return slot if slot < len(self) and self.nodes[slot] == node else -1
+
+    @cached_property
+    def reach(self) -> Floats:
+        """(4, slots) the box about each card, its label and the edge into it."""
+        own = np.hstack(
+            (np.minimum(self.boxes, self.labels)[:, :2], np.maximum(self.boxes, self.labels)[:, 2:])
+        )
+        above = self.boxes[self.parent]
+        return np.vstack((np.minimum(own, above).T[:2], np.maximum(own, above).T[2:]))
+
+    def touching(self, area: Box) -> Mask:
+        """The slots that may have something to paint in an area."""
+        left, top, right, bottom = self.reach
+        return (right >= area[0]) & (bottom >= area[1]) & (left <= area[2]) & (top <= area[3])
+
+    def cards_touching(self, slots: Ints, area: Box) -> Mask:
+        """Which of some slots have their card or label in an area."""
+        boxes, labels = self.boxes[slots], self.labels[slots]
+        ends_after = np.maximum(boxes, labels)[:, 2:] + SIBLING_GAP >= area[:2]
+        inside = ends_after & (np.minimum(boxes, labels)[:, :2] - LONGEST_BEND <= area[2:])
+        return inside[:, 0] & inside[:, 1]
+
+    def slot_at(self, x: float, y: float, slack: float = 0.0) -> int:
+        """The nearest card or label within `slack` of a point, or -1."""
+        near = np.flatnonzero(self.touching((x - slack, y - slack, x + slack, y + slack)))
+        boxes = np.vstack((self.boxes[near], self.labels[near]))
+        distance = np.maximum(boxes[:, :2] - (x, y), (x, y) - boxes[:, 2:]).max(axis=1)
+        return int(near[distance.argmin() % len(near)]) if len(near) and distance.min() <= slack else -1
+
+    def bounds(self, slots: Ints | list[int]) -> Box:
+        """The box about some cards and their labels."""
+        boxes = np.vstack((self.boxes[slots], self.labels[slots]))
+        return (*boxes[:, :2].min(axis=0).tolist(), *boxes[:, 2:].max(axis=0).tolist())
+
+    def scale_in(self, room: tuple[float, float]) -> float:
+        return min(room[0] / self.size[0], room[1] / self.size[1])
+
+
+def lay_out(
+    cards: Cards, nodes: Ints, sideways: bool = False, steady: bool = False, watch: Watch = UNWATCHED
+) -> Diagram:
+    """Place the nodes that `Folding.shown` lists. A steady layout has room to draw any split as a leaf."""
+    tree = cards.tree
+    parent = np.searchsorted(nodes, tree.parent[nodes])
+    child_count = np.bincount(parent[1:], minlength=len(nodes))
+    is_leaf = tree.is_leaf[nodes]
+    folded = ~is_leaf & (child_count == 0)
+    layer = tree.node_depth[nodes] - tree.node_depth[nodes[0]]
+    layer_starts = np.flatnonzero(np.diff(layer, prepend=-1))
+
+    card_sizes = cards.card_sizes(nodes, is_leaf, folded, watch)
+    if steady:
+        everywhere = np.ones(len(nodes), np.bool_)
+        card_sizes = np.maximum(card_sizes, cards.card_sizes(nodes, everywhere, ~everywhere, watch))
+    watch.step(0.3)
+    label_sizes = cards.label_sizes(nodes, child_count > 0, watch)
+    watch.step(0.6)
+    order = slice(None, None, -1 if sideways else 1)
+    (card_breadth, card_length), (label_breadth, label_length) = card_sizes.T[order], label_sizes.T[order]
+
+    breadth = np.maximum(card_breadth, label_breadth)
+    across = place(child_count, breadth + SIBLING_GAP, watch)
+    across -= (across - breadth / 2).min()
+
+    # Edges that travel far get more room to bend, so that they stay apart.
+    travel = np.maximum.reduceat(np.abs(across - across[parent]), layer_starts)
+    bend = (SHORTEST_BEND + 0.07 * travel).clip(max=LONGEST_BEND).round() * (layer_starts > 0)
+    label_band = np.maximum.reduceat(label_length, layer_starts)
+    card_band = np.maximum.reduceat(card_length, layer_starts)
+    lengths = np.column_stack((bend, label_band + LABEL_GAP * (label_band > 0), card_band))
+    ends = lengths.cumsum().reshape(-1, 3)
+    bands = np.column_stack((ends[:, 0] - bend, ends))
+    if sideways:
+        card_length = card_band[layer]
+
+    def boxes(box_breadth: Floats, start: Floats, length: Floats) -> Floats:
+        low, high = (across - box_breadth / 2, start), (across + box_breadth / 2, start + length)
+        return np.column_stack((*low[order], *high[order]))
+
+    # Edges leave a card side by side, like a stream that divides.
+    flow = THICKEST * tree.rows[nodes] / (tree.rows[nodes[0]] or 1)
+    before = flow.cumsum() - flow
+    outlet = across[parent] + before - before[np.searchsorted(parent[1:], parent) + (len(nodes) > 1)]
+    width, height = [float((across + breadth / 2).max()), float(ends[-1, -1])][order]
+    return Diagram(
+        cards=cards,
+        sideways=sideways,
+        nodes=nodes,
+        parent=parent,
+        layer=layer,
+        folded=folded,
+        boxes=boxes(card_breadth, bands[layer, 2], card_length),
+        labels=boxes(label_breadth, bands[layer, 1] + (label_band[layer] - label_length) / 2, label_length),
+        bands=bands,
+        across=across,
+        outlet=outlet + (flow - flow[parent]) / 2,
+        thickness=flow.clip(min=THINNEST),
+        size=(width, height),
+    )
+
+
+def readable_depth(cards: Cards, top: int, sideways: bool, room: tuple[float, float]) -> int:
+    """The most levels below `top` that can be read when fitted into `room`; at least one."""
+    deepest = levels_below(cards.tree, top)
+    if len(cards.tree) <= SMALL_TREE:
+        return deepest
+    for depth in range(2, deepest + 1):
+        nodes = Folding(top, depth).shown(cards.tree)
+        if len(nodes) > MOST_ON_ARRIVAL or lay_out(cards, nodes, sideways).scale_in(room) < READABLE:
+            return depth - 1
+    return deepest
+
+
+def suits_sideways(cards: Cards, room: tuple[float, float]) -> bool:
+    """Whether a tree is too wide to read in this room, and reads much better from left to right."""
+    tree = cards.tree
+    nodes = Folding(depth=None if len(tree) <= SMALL_TREE else 1).shown(tree)
+    if len(nodes) > MOST_ON_ARRIVAL:
+        return True
+    upright = lay_out(cards, nodes).scale_in(room)
+    return upright < READABLE and lay_out(cards, nodes, sideways=True).scale_in(room) > 1.3 * upright

@@ -1,0 +1,92 @@
+"""Measuring and wrapping the words of a picture, given a function that knows the fonts."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+MOST_CHARACTERS = 400  # a longer text ends in an ellipsis
+_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
+# A sign stays on the line of its number.
+_WORD = re.compile(r"(?:[≤>±+] )?[^ ]+")
+_DIGITS = str.maketrans("123456789", "000000000")
+
+
+class Style(NamedTuple):
+    size: int
+    bold: bool
+    line: int  # from one baseline to the next
+
+
+TITLE = Style(13, True, 17)
+LABEL = Style(12, False, 15)
+NOTE = Style(11, False, 14)
+
+Measure = Callable[[str, Style], float]
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    lines: tuple[str, ...]
+    width: float
+    height: float
+
+
+def shape_of(text: str) -> str:
+    """Texts that differ only in their digits take the same room, so they are measured once."""
+    return text.translate(_DIGITS)
+
+
+def printable(text: str) -> str:
+    text = _UNPRINTABLE.sub(" ", text).strip()
+    return text if len(text) <= MOST_CHARACTERS else text[: MOST_CHARACTERS - 1] + "…"
+
+
+class Ruler:
+    def __init__(self, measure: Measure) -> None:
+        self._measure = measure
+        self._widths: dict[tuple[str, Style], float] = {}
+        self._widest_digit = {
+            style: max("0123456789", key=lambda digit: measure(digit, style))
+            for style in (TITLE, LABEL, NOTE)
+        }
+
+    def width(self, text: str, style: Style) -> float:
+        """Room for this text, whatever its digits."""
+        key = shape_of(text), style
+        if key not in self._widths:
+            self._widths[key] = self._measure(key[0].replace("0", self._widest_digit[style]), style)
+        return self._widths[key]
+
+    def wrap(self, text: str, style: Style, room: float) -> Block:
+        """Lines no wider than `room`, except that a short unbroken word may take half as much again."""
+        text = printable(text)
+        lines = [text] if self.width(text, style) <= room else self._lines(text, style, room)
+        return Block(tuple(lines), max(self.width(line, style) for line in lines), len(lines) * style.line)
+
+    def _lines(self, text: str, style: Style, room: float) -> list[str]:
+        lines: list[str] = []
+        for word in _WORD.findall(text):
+            if lines and self.width(joined := f"{lines[-1]} {word}", style) <= room:
+                lines[-1] = joined
+                continue
+            while self.width(word, style) > 1.5 * room and (end := self._break(word, style, room)) < len(
+                word
+            ):
+                lines.append(word[:end].rstrip())
+                word = word[end:].lstrip()
+            lines.append(word)
+        return lines
+
+    def _break(self, word: str, style: Style, room: float) -> int:
+        """Where to cut a long word: after a hyphen or the like if one is near, and never before an accent."""
+        end, used = 1, self.width(word[0], style)
+        while end < len(word):
+            used += self.width(word[end], style)
+            joined = unicodedata.category(word[end]) in ("Mn", "Mc", "Me", "Cf") or word[end - 1] == "\u200d"
+            if used > room and not joined:
+                break
+            end += 1
+        joint = max(word.rfind(mark, 0, end) for mark in "-_/，、") + 1
+        return joint if joint > end / 2 else end

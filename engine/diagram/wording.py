@@ -1,0 +1,152 @@
+"""What each card and edge of a tree's picture says."""
+
+from enum import Flag, auto
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.table.schema import Kind
+from engine.tree.conditions import MOST_NAMED, Paths
+from engine.tree.impurity import node_gain, node_impurity
+from engine.tree.tree import SPREAD, Criterion, Tree
+from engine.words import SECONDS_A_DAY, count_text, counted, date_text, percent, short_number
+
+MOST_CLASSES_NAMED = 5
+_IMPURITY_NAMES = {Criterion.GINI: "Gini", Criterion.ENTROPY: "entropy", Criterion.VARIANCE: "variance"}
+
+
+class Detail(Flag):
+    """What a card says under its title."""
+
+    COUNTS = auto()
+    CLASSES = auto()
+    SHARES = auto()
+    IMPURITY = auto()
+    GAIN = auto()
+    NUMBER = auto()
+
+
+class Wording:
+    def __init__(self, tree: Tree, details: Detail = Detail.COUNTS) -> None:
+        self.tree = tree
+        self.paths = Paths(tree)
+        self._regression = tree.schema.is_regression
+        self._counts = Detail.COUNTS in details
+        self._extras = list(details & ~Detail.COUNTS)
+
+    def title(self, node: int, as_leaf: bool) -> str:
+        if not as_leaf:
+            return self.tree.schema.features[self.tree.column.item(node)].name
+        answer = self.tree.answers.item(node)
+        return self.amount(answer) if self._regression else self.tree.schema.classes[int(answer)]
+
+    def notes(self, node: int, as_leaf: bool) -> list[str]:
+        notes = self._count_notes(node, as_leaf) if self._counts else []
+        for detail in self._extras:
+            notes += self._extra_notes(detail, node, as_leaf)
+        return notes
+
+    def hidden(self, node: int) -> str:
+        """What a folded node hides."""
+        return "+ " + counted(self._leaves_below[node], "leaf", "leaves")
+
+    def edge(self, node: int) -> str:
+        return self.paths.edge(node).label()
+
+    def caption(self, top: int) -> str:
+        """How a subtree is reached."""
+        return f"where {self.paths.rule_text(top, MOST_NAMED)}" if top else ""
+
+    def summary(self, node: int) -> str:
+        """A node in full, for a tooltip or a screen reader."""
+        as_leaf = bool(self.tree.is_leaf[node])
+        title = self.title(node, as_leaf)
+        rule = self.caption(node) or "all training rows"
+        lines = [f"{'Answers' if as_leaf else 'Asks about'} {title}", rule[0].upper() + rule[1:]]
+        return "\n".join([*lines, *self._count_notes(node, False), *self._class_notes(node)])
+
+    def amount(self, value: float) -> str:
+        """A value of a numeric target."""
+        return date_text(value)[:10] if self.tree.schema.target.kind is Kind.DATE else short_number(value)
+
+    @cached_property
+    def answer_span(self) -> tuple[float, float]:
+        """The lowest and highest mean in a regression tree."""
+        return float(self.tree.answers.min()), float(self.tree.answers.max())
+
+    def answer_places(self, nodes: Ints) -> Floats:
+        """Where these nodes' means lie in that span, from 0 to 1."""
+        low, high = self.answer_span
+        return (self.tree.answers[nodes] - low) / (high - low) if high > low else np.full(len(nodes), 0.5)
+
+    def _count_notes(self, node: int, as_leaf: bool) -> list[str]:
+        tree = self.tree
+        rows = tree.rows.item(node)
+        if rows <= 0:
+            return ["no rows"]
+        if self._regression:
+            spread = tree.stats.item(node, SPREAD)
+            dated = tree.schema.target.kind is Kind.DATE
+            about = (
+                f"± {short_number(spread / SECONDS_A_DAY, 3)} days"
+                if dated
+                else f"± {short_number(spread, 3)}"
+            )
+            return [about if as_leaf else f"{self.title(node, True)} {about}", counted(rows, "row")]
+        if as_leaf:
+            return [
+                f"{_rows_text(tree.stats.item(node, int(tree.answers.item(node))))} of {_rows_text(rows)}"
+            ]
+        return [counted(rows, "row")]
+
+    def _class_notes(self, node: int) -> list[str]:
+        if self._regression:
+            return []
+        counts, classes = self.tree.stats[node], self.tree.schema.classes
+        present = np.flatnonzero(counts > 0)
+        named = present
+        if len(present) > MOST_CLASSES_NAMED:
+            named = np.argsort(-counts, kind="stable")[: MOST_CLASSES_NAMED - 1]
+        notes = [f"{classes[code]}: {_rows_text(counts[code])}" for code in named]
+        if others := len(present) - len(named):
+            notes.append(f"{others:,} others: {_rows_text(counts.sum() - counts[named].sum())}")
+        return notes
+
+    def _extra_notes(self, detail: Detail, node: int, as_leaf: bool) -> list[str]:
+        tree = self.tree
+        if detail is Detail.NUMBER:
+            return [f"node {node + 1}"]
+        if tree.rows[node] <= 0:
+            return []
+        if detail is Detail.CLASSES:
+            return self._class_notes(node)
+        if detail is Detail.SHARES:
+            notes = [f"{percent(tree.rows[node] / tree.rows[0])} of rows"]
+            if not self._regression:
+                answer = int(tree.answers[node])
+                share = percent(tree.stats[node, answer] / tree.rows[node])
+                notes.append(f"{share} {tree.schema.classes[answer]}")
+            return notes
+        if detail is Detail.IMPURITY:
+            return [f"{_IMPURITY_NAMES[tree.criterion]} {self._score(self._impurity[node])}"]
+        return [] if as_leaf else [f"gain {self._score(self._gain[node])}"]
+
+    def _score(self, value: float) -> str:
+        return short_number(value, 3) if self._regression else f"{value:.3f}"
+
+    @cached_property
+    def _impurity(self) -> Floats:
+        return node_impurity(self.tree)
+
+    @cached_property
+    def _gain(self) -> Floats:
+        return node_gain(self.tree)
+
+    @cached_property
+    def _leaves_below(self) -> Floats:
+        return self.tree.totals(self.tree.is_leaf.astype(np.float64))
+
+
+def _rows_text(rows: float) -> str:
+    return "<0.01" if 0 < rows < 0.005 else count_text(rows)

@@ -1,0 +1,233 @@
+"""The surface that shows a tree. It paints only what is in view, and glides from one view to the next."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from PySide6.QtCore import QEasingCurve, QPointF, QRectF, Qt, QVariantAnimation, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent, QTransform
+from PySide6.QtWidgets import QWidget
+
+from engine.diagram.camera import SKETCH_BELOW, Camera, Pair, Stage, is_sketched, middle_of
+from engine.diagram.ink import Ink
+from engine.diagram.layout import READABLE, Box, Diagram
+from gui import theme
+from gui.viewer.marks import Shape, draw, pen
+from gui.viewer.painter import CORNER, Scene, TreePainter
+from gui.viewer.sketch import Sketch
+
+HANDLE = 7.0  # pixels: the radius of the button that folds a node
+_GLIDE_MILLISECONDS = 170
+_RING_GAP = 3.0
+
+
+class Picture:
+    """A scene with its two painters, for near and for far."""
+
+    def __init__(self, scene: Scene, earlier: "Picture | None" = None) -> None:
+        self.scene = scene
+        self.ink = Ink(scene.diagram.cards.wording, theme.colours())
+        same = earlier is not None and earlier.scene.diagram is scene.diagram and earlier.ink == self.ink
+        self.near: TreePainter = earlier.near if earlier and same else TreePainter(scene.diagram, self.ink)
+
+    @cached_property
+    def far(self) -> Sketch:
+        return Sketch(self.scene, self.ink)
+
+    def paint(self, painter: QPainter, camera: Camera, size: tuple[int, int]) -> None:
+        diagram = self.scene.diagram
+        if is_sketched(diagram, camera.zoom):
+            self.far.paint(painter, camera, size)
+            return
+        area = camera.area(size)
+        slots = np.flatnonzero(diagram.touching(area) & self.scene.present)
+        painter.save()
+        painter.setTransform(QTransform(camera.scale[0], 0, 0, camera.scale[1], *camera.offset), combine=True)
+        self.near.paint(painter, self.scene, slots, diagram.cards_touching(slots, area))
+        painter.restore()
+
+
+class Canvas(QWidget):
+    moved = Signal()  # what is in view has changed
+    resized = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.picture: Picture | None = None
+        self.camera = Camera()  # where the view is, or is gliding to
+        self.is_fitted = True
+        self.selected = self.hovered = -1  # nodes
+        self.found = np.zeros(0, np.int64)  # nodes that a search has marked
+        self._glide_start = self.camera
+        self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_GLIDE_MILLISECONDS)
+        self._glide.setEasingCurve(QEasingCurve.Type.OutCubic)
+        self._glide.valueChanged.connect(self._show_move)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMouseTracking(True)
+        self.setMinimumSize(160, 120)
+        self.setAccessibleName("Tree")
+        theme.changed.connect(self._recolour)
+
+    @property
+    def diagram(self) -> Diagram | None:
+        return self.picture.scene.diagram if self.picture else None
+
+    @property
+    def stage(self) -> Stage:
+        assert self.diagram is not None
+        return Stage(self.diagram, (self.width(), self.height()))
+
+    @property
+    def shown_camera(self) -> Camera:
+        if self._glide.state() is not QVariantAnimation.State.Running:
+            return self.camera
+        return self._glide_start.towards(self.camera, self._glide.currentValue())
+
+    def show_scene(self, scene: Scene | None, anchor: tuple[int, int] | None = None) -> None:
+        """`anchor` is a node of the old diagram and the node of the new one that is to take its place on
+        the screen. Without one, a new diagram is fitted."""
+        old, was_fitted = self.diagram, self.is_fitted
+        point = self._point_of(anchor[0]) if old is not None and anchor else None
+        self.picture = Picture(scene, self.picture) if scene else None
+        if scene is None or scene.diagram is old:
+            self._show_move()
+        elif anchor is None or point is None:
+            self.fit(glide=False)
+        else:
+            stage, zoom = self.stage, self.camera.zoom
+            self.look(
+                stage.holding(self._point_of(anchor[1]), self.camera.to_screen(point), zoom), glide=False
+            )
+            if was_fitted and stage.fitted_zoom >= min(READABLE, zoom):
+                self.fit()
+
+    def look(self, camera: Camera, glide: bool = True) -> None:
+        self._glide_start, self.camera = self.shown_camera, camera
+        self.is_fitted = camera == self.stage.fitted()
+        self._glide.stop()
+        if glide and camera != self._glide_start and self.isVisible():
+            self._glide.start()
+        self._show_move()
+
+    def fit(self, glide: bool = True) -> None:
+        if self.picture:
+            self.look(self.stage.fitted(), glide)
+
+    def zoom_by(self, factor: float, pixel: Pair | None = None, glide: bool = True) -> None:
+        if self.picture:
+            stage = self.stage
+            self.look(stage.zoomed(self.camera, self.camera.zoom * factor, pixel or stage.middle), glide)
+
+    def pan(self, dx: float, dy: float, glide: bool = False) -> None:
+        if self.picture:
+            self.look(self.stage.moved(self.camera, dx, dy), glide)
+
+    def bring(self, nodes: Sequence[int]) -> None:
+        """Move as little as shows these nodes legibly; if they cannot all be shown, the last."""
+        if (diagram := self.diagram) is None:
+            return
+        slots = [slot for node in nodes if (slot := diagram.slot_of(node)) >= 0]
+        if not slots:
+            return
+        stage, box, zoom = self.stage, diagram.bounds(slots), self.camera.zoom
+        if zoom < SKETCH_BELOW:
+            zoom = 1.0
+        zoom = min(zoom, max(stage.zoom_for(box), SKETCH_BELOW + 0.05))
+        camera = stage.framing(self.camera, box, zoom)
+        camera = stage.framing(camera, diagram.bounds(slots[-1:]), camera.zoom)
+        if not (self.is_fitted and self.camera.zoom >= SKETCH_BELOW):
+            self.look(camera)
+
+    def node_at(self, pixel: QPointF) -> int:
+        if self.picture is None:
+            return -1
+        scene, camera = self.picture.scene, self.shown_camera
+        slot = scene.diagram.slot_at(*camera.to_diagram((pixel.x(), pixel.y())), slack=3 / camera.zoom)
+        return int(scene.diagram.nodes[slot]) if slot >= 0 and scene.present[slot] else -1
+
+    def card_box(self, node: int) -> QRectF:
+        """Where a node's card is on the screen; null if it is not on show."""
+        slot = self._slot(node)
+        if self.diagram is None or slot < 0:
+            return QRectF()
+        return rect_of(self.shown_camera.box_on_screen(self.diagram.boxes[slot].tolist()))
+
+    def handle(self, node: int) -> QPointF | None:
+        """The middle of a split's fold button, where its edges leave it."""
+        slot = self._slot(node)
+        if self.picture is None or slot < 0 or self.picture.scene.as_leaf[slot]:
+            return None
+        if self.shown_camera.zoom < SKETCH_BELOW:
+            return None
+        box = self.card_box(node)
+        if self.picture.scene.diagram.sideways:
+            return QPointF(box.right() + HANDLE - 2, box.center().y())
+        return QPointF(box.center().x(), box.bottom() + HANDLE - 2)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.colours().surface))
+            if self.picture:
+                self.picture.paint(painter, self.shown_camera, (self.width(), self.height()))
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self._paint_marks(painter, self.picture.scene)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.is_fitted:
+            self.fit(glide=False)
+        elif event.oldSize().isValid():
+            growth = event.size() - event.oldSize()
+            self.pan(growth.width() / 2, growth.height() / 2)
+        self.resized.emit()
+
+    def _paint_marks(self, painter: QPainter, scene: Scene) -> None:
+        colours, diagram, camera = theme.colours(), scene.diagram, self.shown_camera
+        if len(self.found):
+            area = camera.area((self.width(), self.height()))
+            slots = np.flatnonzero(np.isin(diagram.nodes, self.found))
+            nodes = diagram.nodes[slots[diagram.cards_touching(slots, area)]]
+            for node in nodes[
+                :: 1 + len(nodes) // 120
+            ].tolist():  # from far away, a sample shows where they are
+                self._ring(painter, node, colours.warning, 2.0)
+        if self.hovered != self.selected:
+            self._ring(painter, self.hovered, colours.border, 2.0)
+        self._ring(painter, self.selected, colours.accent, 2.5 if self.hasFocus() else 2.0)
+        if (middle := self.handle(self.hovered)) is not None:
+            box = QRectF(middle.x() - HANDLE, middle.y() - HANDLE, 2 * HANDLE, 2 * HANDLE)
+            draw(painter, [Shape(box, HANDLE, colours.surface, colours.accent)])
+            painter.setPen(pen(colours.accent, 1.5))
+            for arm in (QPointF(3.5, 0), QPointF(0, 3.5))[
+                : 1 + int(diagram.folded[self._slot(self.hovered)])
+            ]:
+                painter.drawLine(middle - arm, middle + arm)
+
+    def _ring(self, painter: QPainter, node: int, colour: str, weight: float) -> None:
+        if not (box := self.card_box(node)).isNull():
+            box.adjust(-_RING_GAP, -_RING_GAP, _RING_GAP, _RING_GAP)
+            draw(painter, [Shape(box, CORNER * self.shown_camera.zoom + _RING_GAP, "", colour, weight)])
+
+    def _slot(self, node: int) -> int:
+        if self.picture is None or node < 0:
+            return -1
+        slot = self.picture.scene.diagram.slot_of(node)
+        return slot if slot >= 0 and self.picture.scene.present[slot] else -1
+
+    def _point_of(self, node: int) -> Pair:
+        """The middle of a node's card, or of the folded card that hides it."""
+        diagram = self.stage.diagram
+        while node > 0 and diagram.slot_of(node) < 0:
+            node = int(diagram.tree.parent[node])
+        return middle_of(diagram.boxes[max(diagram.slot_of(node), 0)].tolist())
+
+    def _recolour(self) -> None:
+        self.show_scene(self.picture.scene if self.picture else None)
+
+    def _show_move(self) -> None:
+        self.update()
+        self.moved.emit()
+
+
+def rect_of(box: Box) -> QRectF:
+    return QRectF(QPointF(*box[:2]), QPointF(*box[2:]))

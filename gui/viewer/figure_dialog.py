@@ -1,0 +1,109 @@
+"""Save Image: the picture's options beside a live preview."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QDialog, QWidget
+
+from engine.diagram.figure import FigureOptions
+from engine.tree.tree import Tree
+from engine.words import counted
+from gui.theme import GAP
+from gui.viewer.figure_form import KINDS, FigureForm
+from gui.viewer.preview import Likeness, Preview, make_likeness
+from gui.viewer.sending import copy_picture, print_picture, write_picture
+from gui.widgets.buttons import button, primary_button
+from gui.widgets.file_dialogs import ask_save_path
+from gui.widgets.labels import ElidedLabel
+from gui.widgets.layouts import STRETCH, column, row
+from gui.widgets.notice_bar import Notice, NoticeBar
+from gui.workspace import Workspace
+
+
+class FigureDialog(QDialog):
+    def __init__(
+        self, parent: QWidget, workspace: Workspace, tree: Tree, shown: FigureOptions, selected: int
+    ) -> None:
+        super().__init__(parent)
+        self._workspace, self._tree = workspace, tree
+        self._key = f"picture preview {id(self)}"
+        self.form = FigureForm(tree, shown, selected)
+        self.preview = Preview()
+        self.facts = ElidedLabel(role="muted")
+        self.notices = NoticeBar()
+        self.copy_button = button("Copy", self._copy, "copy")
+        self.print_button = button("Print…", self._print, "print")
+        self.save_button = primary_button("Save…", self._save)
+        buttons = row(
+            self.copy_button, self.print_button, STRETCH, button("Cancel", self.reject), self.save_button
+        )
+        picture = column((self.preview, 1), self.notices, self.facts)
+        top = row((picture, 1), column(self.form, STRETCH), gap=2 * GAP)
+        self.setLayout(column((top, 1), buttons, gap=2 * GAP, margin=2 * GAP))
+        self.save_button.setDefault(True)
+        self.setWindowTitle("Save image")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(980, 600)
+        self.form.changed.connect(self._refresh)
+
+    def done(self, result: int) -> None:
+        self._workspace.jobs.cancel(self._key)
+        super().done(result)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if self.isVisible():
+            self.preview.show_image(self.preview.image, is_current=False)
+            work = partial(make_likeness, self._tree, self.form.options, self.form.kind, self.preview.room)
+            self._workspace.jobs.run(self._key, "", work, self._show, self._show_failure)
+
+    def _show(self, likeness: Likeness) -> None:
+        form, notices = self.form, []
+        self.preview.show_image(likeness.image)
+        self.facts.setText(likeness.facts)
+        if likeness.fault:
+            notices.append(Notice(likeness.fault, "warning", "Use a PDF that fits the tree", self._use_pdf))
+        if likeness.depth:
+            levels = counted(likeness.depth, "level")
+            cut = partial(form.levels.setValue, likeness.depth)
+            notices.append(Notice("The top of the tree would be readable.", "info", f"Keep to {levels}", cut))
+        self.notices.show_notices(notices)
+        self._allow(not (likeness.fault and form.kind == "png"))
+
+    def _show_failure(self, message: str) -> None:
+        self.preview.show_image(QImage())
+        self.facts.clear()
+        self.notices.say(message, "error")
+        self._allow(False)
+
+    def _allow(self, allowed: bool) -> None:
+        is_picture = self.form.kind != "dot"
+        self.save_button.setEnabled(allowed)
+        self.copy_button.setEnabled(allowed and is_picture)
+        self.print_button.setEnabled(is_picture and not self.form.options.classic)
+
+    def _use_pdf(self) -> None:
+        self.form.choose_kind("pdf")
+        self.form.sizing.setCurrentIndex(0)
+
+    def _save(self) -> None:
+        name = f"{self._tree.schema.target.name} tree.{self.form.kind}"
+        if path := ask_save_path(self, "Save image", name, {title: [kind] for kind, title in KINDS.items()}):
+            write_picture(self._workspace, self._tree, path, self.form.options)
+            self.accept()
+
+    def _copy(self) -> None:
+        copy_picture(self._workspace, self._tree, self.form.options)
+        self.accept()
+
+    def _print(self) -> None:
+        if print_picture(self, self._workspace, self._tree, self.form.options):
+            self.accept()

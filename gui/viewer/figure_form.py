@@ -1,0 +1,179 @@
+"""The choices of the Save Image dialog."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QGridLayout, QSpinBox, QWidget
+
+from engine.diagram.figure import LONGEST_SIDE, FigureOptions, Size
+from engine.diagram.folding import Folding, levels_below
+from engine.diagram.wording import Detail
+from engine.tree.tree import Tree
+from gui.theme import GAP
+from gui.viewer.classic import graphviz_program
+from gui.widgets.labels import plain_tip
+from gui.widgets.segmented import Segmented
+
+KINDS = {"png": "PNG picture", "svg": "SVG drawing", "pdf": "PDF document", "dot": "Graphviz source"}
+_MOST_SAVED_WHOLE = 150  # nodes; a larger tree starts out as it is shown
+_DIRECTIONS = {"Whichever suits": None, "Top down": False, "Left to right": True}
+_SIZES = {
+    "Fit the tree": Size.NATURAL,
+    "Slide, 16:9": Size.SLIDE,
+    "Page, A4": Size.PAGE,
+    "Pixels": Size.PIXELS,
+}
+_DETAILS = {
+    Detail.COUNTS: ("Counts", "How many training rows reach each node"),
+    Detail.CLASSES: ("By class", "The rows of each class"),
+    Detail.SHARES: ("Shares", "Each node's share of all rows, and its answer's share of the node"),
+    Detail.IMPURITY: ("Impurity", "Entropy, Gini or variance, as the tree was trained"),
+    Detail.GAIN: ("Gain", "The impurity that each split removes"),
+    Detail.NUMBER: ("Node number", "Counted from 1 at the root, level by level"),
+}
+
+
+class FigureForm(QWidget):
+    changed = Signal()
+
+    def __init__(self, tree: Tree, shown: FigureOptions, selected: int) -> None:
+        super().__init__()
+        self._tree, self._lit = tree, shown.lit
+        self._parts = {"Whole tree": FigureOptions(), "As shown": shown}
+        if selected > 0 and not tree.is_leaf[selected]:
+            self._parts["Selected subtree"] = FigureOptions(top=selected)
+        self.kinds = Segmented([kind.upper() for kind in KINDS], "Format")
+        self.part, self.direction, self.sizing = (
+            _combo(names) for names in (self._parts, _DIRECTIONS, _SIZES)
+        )
+        self.levels = QSpinBox()
+        self.details = {detail: _check(*words) for detail, words in _DETAILS.items()}
+        self.greyscale = _check("Greyscale", "Greys in place of colours, for print")
+        self.transparent = _check("Transparent", "No background")
+        self.legend = _check("Legend", "The key to the colours")
+        self.lit = _check("Lit path", "The path of the case on the form, with the rest faded")
+        self.classic = _check("Classic Graphviz picture", "The whole tree, laid out and drawn by Graphviz")
+        self.pixels = QSpinBox(
+            minimum=100, maximum=LONGEST_SIDE, singleStep=100, suffix=" px", value=shown.pixels
+        )
+        self.dpi = QSpinBox(minimum=36, maximum=1200, singleStep=50, suffix=" dpi", value=shown.dpi)
+
+        if len(tree) > _MOST_SAVED_WHOLE or shown.top or shown.splits is not None:
+            self.part.setCurrentText("As shown")
+        self.direction.setCurrentIndex(list(_DIRECTIONS.values()).index(shown.sideways or None))
+        for box in (self.details[Detail.COUNTS], self.legend):
+            box.setChecked(True)
+        self.lit.setChecked(bool(shown.lit))
+        if graphviz_program() is None:
+            self.classic.setToolTip(plain_tip("This needs Graphviz, which is not installed"))
+
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self._form.setSpacing(GAP + 2)
+        for caption, field in (
+            ("Format", self.kinds),
+            ("Part", self.part),
+            ("Levels", self.levels),
+            ("Direction", self.direction),
+            ("Nodes show", _grid(*self.details.values())),
+            ("Look", _grid(self.legend, self.greyscale, self.transparent, self.lit)),
+            ("Size", self.sizing),
+            ("Width", self.pixels),
+            ("Resolution", self.dpi),
+        ):
+            field.setAccessibleName(caption)
+            self._form.addRow(caption, field)
+        self._form.addRow("", self.classic)
+
+        self._reset_levels()
+        self.part.currentIndexChanged.connect(self._reset_levels)
+        self.kinds.chosen.connect(self._announce)
+        for combo in self.findChildren(QComboBox):
+            combo.currentIndexChanged.connect(self._announce)
+        for box in self.findChildren(QCheckBox):
+            box.toggled.connect(self._announce)
+        for spin in self.findChildren(QSpinBox):
+            spin.setKeyboardTracking(False)
+            spin.valueChanged.connect(self._announce)
+        self._announce()
+
+    @property
+    def kind(self) -> str:
+        return list(KINDS)[self.kinds.index]
+
+    def choose_kind(self, kind: str) -> None:
+        self.kinds.choose(list(KINDS).index(kind))
+
+    @property
+    def options(self) -> FigureOptions:
+        details = Detail(sum(detail.value for detail, box in self.details.items() if box.isChecked()))
+        return replace(
+            self._parts[self.part.currentText()],
+            depth=self.levels.value(),
+            sideways=_DIRECTIONS[self.direction.currentText()],
+            details=details,
+            greyscale=self.greyscale.isChecked(),
+            transparent=self.transparent.isChecked(),
+            legend=self.legend.isChecked(),
+            lit=self._lit if self.lit.isChecked() else None,
+            size=_SIZES[self.sizing.currentText()],
+            pixels=self.pixels.value(),
+            dpi=self.dpi.value(),
+            classic=self.classic.isChecked(),
+        )
+
+    def _reset_levels(self) -> None:
+        part, depths = self._parts[self.part.currentText()], self._tree.node_depth
+        most = levels_below(self._tree, part.top)
+        if part.folded:
+            most = int(depths[Folding(part.top, closed=part.folded).shown(self._tree)[-1]] - depths[part.top])
+        self.levels.setRange(min(1, most), most)
+        self.levels.setSuffix(f" of {most:,}")
+        self.levels.setValue(most)
+
+    def _announce(self) -> None:
+        """Offer only the choices that make a difference, and say that something has changed."""
+        is_picture = self.kind != "dot"
+        is_ours = is_picture and not self.classic.isChecked()
+        is_pixels = _SIZES[self.sizing.currentText()] is Size.PIXELS
+        for field in (
+            self.part,
+            self.levels,
+            self.sizing,
+            self.legend,
+            self.greyscale,
+            *self.details.values(),
+        ):
+            field.setEnabled(is_ours)
+        self.details[Detail.CLASSES].setEnabled(is_ours and not self._tree.schema.is_regression)
+        self.direction.setEnabled(is_picture)
+        self.transparent.setEnabled(is_picture)
+        self.lit.setEnabled(is_ours and bool(self._lit))
+        self.classic.setEnabled(is_picture and graphviz_program() is not None)
+        self._form.setRowVisible(self.pixels, is_ours and is_pixels)
+        self._form.setRowVisible(self.dpi, self.kind == "png" or (is_ours and is_pixels))
+        self.changed.emit()
+
+
+def _combo(names: Iterable[str]) -> QComboBox:
+    combo = QComboBox()
+    combo.addItems(list(names))
+    return combo
+
+
+def _check(text: str, tip: str) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setToolTip(plain_tip(tip))
+    return box
+
+
+def _grid(*boxes: QCheckBox) -> QWidget:
+    holder = QWidget()
+    grid = QGridLayout(holder)
+    grid.setContentsMargins(0, 0, 0, 0)
+    grid.setSpacing(GAP // 2)
+    for place, box in enumerate(boxes):
+        grid.addWidget(box, *divmod(place, 2))
+        grid.setColumnStretch(place % 2, 1)
+    return holder

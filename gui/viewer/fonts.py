@@ -1,0 +1,43 @@
+"""The picture's fonts, which measure the same at every zoom and on every device."""
+
+import sys
+import threading
+
+from PySide6.QtGui import QFont, QFontMetricsF, QGuiApplication
+
+from engine.diagram.text import Ruler, Style
+
+
+class _Faces(threading.local):
+    """A QFont keeps state for one thread at a time, so each thread has its own."""
+
+    def __init__(self) -> None:
+        self.made: dict[Style, tuple[QFont, QFontMetricsF]] = {}
+
+
+_faces = _Faces()
+
+
+def ensure_application() -> None:
+    """Qt has no fonts without an application; on Linux the usual one needs a display."""
+    if QGuiApplication.instance() is None:
+        QGuiApplication(["treewright", *(["-platform", "offscreen"] if sys.platform == "linux" else [])])
+
+
+def face(style: Style) -> tuple[QFont, QFontMetricsF]:
+    if style not in _faces.made:
+        font = QFont(QGuiApplication.font().family())
+        font.setPixelSize(style.size)
+        font.setBold(style.bold)
+        font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+        _faces.made[style] = font, QFontMetricsF(font)
+    return _faces.made[style]
+
+
+def text_width(text: str, style: Style) -> float:
+    return face(style)[1].horizontalAdvance(text)
+
+
+def new_ruler() -> Ruler:
+    ensure_application()
+    return Ruler(text_width)

@@ -1,0 +1,255 @@
+"""The one painter of trees, for the screen, files, the clipboard and the printer."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter, QPainterPath, QTransform
+
+from engine.arrays import Floats, Ints, Mask
+from engine.diagram.cards import BAR_ROOM, FOLD_ROOM, LABEL_PADDING_Y, PADDING_X
+from engine.diagram.ink import Ink
+from engine.diagram.layout import Diagram
+from engine.diagram.legend import RAMP, RAMP_CODE, SWATCH, Legend
+from engine.diagram.text import LABEL, NOTE, TITLE
+from engine.tree.tree import SPREAD
+from engine.words import percent
+from gui.viewer.fonts import text_width
+from gui.viewer.marks import Mark, Shape, Words, draw, pen, words_about, words_from
+
+CORNER = 6.0
+_BAR = 4.0
+_LIT_THICKNESS = 3.0
+_REMEMBERED = 3_000  # nodes; several screenfuls
+_SWAP_AXES = QTransform(0, 1, 1, 0, 0, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A diagram, and what is picked out in it."""
+
+    diagram: Diagram
+    lit: Mapping[int, float] | None = None  # node -> weight
+    splits: frozenset[int] | None = None  # a step of growth: only these nodes have been split
+
+    @cached_property
+    def weights(self) -> Floats:
+        """For each slot, its weight on the lit path."""
+        weights = np.zeros(len(self.diagram.tree))
+        if self.lit:
+            weights[list(self.lit)] = list(self.lit.values())
+        return weights[self.diagram.nodes]
+
+    @cached_property
+    def faded(self) -> Mask:
+        return (self.weights <= 0) & bool(self.lit)
+
+    @cached_property
+    def as_leaf(self) -> Mask:
+        nodes, is_leaf = self.diagram.nodes, self.diagram.tree.is_leaf
+        return is_leaf[nodes] if self.splits is None else is_leaf[nodes] | ~np.isin(nodes, list(self.splits))
+
+    @cached_property
+    def present(self) -> Mask:
+        present, above = ~self.as_leaf[self.diagram.parent], self.diagram.parent
+        present[0] = True
+        while self.splits is not None and above.any():  # each round looks twice as far up
+            present, above = present & present[above], above[above]
+        return present
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """All that is drawn for one node, measured from the top left corner of its card."""
+
+    edge: QPainterPath | None
+    edge_colour: str
+    thickness: float
+    label: list[Mark]
+    card: list[Mark]
+
+    def draw_edge(self, painter: QPainter) -> None:
+        if self.edge is not None:
+            painter.strokePath(self.edge, pen(self.edge_colour, self.thickness))
+
+
+class TreePainter:
+    def __init__(self, diagram: Diagram, ink: Ink) -> None:
+        self.diagram = diagram
+        self.ink = ink
+        self._shade_codes = ink.shade_codes(diagram.nodes)
+        self._faded = cache(ink.faded)
+        self._pieces: dict[tuple[int, bool, bool, float, bool], Piece] = {}
+
+    def pieces(self, scene: Scene, slots: Ints) -> Iterator[tuple[QPointF, Piece]]:
+        """Where each node's piece goes, and the piece."""
+        weights = scene.weights[slots]
+        forks = weights < scene.weights[self.diagram.parent[slots]] - 1e-9
+        states = (slots, scene.as_leaf[slots], scene.faded[slots], weights, forks & (weights > 0))
+        corners = self.diagram.boxes[slots, :2].tolist()
+        if len(self._pieces) > _REMEMBERED:
+            self._pieces.clear()
+        for corner, state in zip(
+            corners, zip(*(state.tolist() for state in states), strict=True), strict=True
+        ):
+            if state not in self._pieces:
+                self._pieces[state] = self._piece(*state)
+            yield QPointF(*corner), self._pieces[state]
+
+    def paint(self, painter: QPainter, scene: Scene, slots: Ints, cards: Mask | None = None) -> None:
+        """Paint some slots; of those that `cards` leaves out, only the edge is in view."""
+        order = np.argsort(scene.weights[slots], kind="stable")  # the lit path lies on top
+        pieces = list(self.pieces(scene, slots[order]))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        base = painter.transform()
+        for corner, piece in pieces:
+            painter.translate(corner)
+            piece.draw_edge(painter)
+            painter.setTransform(base)
+        for place, (corner, piece) in zip(order.tolist(), pieces, strict=True):
+            if cards is None or cards[place]:
+                painter.translate(corner)
+                draw(painter, piece.label + piece.card)
+                painter.setTransform(base)
+
+    def _piece(self, slot: int, as_leaf: bool, faded: bool, weight: float, forks: bool) -> Piece:
+        diagram, colours = self.diagram, self.ink.colours
+        label, card = self._label(slot, weight > 0), self._card(slot, as_leaf, weight > 0)
+        edge = self._edge(slot) if slot else None
+        colour, thickness = self.ink.edge, round(diagram.thickness.item(slot), 1)
+        if weight > 0:
+            colour, thickness = colours.accent, max(thickness, _LIT_THICKNESS)
+        if forks:
+            label += self._badge(slot, percent(weight))
+        if faded:
+            return Piece(
+                edge, self._faded(colour), thickness, *(_faded(m, self._faded) for m in (label, card))
+            )
+        return Piece(edge, colour, thickness, label, card)
+
+    def _route(self, slot: int) -> tuple[float, float, float, float, float, float]:
+        """Across, where an edge starts and ends; along, where it starts, bends, straightens and ends."""
+        diagram = self.diagram
+        along_axis = 0 if diagram.sideways else 1
+        across, along = diagram.boxes.item(slot, 1 - along_axis), diagram.boxes.item(slot, along_axis)
+        start = diagram.boxes.item(diagram.parent.item(slot), 2 + along_axis)
+        bend, straight, _, _ = diagram.bands[diagram.layer.item(slot)].tolist()
+        ends = diagram.outlet.item(slot) - across, diagram.across.item(slot) - across
+        return *ends, start - along, bend - along, straight - along, 0.0
+
+    def _edge(self, slot: int) -> QPainterPath:
+        source, target, start, bend, straight, end = self._route(slot)
+        path = QPainterPath(QPointF(source, start))
+        path.lineTo(source, bend)
+        # It is straight well before the label, which would otherwise cut into a wide edge's curve.
+        path.cubicTo(
+            source, bend + 0.55 * (straight - bend), target, bend + 0.25 * (straight - bend), target, straight
+        )
+        path.lineTo(target, end)
+        return _SWAP_AXES.map(path) if self.diagram.sideways else path
+
+    def _badge(self, slot: int, text: str) -> list[Mark]:
+        """The weight of a blended branch, on its bend."""
+        source, target, _, bend, straight, _ = self._route(slot)
+        place = source + 0.78 * (target - source), bend + 0.56 * (straight - bend)
+        x, y = place[::-1] if self.diagram.sideways else place
+        width, colours = text_width(text, NOTE) + 8, self.ink.colours
+        box = QRectF(x - width / 2, y - NOTE.line / 2, width, NOTE.line)
+        return [
+            Shape(box, CORNER, colours.accent),
+            *words_about(x, box.top(), [text], NOTE, colours.on_accent),
+        ]
+
+    def _label(self, slot: int, lit: bool) -> list[Mark]:
+        diagram, colours = self.diagram, self.ink.colours
+        left, top, right, bottom = diagram.labels[slot].tolist()
+        if right == left:
+            return []
+        x, y = diagram.boxes[slot, :2].tolist()
+        box = QRectF(left - x, top - y, right - left, bottom - top)
+        lines = diagram.cards.label(diagram.nodes.item(slot), diagram.top).lines
+        colour = colours.accent if lit else colours.text if slot else colours.muted
+        words = words_about(box.center().x(), box.top() + LABEL_PADDING_Y, lines, LABEL, colour)
+        return [Shape(box, 0, colours.surface), *words]
+
+    def _card(self, slot: int, as_leaf: bool, lit: bool) -> list[Mark]:
+        diagram, ink, colours = self.diagram, self.ink, self.ink.colours
+        node, shade = diagram.nodes.item(slot), ink.shades[self._shade_codes.item(slot)]
+        card = diagram.cards.card(node, as_leaf, diagram.folded.item(slot) and not as_leaf)
+        left, top, right, bottom = diagram.boxes[slot].tolist()
+        box = QRectF(0, 0, right - left, bottom - top)
+        empty = diagram.tree.rows.item(node) <= 0
+        fill, outline = (
+            (colours.surface if empty else ink.wash(shade), shade) if as_leaf else (ink.card, ink.edge)
+        )
+        if lit:
+            marks: list[Mark] = [Shape(box, CORNER, fill, colours.accent, 2.0, empty)]
+        else:
+            marks = [Shape(box, CORNER, fill, outline, 1.0, empty)]
+
+        middle, room = box.width() / 2, box.height() - FOLD_ROOM * bool(card.hidden)
+        title_height = len(card.title) * TITLE.line
+        y = (room - title_height - BAR_ROOM * (not as_leaf) - len(card.notes) * NOTE.line) / 2
+        marks += words_about(middle, y, card.title, TITLE, colours.muted if empty else colours.text)
+        y += title_height
+        if not as_leaf:
+            bar = QRectF(PADDING_X, y + (BAR_ROOM - _BAR) / 2, box.width() - 2 * PADDING_X, _BAR)
+            marks += (
+                self._spread_bar(node, bar, shade)
+                if diagram.tree.schema.is_regression
+                else self._bar(node, bar)
+            )
+            y += BAR_ROOM
+        marks += words_about(
+            middle, y, card.notes, NOTE, colours.text if as_leaf and not empty else colours.muted
+        )
+        if card.hidden:
+            strip = QRectF(3, room - 1, box.width() - 6, FOLD_ROOM - 2)
+            marks.append(Shape(strip, CORNER - 2, colours.selection))
+            marks += words_about(middle, strip.top() + 1, [card.hidden], NOTE, colours.accent)
+        return marks
+
+    def _bar(self, node: int, bar: QRectF) -> list[Shape]:
+        counts = self.diagram.tree.stats[node]
+        codes = counts.nonzero()[0]
+        unit = bar.width() / (self.diagram.tree.rows.item(node) or 1)
+        shapes, x = [], bar.left()
+        for code, count in zip(codes.tolist(), counts[codes].tolist(), strict=True):
+            # Each part runs to the end and the next covers it, so that no seam shows between them.
+            shapes.append(Shape(QRectF(x, bar.top(), bar.right() - x, _BAR), 0, self.ink.shades[code]))
+            x += count * unit
+        return shapes
+
+    def _spread_bar(self, node: int, bar: QRectF, shade: str) -> list[Shape]:
+        """The mean give or take the spread, on the span of the tree's answers."""
+        tree = self.diagram.tree
+        low, high = self.ink.wording.answer_span
+        ends = tree.answers[node] + tree.stats[node, SPREAD] * np.array([-1, 1])
+        start, end = (((ends - low) / (high - low or 1)).clip(0, 1) * (bar.width() - 2)).tolist()
+        part = QRectF(bar.left() + start, bar.top(), end - start + 2, _BAR)
+        return [Shape(bar, 0, self.ink.colours.border), Shape(part, 0, shade)]
+
+
+def _faded(marks: list[Mark], fade: Callable[[str], str]) -> list[Mark]:
+    return [
+        mark._replace(colour=fade(mark.colour))
+        if isinstance(mark, Words)
+        else mark._replace(fill=fade(mark.fill), outline=mark.outline and fade(mark.outline))
+        for mark in marks
+    ]
+
+
+def legend_marks(legend: Legend, ink: Ink) -> list[Mark]:
+    marks: list[Mark] = []
+    for entry in legend.entries:
+        top = entry.y + (entry.style.line - SWATCH) / 2
+        if entry.code == RAMP_CODE:
+            for step, shade in enumerate(ink.shades):
+                start = RAMP * step / len(ink.shades)
+                marks.append(Shape(QRectF(entry.x + start, top, RAMP - start, SWATCH), 0, shade))
+        elif entry.code is not None:
+            marks.append(Shape(QRectF(entry.x, top, SWATCH, SWATCH), 3, ink.shades[entry.code]))
+        marks += words_from(entry.x + entry.indent, entry.y, entry.lines, entry.style, ink.colours.text)
+    return marks

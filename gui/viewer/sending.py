@@ -1,0 +1,68 @@
+"""Sending a picture to a file, the clipboard or a printer, as a job."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QGuiApplication, QImage, QPageLayout, QPainter
+from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+from PySide6.QtWidgets import QWidget
+
+from engine.diagram.figure import INCH, MARGIN, FigureOptions, Size, check_paper, on_paper
+from engine.errors import Cancelled, UserError
+from engine.tree.tree import Tree
+from engine.work import Watch
+from gui.viewer.image_files import picture_image, save_picture, sheet_of
+from gui.viewer.sheet_painter import SheetPainter
+from gui.workspace import Workspace
+
+
+def write_picture(workspace: Workspace, tree: Tree, path: Path, options: FigureOptions) -> None:
+    def done(_: None) -> None:
+        workspace.said.emit(f"Saved {path.name}")
+
+    workspace.jobs.run(
+        f"save {path}", f"Saving {path.name}", partial(save_picture, tree, path, options), done
+    )
+
+
+def copy_picture(workspace: Workspace, tree: Tree, options: FigureOptions) -> None:
+    def done(image: QImage) -> None:
+        QGuiApplication.clipboard().setImage(image)
+        workspace.said.emit("Copied the picture")
+
+    workspace.jobs.run("copy picture", "Copying the picture", partial(picture_image, tree, options), done)
+
+
+def print_picture(parent: QWidget, workspace: Workspace, tree: Tree, options: FigureOptions) -> bool:
+    """Ask for a printer and print on one page. False if the user thinks better of it."""
+    printer = QPrinter(QPrinter.PrinterMode.HighResolution)
+    printer.setDocName("Decision tree")
+    printer.setPageOrientation(
+        QPageLayout.Orientation.Portrait if options.sideways else QPageLayout.Orientation.Landscape
+    )
+    if not QPrintDialog(printer, parent).exec():
+        return False
+    work = partial(_print, printer, tree, replace(options, size=Size.PAGE, transparent=True))
+    workspace.jobs.run(
+        f"print {id(printer)}", "Printing", work, lambda _: workspace.said.emit("Sent to the printer")
+    )
+    return True
+
+
+def _print(printer: QPrinter, tree: Tree, options: FigureOptions, watch: Watch) -> None:
+    page = printer.pageRect(QPrinter.Unit.Inch)
+    sheet = on_paper(
+        sheet_of(tree, options, watch.quiet()), (page.width() * INCH, page.height() * INCH), MARGIN
+    )
+    check_paper(sheet, watch)
+    painter = QPainter()
+    if not painter.begin(printer):
+        raise UserError("Cannot print: the printer did not take the page.")
+    try:
+        SheetPainter(sheet).paint(painter, printer.resolution() / INCH, watch)
+    except Cancelled:
+        printer.abort()
+        raise
+    finally:
+        painter.end()

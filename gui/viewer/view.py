@@ -1,0 +1,326 @@
+"""The tree viewer that the tabs embed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QMetaMethod, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QGuiApplication, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QMenu, QWidget
+
+from engine.diagram.cards import Cards
+from engine.diagram.figure import FigureOptions
+from engine.diagram.folding import MOST_LIT_OPEN, Folding, counterparts, heaviest_path
+from engine.tree.tree import Tree
+from gui import theme
+from gui.viewer.arranger import Arranger, Plan
+from gui.viewer.controls import Breadcrumb, DepthBox
+from gui.viewer.fonts import new_ruler
+from gui.viewer.gestures import ZOOM_STEP, LiveCanvas
+from gui.viewer.legend_strip import LegendStrip
+from gui.viewer.minimap import Minimap
+from gui.viewer.search_bar import SearchBar
+from gui.widgets.buttons import tool_button
+from gui.widgets.layouts import STRETCH, column, panel, row
+from gui.workspace import Workspace
+
+_NARROW = 440  # pixels; below this the Save button is only an icon
+_RESIZE_PAUSE_MILLISECONDS = 120
+
+
+class TreeView(QWidget):
+    node_selected = Signal(int)  # -1 for none
+    node_menu_requested = Signal(int, QPoint)
+
+    def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        self._ruler = new_ruler()
+        self._chosen_sideways: bool | None = None
+        self._as_it_arrived = True  # so that its depth may still follow the size of the view
+
+        self.canvas = LiveCanvas()
+        self.minimap = Minimap(self.canvas)
+        self.legend = LegendStrip()
+        self.search = SearchBar(workspace.jobs)
+        self.breadcrumb = Breadcrumb()
+        self.depth_box = DepthBox(self.show_depth)
+        self.sideways_button = tool_button("across", "Left to right", self._turn, checkable=True)
+        self.save_button = tool_button("image", "Save image", self.save_image, show_text=True)
+        self._tools = row(
+            self.depth_box,
+            self.sideways_button,
+            tool_button("search", "Find in the tree", self.find),
+            STRETCH,
+            tool_button("zoom-out", "Zoom out", self.zoom_out),
+            tool_button("zoom-in", "Zoom in", self.zoom_in),
+            tool_button("fit", "Fit the tree to the view", self.fit),
+            self.save_button,
+            gap=2,
+            margin=(theme.GAP, 4, 4, 4),
+        )
+        self._bar = panel(column(self._tools, self.search, self.breadcrumb, gap=0), "bar")
+        self._bar.setEnabled(False)
+        self.setLayout(column(self._bar, (self.canvas, 1), self.legend, gap=0))
+        self.setFocusProxy(self.canvas)
+
+        self._arranger = Arranger(self.canvas, workspace.jobs)
+        self._arranger.arranged.connect(self._show_controls)
+        self._resize_pause = QTimer(self, singleShot=True, interval=_RESIZE_PAUSE_MILLISECONDS)
+        self._resize_pause.timeout.connect(self._suit_size)
+        self.canvas.resized.connect(self._resize_pause.start)
+        self.canvas.chosen.connect(self.select)
+        self.canvas.toggled.connect(self.toggle)
+        self.canvas.menu_wanted.connect(self._offer_menu)
+        self.breadcrumb.chosen.connect(self.focus_on)
+        self.search.found.connect(self._mark)
+        self.search.visited.connect(self.select)
+        self.search.closed.connect(self.canvas.setFocus)
+
+    @property
+    def tree(self) -> Tree | None:
+        return self._plan.cards.tree if self._plan else None
+
+    @property
+    def selected(self) -> int:
+        return self.canvas.selected
+
+    @property
+    def _plan(self) -> Plan | None:
+        return self._arranger.plan
+
+    def set_tree(self, tree: Tree | None, keep_view: bool = False) -> None:
+        """With `keep_view`, the zoom, folds and selection pass to the matching nodes of the new tree."""
+        old, selected = self._plan, self.selected
+        if tree is self.tree:
+            return
+        plan = None if tree is None else Plan(Cards(tree, self._ruler), Folding(), self._chosen_sideways)
+        anchor, selected_now = None, -1
+        if keep_view and old and plan:
+            place_of = counterparts(old.cards.tree, plan.cards.tree)
+
+            def carried(node: int) -> int:
+                return next(
+                    place_of[above] for above in old.cards.tree.path_to(node)[::-1] if above in place_of
+                )
+
+            opened, closed = (
+                frozenset(place_of[node] for node in nodes if node in place_of)
+                for nodes in (old.folding.opened, old.folding.closed)
+            )
+            if (diagram := self.canvas.diagram) is not None:  # what was on show stays so, with any new split
+                unfolded = diagram.nodes[~diagram.folded].tolist()
+                opened |= {place_of[node] for node in unfolded if node in place_of}
+            folding = Folding(carried(old.folding.top), None, opened, closed - opened)
+            plan = replace(plan, folding=folding, sideways=old.sideways)
+            held = max(selected, old.folding.top)
+            anchor, selected_now = (held, carried(held)), carried(selected) if selected >= 0 else -1
+        self._as_it_arrived = anchor is None
+        self.canvas.selected, self.canvas.hovered = selected_now, -1
+        self.legend.show_for(plan.cards if plan else None)
+        self.search.search_in(plan.cards.wording if plan else None)
+        self._activate_layout()
+        self._arranger.follow(plan, anchor)
+
+    def select(self, node: int) -> None:
+        node = int(node) if self._plan else -1
+        is_new, self.canvas.selected = node != self.selected, node
+        self.canvas.update()
+        if node >= 0:
+            self.reveal(node)
+        if is_new:
+            self._describe()
+            self.node_selected.emit(node)
+
+    def reveal(self, node: int) -> None:
+        if plan := self._plan:
+            self._refold(plan, plan.folding.showing(plan.cards.tree, node), node, [node])
+
+    def light(self, weights: Mapping[int, float] | None) -> None:
+        """Fade all but these nodes, and keep them in view."""
+        if (plan := self._plan) and (weights or None) != plan.lit:
+            plan = plan.lighting(dict(weights) if weights else None)
+            top = plan.folding.top
+            self._arranger.follow(plan, (top, top) if weights else None, self._lit_nodes(plan))
+
+    def show_splits(self, nodes: Sequence[int] | None) -> None:
+        """Draw only these nodes' splits, on a layout that stays put, and bring the last into view."""
+        if (plan := self._plan) is None:
+            return
+        tree, latest = plan.cards.tree, int(nodes[-1]) if nodes is not None and len(nodes) else 0
+        plan = replace(plan, splits=None if nodes is None else frozenset(map(int, nodes)))
+        folding = plan.folding.showing(tree, latest).opening([latest])
+        self._refold(plan, folding, latest, [*tree.children(latest)[:MOST_LIT_OPEN], latest])
+
+    def toggle(self, node: int) -> None:
+        """Fold a split that is open, or unfold one that is folded."""
+        plan, diagram = self._plan, self.canvas.diagram
+        if plan is None or diagram is None or diagram.tree.is_leaf[node]:
+            return
+        if diagram.slot_of(diagram.tree.children(node)[0]) < 0:
+            children = diagram.tree.children(node)[:MOST_LIT_OPEN]
+            self._refold(plan, plan.folding.opening([node]), node, [*children, node])
+            return
+        hides_selection = self.selected > node and node in diagram.tree.path_to(self.selected)
+        self._refold(replace(plan, lit_open=plan.lit_open - {node}), plan.folding.closing(node), node)
+        if hides_selection:
+            self.select(node)
+
+    def unfold_below(self, node: int) -> None:
+        if plan := self._plan:
+            below = Folding(node).shown(plan.cards.tree).tolist()
+            self._refold(plan, plan.folding.opening(below), node, [node])
+
+    def show_depth(self, depth: int) -> None:
+        if plan := self._plan:
+            folding = Folding(plan.folding.top, depth)
+            self._refit(
+                replace(plan, folding=folding, lit_open=frozenset(), finds_depth=plan.sideways is None)
+            )
+
+    def focus_on(self, node: int) -> None:
+        """Show only the subtree below a node; the root brings the whole tree back."""
+        if plan := self._plan:
+            self._refit(replace(plan, folding=Folding(node), finds_depth=True))
+
+    def add_node_actions(self, menu: QMenu, node: int) -> None:
+        if (diagram := self.canvas.diagram) is None:
+            return
+        menu.addSeparator()
+        if not diagram.tree.is_leaf[node]:
+            if diagram.slot_of(diagram.tree.children(node)[0]) < 0:
+                menu.addAction(theme.icon("expand"), "Unfold", lambda: self.toggle(node))
+            else:
+                menu.addAction(theme.icon("collapse"), "Fold", lambda: self.toggle(node))
+            menu.addAction("Unfold all below", lambda: self.unfold_below(node))
+            if node != diagram.top:
+                menu.addAction(theme.icon("target"), "Focus on this subtree", lambda: self.focus_on(node))
+        rule = diagram.cards.wording.paths.rule_text
+        menu.addAction(
+            theme.icon("copy"), "Copy rule", lambda: QGuiApplication.clipboard().setText(rule(node))
+        )
+
+    def fit(self) -> None:
+        self.canvas.fit()
+
+    def zoom_in(self) -> None:
+        self.canvas.zoom_by(ZOOM_STEP)
+
+    def zoom_out(self) -> None:
+        self.canvas.zoom_by(1 / ZOOM_STEP)
+
+    def actual_size(self) -> None:
+        self.canvas.zoom_by(1 / self.canvas.camera.zoom)
+
+    def find(self) -> None:  # type: ignore[override]
+        if self.tree:
+            self.search.begin()
+
+    def as_shown(self) -> FigureOptions:
+        """The options for a picture of what is unfolded now."""
+        if self.canvas.picture is None:
+            return FigureOptions()
+        scene = self.canvas.picture.scene
+        diagram = scene.diagram
+        folded = frozenset(diagram.nodes[diagram.folded].tolist())
+        return FigureOptions(diagram.top, None, folded, scene.splits, diagram.sideways, lit=scene.lit)
+
+    def save_image(self) -> None:
+        from gui.viewer.figure_dialog import FigureDialog
+
+        if tree := self.tree:
+            FigureDialog(self, self._workspace, tree, self.as_shown(), self.selected).open()
+
+    def copy_image(self) -> None:
+        from gui.viewer.sending import copy_picture
+
+        if tree := self.tree:
+            copy_picture(self._workspace, tree, self.as_shown())
+
+    def print_image(self) -> None:
+        from gui.viewer.sending import print_picture
+
+        if tree := self.tree:
+            print_picture(self, self._workspace, tree, self.as_shown())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._activate_layout()
+        self._arranger.catch_up()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        styles = Qt.ToolButtonStyle
+        is_narrow = self.width() < _NARROW
+        self.save_button.setToolButtonStyle(
+            styles.ToolButtonIconOnly if is_narrow else styles.ToolButtonTextBesideIcon
+        )
+
+    def _activate_layout(self) -> None:
+        """Give the canvas its final size before a tree is fitted to it."""
+        if self.isVisible() and (layout := self.layout()):
+            layout.activate()
+
+    def _refold(self, plan: Plan, folding: Folding, held: int, bring: Sequence[int] = ()) -> None:
+        self._as_it_arrived &= self.canvas.diagram is None
+        self._arranger.follow(replace(plan, folding=folding), (held, held), bring)
+
+    def _refit(self, plan: Plan) -> None:
+        self._as_it_arrived = False
+        self._arranger.follow(plan)
+
+    def _turn(self) -> None:
+        self._chosen_sideways = self.sideways_button.isChecked()
+        if plan := self._plan:
+            finds_depth = plan.finds_depth or self._as_it_arrived
+            self._arranger.follow(replace(plan, sideways=self._chosen_sideways, finds_depth=finds_depth))
+
+    def _suit_size(self) -> None:
+        plan = self._plan
+        if plan and self._as_it_arrived and (self.canvas.is_fitted or plan.lit):
+            plan = replace(plan, sideways=self._chosen_sideways, finds_depth=True)
+            self._arranger.follow(plan, None, self._lit_nodes(plan))
+
+    @staticmethod
+    def _lit_nodes(plan: Plan) -> list[int]:
+        """The lit nodes to keep in view, the one that matters most last."""
+        if not plan.lit:
+            return []
+        return [*plan.lit_open, heaviest_path(plan.cards.tree, plan.lit)[-1]]
+
+    def _show_controls(self) -> None:
+        diagram = self.canvas.diagram
+        self._bar.setEnabled(self._plan is not None)
+        self.breadcrumb.show_path(
+            diagram.cards.wording.paths if diagram else None, diagram.top if diagram else 0
+        )
+        if diagram and not self._arranger.is_waiting:
+            self.depth_box.show_for(diagram)
+            self.sideways_button.setChecked(diagram.sideways)
+
+    def _describe(self) -> None:
+        plan, node = self._plan, self.selected
+        self.canvas.setAccessibleDescription(plan.cards.wording.summary(node) if plan and node >= 0 else "")
+
+    def _mark(self, nodes: list[int]) -> None:
+        self.canvas.found = np.array(nodes, np.int64)
+        self.canvas.update()
+
+    def _offer_menu(self, node: int, place: QPoint) -> None:
+        if (diagram := self.canvas.diagram) is None:
+            return
+        if node >= 0:
+            self.select(node)
+            if self.isSignalConnected(QMetaMethod.fromSignal(self.node_menu_requested)):
+                self.node_menu_requested.emit(node, place)
+                return
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if node >= 0:
+            self.add_node_actions(menu, node)
+        else:
+            menu.addAction(theme.icon("fit"), "Fit to the view", self.fit)
+            menu.addAction(theme.icon("expand"), "Unfold all", lambda: self.show_depth(diagram.tree.depth))
+        menu.addSeparator()
+        menu.addAction(theme.icon("image"), "Save image…", self.save_image)
+        menu.addAction("Copy image", self.copy_image)
+        menu.addAction(theme.icon("print"), "Print…", self.print_image)
+        menu.popup(place)
