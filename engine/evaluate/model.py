@@ -5,12 +5,16 @@ from enum import StrEnum
 from functools import cached_property
 
 from engine.arrays import Array, Floats, Ints
+from engine.errors import UserError
 from engine.learn.learners import Predictor
 from engine.learn.settings import Settings
 from engine.table.schema import Schema
 from engine.table.table import Table
 from engine.tree.conditions import Paths
 from engine.tree.tree import Tree
+
+MOST_FOLDS = 100
+MOST_SEED = 2**31 - 1
 
 
 class Method(StrEnum):
@@ -34,6 +38,15 @@ class Validation:
     seed: int = 1
     test_table: Table | None = None  # for SECOND_FILE
 
+    def check(self) -> None:
+        """Refuse a setting that is out of range, by its name in the window."""
+        if self.method in (Method.AUTOMATIC, Method.HOLD_OUT) and not 0 < self.share < 1:
+            raise UserError(f"The share held out must be above 0% and below 100%, not {self.share * 100:g}%.")
+        if not 2 <= self.folds <= MOST_FOLDS:
+            raise UserError(f"Folds must be between 2 and {MOST_FOLDS}, not {self.folds:,}.")
+        if not 0 <= self.seed <= MOST_SEED:
+            raise UserError(f"The seed must be between 0 and {MOST_SEED:,}, not {self.seed:,}.")
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -47,6 +60,22 @@ class Estimate:
     caveat: str = ""  # why the score may not be this very model's: refitted, tuned by hand
 
 
+@dataclass(frozen=True)
+class SizeScore:
+    """How one of Compact's sizes did."""
+
+    train_score: float
+    estimate: Estimate | None
+
+
+@dataclass(frozen=True, eq=False)
+class SizeRound:
+    """Compact's trees of every size, and which of a trial's test rows they never saw."""
+
+    sizes: tuple[Tree, ...]
+    unseen: Ints  # positions in `Trial.test_rows`
+
+
 @dataclass(frozen=True, eq=False)
 class Trial:
     """The rows behind a model's scores. A project file keeps this; a model file does not."""
@@ -57,6 +86,13 @@ class Trial:
     test_rows: Ints
     actual: Array  # for each test row: its class code, or its number
     outputs: Floats  # for each test row: class probabilities, or one number; out-of-fold under folds
+    size_rounds: tuple[SizeRound, ...] = ()  # never saved: it only spares retraining the folds
+
+    @property
+    def held_out(self) -> bool:
+        """Whether there are test rows that the model's own predictor never saw."""
+        apart = len(self.train_rows) + len(self.test_rows) <= len(self.table.labelled_rows)
+        return len(self.test_rows) > 0 and (apart or self.test_table is not self.table)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +107,8 @@ class Model:
     fit_seconds: float = 0.0
     by_hand: bool = False
     sizes: tuple[Tree, ...] = ()  # Compact: the best tree of at most 2, 3, ... 32 leaves
+    size_scores: tuple[SizeScore, ...] = ()  # one for each of `sizes`
+    refitted: bool = False  # trained on all rows; the estimate and the trial's outputs are from before
 
     @property
     def schema(self) -> Schema:

@@ -1,0 +1,104 @@
+"""Every learner on the same folds, between a floor and a ceiling."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Array, Floats, Ints
+from engine.evaluate.forest import forest_answers
+from engine.evaluate.model import Validation
+from engine.evaluate.plan import Folds, folds_of, training_rows
+from engine.evaluate.scores import answers_of, best_guess, row_losses, score_from
+from engine.evaluate.trials import each_fold, outputs_on
+from engine.learn.learners import fit
+from engine.learn.settings import Learner, Settings
+from engine.table.table import Table
+from engine.tree.tree import Tree
+from engine.work import UNWATCHED, Watch
+
+BASELINE, FOREST = "Always guessing", "Random forest"
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    settings: Settings | None = None  # None for the baseline and the forest
+
+
+@dataclass(frozen=True)
+class Standing:
+    score: float  # accuracy or RMSE over all folds
+    spread: float  # the standard deviation of the folds' scores
+    leaves: float | None  # in a fold's model, on average
+    seconds: float  # to train a fold's model, on average
+
+
+@dataclass(frozen=True, eq=False)
+class _Round:
+    answers: Array | float
+    leaves: int | None
+    seconds: float
+
+
+def contenders(table: Table, settings: Settings) -> list[Contender]:
+    """The chosen learner runs as it is set. The others run on their defaults, with its class weights."""
+    usual = Settings(
+        seed=settings.seed, balance_classes=settings.balance_classes, class_weights=settings.class_weights
+    )
+    learners = [
+        Contender(learner.label, settings if learner is settings.learner else replace(usual, learner=learner))
+        for learner in Learner
+        if learner.regresses or table.outcome.field.has_levels
+    ]
+    return [Contender(FOREST), *learners, Contender(BASELINE)]
+
+
+def comparison_folds(table: Table, validation: Validation) -> Folds:
+    """Of the training rows alone, so that picking a winner leaves the held-out rows unseen."""
+    validation.check()
+    return folds_of(table, training_rows(table, validation), validation)
+
+
+def standing_of(contender: Contender, table: Table, folds: Folds, watch: Watch = UNWATCHED) -> Standing:
+    outcome, play = table.outcome, _player(contender, table, folds, watch.quiet())
+    is_regression = not outcome.field.has_levels
+
+    def run(fold: int) -> tuple[_Round, Floats]:
+        unseen = folds.rows[folds.unseen(fold)]
+        played = play(folds.seen(fold), unseen)
+        return played, row_losses(outcome.values[unseen], played.answers, is_regression)
+
+    rounds, losses = zip(*each_fold(run, folds, watch), strict=True)
+    return Standing(
+        score=score_from(np.concatenate(losses).mean(), is_regression),
+        spread=float(np.std([score_from(part.mean(), is_regression) for part in losses], ddof=1)),
+        leaves=None if rounds[0].leaves is None else float(np.mean([each.leaves for each in rounds])),
+        seconds=float(np.mean([each.seconds for each in rounds])),
+    )
+
+
+def _player(contender: Contender, table: Table, folds: Folds, watch: Watch) -> Callable[[Ints, Ints], _Round]:
+    """A function that trains on some rows and answers for others."""
+    outcome, settings = table.outcome, contender.settings
+    is_regression = not outcome.field.has_levels
+
+    def learner(seen: Ints, unseen: Ints) -> _Round:
+        assert settings is not None
+        fitted = fit(table, seen, settings, watch)
+        outputs = outputs_on(fitted.predictor, table, unseen, watch)
+        leaves = fitted.predictor.leaf_count if isinstance(fitted.predictor, Tree) else None
+        return _Round(answers_of(outputs, is_regression), leaves, fitted.seconds)
+
+    def forest(seen: Ints, unseen: Ints) -> _Round:
+        return _Round(*forest_answers(table, seen, unseen, watch))
+
+    if settings is not None:
+        return learner
+    if contender.name == FOREST:
+        return forest
+    start = time.perf_counter()
+    guess = best_guess(outcome.values[folds.rows], is_regression)
+    guessing = _Round(guess, 1, time.perf_counter() - start)
+    return lambda seen, unseen: guessing

@@ -1,0 +1,78 @@
+"""A model in a few words: its name, its size and how good it is."""
+
+from engine.evaluate.model import Model
+from engine.learn.learners import Predictor
+from engine.learn.settings import Learner, Settings
+from engine.tree.tree import Criterion, Tree
+from engine.words import counted, percent, short_number
+
+
+def score_text(score: float, is_regression: bool) -> str:
+    return f"RMSE {short_number(score)}" if is_regression else percent(score)
+
+
+def size_text(predictor: Predictor) -> str:
+    return counted(predictor.leaf_count, "leaf", "leaves") if isinstance(predictor, Tree) else ""
+
+
+def headline(model: Model) -> str:
+    """`99.9% on 2,708 held-out rows (always guessing: 51.1%) · 7 leaves`."""
+    is_regression, estimate = model.schema.is_regression, model.estimate
+    if estimate is None:
+        verdict = f"{score_text(model.train_score, is_regression)} on its own training rows (none unseen)"
+    else:
+        how = "on" if estimate.source[:1].isdigit() and " row" in estimate.source else "by"
+        guessing = "always guessing the mean" if is_regression else "always guessing"
+        baseline = short_number(estimate.baseline) if is_regression else percent(estimate.baseline)
+        verdict = (
+            f"{score_text(estimate.score, is_regression)} {how} {estimate.source} ({guessing}: {baseline})"
+        )
+        if model.refitted:
+            verdict = f"Estimated {verdict}"
+    return " · ".join(filter(None, [verdict, size_text(model.predictor)]))
+
+
+def model_name(settings: Settings) -> str:
+    """The learner, and the settings that most often tell its models apart."""
+    learner = settings.learner
+    if learner is Learner.SVM:
+        details = ["RBF" if settings.kernel == "rbf" else "linear", f"C {short_number(settings.cost)}"]
+    elif learner is Learner.COMPACT:
+        details = [f"up to {settings.leaves} leaves"]
+    else:
+        details = _tree_details(settings)
+    weighted = settings.balance_classes or any(weight != 1 for _, weight in settings.class_weights)
+    return ", ".join(filter(None, [learner.label, *details, "weighted" * weighted]))
+
+
+def _tree_details(settings: Settings) -> list[str]:
+    learner, usual = settings.learner, Settings()
+    is_binary = learner in (Learner.CART, Learner.SKLEARN)
+    self_pruning = learner in (Learner.CART, Learner.C45) and settings.prune
+    has_penalty = is_binary and not self_pruning and settings.ccp_alpha > 0
+    least = settings.min_branch if learner is Learner.C45 else settings.min_leaf
+    usual_least = usual.min_branch if learner is Learner.C45 else usual.min_leaf
+    details = {
+        "pruned": learner is Learner.CART and self_pruning,
+        "unpruned": learner is Learner.C45 and not self_pruning,
+        "entropy": is_binary and settings.criterion is Criterion.ENTROPY,
+        "label-encoded": learner is Learner.SKLEARN and not settings.one_hot,
+        f"depth {settings.max_depth}": settings.max_depth is not None,
+        f"up to {settings.max_leaves} leaves": settings.max_leaves is not None,
+        f"{least}+ rows a leaf": least != usual_least,
+        f"strength {short_number(settings.ccp_alpha, 2)}": has_penalty,
+        f"confidence {settings.confidence:g}": learner is Learner.C45
+        and self_pruning
+        and settings.confidence != usual.confidence,
+    }
+    return [words for words, applies in details.items() if applies]
+
+
+def interval_text(model: Model) -> str:
+    """`95% interval: 99.7% to 100% · 100% on its training rows`."""
+    is_regression, estimate = model.schema.is_regression, model.estimate
+    if estimate is None:
+        return "A score on training rows flatters a model. Choose a method under Scoring for an honest one."
+    figure = short_number if is_regression else percent
+    interval = estimate.interval and "95% interval: {} to {}".format(*map(figure, estimate.interval))
+    return " · ".join(filter(None, [interval, f"{figure(model.train_score)} on its training rows"]))

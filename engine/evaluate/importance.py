@@ -1,0 +1,64 @@
+"""Which columns a model leans on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.evaluate.model import Model, Trial
+from engine.evaluate.scores import score_of
+from engine.learn.learners import Predictor, outputs_of
+from engine.table.cases import cases_of, outcomes_of
+from engine.tree.impurity import impurity_removed
+from engine.tree.tree import Tree
+from engine.words import counted
+from engine.work import UNWATCHED, Watch
+
+MOST_SHUFFLED_ROWS = 1_000
+SHUFFLES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Importance:
+    """Heaviest first."""
+
+    names: tuple[str, ...]
+    amounts: Floats
+    measure: str  # what the amounts are, in the user's words
+
+
+def _ranked(predictor: Predictor, amounts: Floats, measure: str) -> Importance:
+    order = np.argsort(-amounts, kind="stable")
+    return Importance(tuple(predictor.schema.features[i].name for i in order), amounts[order], measure)
+
+
+def tree_importance(tree: Tree) -> Importance:
+    splits = ~tree.is_leaf
+    removed = np.bincount(tree.column[splits], impurity_removed(tree)[splits], len(tree.schema.features))
+    return _ranked(tree, removed / (removed.sum() or 1), "Share of the impurity that its splits remove")
+
+
+def permutation_importance(
+    predictor: Predictor, trial: Trial, seed: int, watch: Watch = UNWATCHED
+) -> Importance:
+    """The accuracy lost when one column's values are shuffled, on held-out rows where there are any."""
+    table, rows = (trial.test_table, trial.test_rows) if trial.held_out else (trial.table, trial.train_rows)
+    random = np.random.default_rng(seed)
+    rows = random.permutation(rows)[:MOST_SHUFFLED_ROWS]
+    cases, actual = list(cases_of(table, predictor.schema, rows)), outcomes_of(table, predictor.schema, rows)
+    intact = score_of(actual, outputs_of(predictor, cases), is_regression=False)
+    lost = np.zeros(len(cases))
+    for position, values in enumerate(cases):
+        for _ in range(SHUFFLES):
+            watch.step(position / len(cases))
+            shuffled = [*cases[:position], random.permutation(values), *cases[position + 1 :]]
+            lost[position] += intact - score_of(actual, outputs_of(predictor, shuffled), is_regression=False)
+    where = counted(len(rows), "unseen row" if trial.held_out else "training row")
+    return _ranked(predictor, lost / SHUFFLES, f"Accuracy lost when it is shuffled, on {where}")
+
+
+def importance(model: Model, watch: Watch = UNWATCHED) -> Importance | None:
+    """None for an SVM that was opened without its rows."""
+    if model.tree is not None:
+        return tree_importance(model.tree)
+    return model.trial and permutation_importance(model.predictor, model.trial, model.settings.seed, watch)

@@ -1,0 +1,181 @@
+"""From a table and settings to a scored model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.errors import UserError
+from engine.evaluate.headline import model_name
+from engine.evaluate.model import Estimate, Model, SizeRound, SizeScore, Trial, Validation
+from engine.evaluate.plan import Folds, Plan, folds_of, plan_for, training_rows
+from engine.evaluate.scores import best_guess, estimate_of
+from engine.evaluate.trials import each_fold, gathered, outputs_on, score_on
+from engine.learn.learners import Fit, fit
+from engine.learn.settings import Settings
+from engine.table.cases import cases_of, outcomes_of
+from engine.table.schema import Schema
+from engine.table.table import Table
+from engine.tree.shaping import recount
+from engine.tree.tree import Tree
+from engine.work import UNWATCHED, Watch
+
+__all__ = ["refit", "rescore", "size_outputs", "train_model", "training_rows"]
+
+HAND_CAVEAT = "The tree was changed by hand with this score in view, so the score may be optimistic."
+HAND_FOLDS_CAVEAT = (
+    "This score is optimistic: the splits were chosen by hand on all rows, "
+    "and only the leaves' answers were relearnt in each fold."
+)
+
+
+def train_model(table: Table, settings: Settings, validation: Validation, watch: Watch = UNWATCHED) -> Model:
+    settings.check()
+    plan = plan_for(table, validation)
+    fitted_by = 1 / (plan.folds.count + 1) if plan.folds else 0.9
+    fitted = fit(table, plan.train_rows, settings, watch.part(0, fitted_by))
+    predictor, schema = fitted.predictor, fitted.predictor.schema
+    outputs, rounds = _test(fitted, table, plan, settings, watch.part(fitted_by, 1))
+    actual = outcomes_of(plan.test_table, schema, plan.test_rows)
+    trial = Trial(table, plan.train_rows, plan.test_table, plan.test_rows, actual, outputs, rounds)
+    return Model(
+        name=model_name(settings),
+        predictor=predictor,
+        settings=settings,
+        validation=validation,
+        train_score=score_on(predictor, table, plan.train_rows, watch.quiet()),
+        estimate=_estimate(trial, schema, outputs, plan.source),
+        trial=trial,
+        fit_seconds=fitted.seconds,
+        sizes=fitted.sizes,
+        size_scores=tuple(
+            SizeScore(
+                score_on(tree, table, plan.train_rows, watch.quiet()),
+                _estimate(trial, schema, size_outputs(trial, size), plan.source),
+            )
+            for size, tree in enumerate(fitted.sizes)
+        ),
+    )
+
+
+def _test(
+    fitted: Fit, table: Table, plan: Plan, settings: Settings, watch: Watch
+) -> tuple[Floats, tuple[SizeRound, ...]]:
+    """The outputs for the plan's test rows, and Compact's sizes with the rows that each set never saw."""
+    folds = plan.folds
+    if folds is None:
+        outputs = outputs_on(fitted.predictor, plan.test_table, plan.test_rows, watch)
+        return outputs, (SizeRound(fitted.sizes, np.arange(len(outputs))),) if fitted.sizes else ()
+
+    def run(fold: int) -> tuple[SizeRound, Floats]:
+        inner, unseen = fit(table, folds.seen(fold), settings, watch.quiet()), folds.unseen(fold)
+        outputs = outputs_on(inner.predictor, table, folds.rows[unseen], watch.quiet())
+        return SizeRound(inner.sizes, unseen), outputs
+
+    runs = each_fold(run, folds, watch)
+    rounds = tuple(size_round for size_round, _ in runs if size_round.sizes)
+    return gathered([(size_round.unseen, outputs) for size_round, outputs in runs]), rounds
+
+
+def size_outputs(trial: Trial, size: int) -> Floats:
+    """The outputs for the test rows of Compact's trees at this position in `sizes`."""
+    table, rows = trial.test_table, trial.test_rows
+    return gathered(
+        [(each.unseen, outputs_on(each.sizes[size], table, rows[each.unseen])) for each in trial.size_rounds]
+    )
+
+
+def _estimate(trial: Trial, schema: Schema, outputs: Floats, source: str) -> Estimate | None:
+    if not len(outputs):
+        return None
+    guess = best_guess(outcomes_of(trial.table, schema, trial.train_rows), schema.is_regression)
+    return estimate_of(trial.actual, outputs, guess, schema.is_regression, source)
+
+
+def with_caveat(estimate: Estimate | None, caveat: str) -> Estimate | None:
+    if estimate is None or caveat in estimate.caveat:
+        return estimate
+    return replace(estimate, caveat=f"{estimate.caveat} {caveat}".strip())
+
+
+def _trial_of(model: Model) -> Trial:
+    if model.trial is None:
+        raise UserError("This model was opened without its table. Open the table and train on it.")
+    return model.trial
+
+
+def rescore(model: Model, tree: Tree, watch: Watch = UNWATCHED) -> Model:
+    """The model with a tree that was changed by hand, scored afresh."""
+    trial, schema = _trial_of(model), tree.schema
+    source = model.estimate.source if model.estimate else ""
+    if trial.held_out or not len(trial.test_rows):
+        outputs, caveat = outputs_on(tree, trial.test_table, trial.test_rows, watch), HAND_CAVEAT
+    else:
+        folds = plan_for(trial.table, model.validation).folds
+        folds = folds or folds_of(trial.table, trial.train_rows, model.validation)
+        outputs, caveat = _recounted_outputs(tree, trial.table, folds, watch), HAND_FOLDS_CAVEAT
+        trial, source = replace(trial, test_rows=folds.rows), folds.source
+    actual = outcomes_of(trial.test_table, schema, trial.test_rows)
+    trial = replace(trial, actual=actual, outputs=outputs, size_rounds=())
+    return replace(
+        model,
+        name=model.name if model.by_hand else f"{model.settings.learner.label}, by hand",
+        predictor=tree,
+        train_score=score_on(tree, trial.table, trial.train_rows, watch.quiet()),
+        estimate=with_caveat(_estimate(trial, schema, outputs, source), caveat),
+        trial=trial,
+        by_hand=True,
+        refitted=False,
+        sizes=(),
+        size_scores=(),
+    )
+
+
+def _recounted(tree: Tree, table: Table, rows: Ints) -> Tree:
+    return recount(tree, cases_of(table, tree.schema, rows), outcomes_of(table, tree.schema, rows))
+
+
+def _recounted_outputs(tree: Tree, table: Table, folds: Folds, watch: Watch) -> Floats:
+    """Out-of-fold outputs for fixed splits, whose leaves learn their answers again in each fold."""
+
+    def run(fold: int) -> tuple[Ints, Floats]:
+        unseen = folds.unseen(fold)
+        return unseen, outputs_on(_recounted(tree, table, folds.seen(fold)), table, folds.rows[unseen])
+
+    return gathered(each_fold(run, folds, watch))
+
+
+def can_refit(model: Model) -> bool:
+    """Whether the model's table has rows that it did not learn from."""
+    trial = model.trial
+    return trial is not None and not model.by_hand and len(trial.train_rows) < len(trial.table.labelled_rows)
+
+
+def refit(model: Model, watch: Watch = UNWATCHED) -> Model:
+    """The model's settings trained on every row. The score from before stays, as its estimate."""
+    trial = _trial_of(model)
+    if model.by_hand:
+        raise UserError("A tree that was changed by hand has no settings to refit.")
+    if not can_refit(model):
+        raise UserError("This model has already learnt from every row.")
+    table, rows = trial.table, trial.table.labelled_rows
+    fitted = fit(table, rows, model.settings, watch)
+    caveat = (
+        f"Refitted on all {len(rows):,} rows. "
+        f"The score is an estimate, from the same settings trained on {len(trial.train_rows):,}."
+    )
+    return replace(
+        model,
+        name=f"{model.name}, all rows",
+        predictor=fitted.predictor,
+        train_score=score_on(fitted.predictor, table, rows, watch.quiet()),
+        estimate=with_caveat(model.estimate, caveat),
+        trial=replace(trial, train_rows=rows),
+        fit_seconds=fitted.seconds,
+        refitted=True,
+        sizes=fitted.sizes,
+        size_scores=tuple(
+            SizeScore(score_on(tree, table, rows, watch.quiet()), with_caveat(before.estimate, caveat))
+            for tree, before in zip(fitted.sizes, model.size_scores, strict=True)
+        ),
+    )

@@ -1,0 +1,89 @@
+"""What is wrong with a model, in plain words."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.evaluate.model import Estimate, Method, Model, Trial
+from engine.evaluate.plan import method_for
+from engine.table.cases import outcomes_of
+from engine.table.table import Table
+from engine.tree.tree import likeliest
+from engine.words import counted, listed, percent, short_number
+
+OVERFIT_GAP = 0.05  # of accuracy
+OVERFIT_RATIO = 1.25  # of RMSE
+MOST_NAMED = 5
+
+
+def verdicts(model: Model) -> list[str]:
+    """The most serious first. It reads every training and test row."""
+    target, estimate = model.schema.target, model.estimate
+    counts = None
+    if target.has_levels and model.trial:
+        outcomes = outcomes_of(model.trial.table, model.schema, model.trial.train_rows)
+        counts = np.bincount(outcomes, minlength=len(target.levels))
+        if np.count_nonzero(counts) == 1:
+            only = target.words[counts.argmax()]
+            return [f"Every training row is “{only}”, so that is its answer to everything."]
+    found = list(_score_verdicts(model, estimate)) if estimate else []
+    if model.trial and counts is not None:
+        found += _class_verdicts(model, model.trial, counts.tolist())
+    return found
+
+
+def _score_verdicts(model: Model, estimate: Estimate) -> Iterator[str]:
+    seen, unseen = model.train_score, estimate.score
+    low, high = estimate.interval or (unseen, unseen)
+    if model.schema.is_regression:
+        guess = "always guessing the mean"
+        no_better, in_doubt = unseen >= estimate.baseline, high >= estimate.baseline
+        overfits = unseen > OVERFIT_RATIO * seen and low > seen
+        gap = f"its error is {short_number(seen)} on training rows but {short_number(unseen)} on unseen ones"
+    else:
+        guess = "always guessing the commonest class"
+        no_better, in_doubt = unseen <= estimate.baseline, low <= estimate.baseline
+        overfits = seen - unseen > OVERFIT_GAP and high < seen
+        gap = f"it gets {percent(seen)} of its training rows right but {percent(unseen)} of unseen ones"
+    if no_better:
+        yield f"It does no better than {guess}."
+    elif in_doubt:
+        yield f"With only {counted(estimate.rows, 'row')} to judge by, its lead over {guess} could be luck."
+    if overfits:
+        yield f"It overfits: {gap}. A simpler model may do better."
+
+
+def _quoted(words: Sequence[str], joint: str) -> str:
+    return listed([f"“{word}”" for word in words], joint, MOST_NAMED)
+
+
+def _class_verdicts(model: Model, trial: Trial, counts: list[int]) -> Iterator[str]:
+    words, tree = model.schema.classes, model.tree
+    if tree is not None:
+        said, expected = tree.answers[tree.is_leaf], np.flatnonzero(counts)
+    else:
+        said, expected = likeliest(trial.outputs), np.unique(trial.actual[trial.actual >= 0])
+    if len(never := np.setdiff1d(expected, said)):
+        named = _quoted([words[code] for code in never], "or")
+        yield f"It never predicts {named}. Class weights give rare classes more say."
+    # The appended entries serve the negative codes of classes that only a second file has.
+    if trial.held_out and (new := int((np.append(counts, [0, 0])[trial.actual] == 0).sum())):
+        yield f"Training never saw the class of {counted(new, 'unseen row')}, counted here as wrong."
+    if method_for(trial.table, model.validation) is Method.FOLDS:
+        yield from small_classes(trial.table, trial.train_rows, model.validation.folds)
+
+
+def small_classes(table: Table, rows: Ints, folds: int) -> list[str]:
+    """A note on the classes that cannot be in every fold, if there are any."""
+    outcome = table.outcome
+    if not outcome.field.has_levels or len(rows) <= folds:
+        return []
+    words = outcome.field.words
+    counts = np.bincount(outcome.values[rows], minlength=len(words))
+    small = [f"“{word}” ({count})" for word, count in zip(words, counts, strict=True) if 0 < count < folds]
+    if not small:
+        return []
+    named = listed(small, "and", MOST_NAMED)
+    has, its = ("has", "its") if len(small) == 1 else ("have", "their")
+    return [f"{named} {has} fewer rows than the {folds} folds, so {its} scores are rough."]
