@@ -1,6 +1,6 @@
 """Categories as numbers: label encoding and one-hot encoding."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -19,20 +19,20 @@ def label_order(field: Field) -> list[int]:
     return list(codes) if field.kind is Kind.ORDERED else sorted(codes, key=field.words.__getitem__)
 
 
-def labels_of(field: Field, values: Array) -> Floats:
-    """One column, label encoded. Numbers stay as they are; a blank or new category is NaN."""
+def labeller(field: Field) -> Callable[[Array], Floats]:
+    """Label encodes a column's values. Numbers stay as they are; a blank or new category is NaN."""
     if not field.has_levels:
-        return values
+        return np.asarray
     labels = np.full(len(field.levels) + 2, np.nan)  # BLANK and NEW index the last two
     labels[label_order(field)] = np.arange(len(field.levels))
-    return labels[values]
+    return labels.take
 
 
 def label_encode(fields: Sequence[Field], cases: Cases) -> Floats:
     """A (rows, features) matrix."""
     matrix = _empty_matrix(cases, len(fields), np.float64)
     for position, (field, values) in enumerate(zip(fields, cases, strict=True)):
-        matrix[:, position] = labels_of(field, values)
+        matrix[:, position] = labeller(field)(values)
     return matrix
 
 

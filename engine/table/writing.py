@@ -57,6 +57,12 @@ def cells_of(column: Column) -> Cells:
     return column.values
 
 
+def cell_text(cells: Cells, row: int) -> str:
+    """One cell, to show."""
+    cell = cells[row : row + 1]
+    return cell[0] if _holds_text(cell) else _texts(cell)[0]
+
+
 def write_table(path: Path, table: Table, watch: Watch = UNWATCHED) -> None:
     write_rows(path, list(table.positions), [cells_of(column) for column in table.columns], watch)
 
@@ -178,7 +184,7 @@ class _Sheet:
     def _put_text(self, place: int, text: str) -> None:
         if len(text) > SHEET_CELL_LENGTH:
             raise UserError(
-                f"Row {self._row:,} has a cell of more than {SHEET_CELL_LENGTH:,} characters. Save this as CSV."
+                f"Row {self._row:,} has a cell of over {SHEET_CELL_LENGTH:,} characters. Save this as CSV."
             )
         if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would copy this in as XML
             self._sheet.write_rich_string(self._row, place, text[0], text[1], text[2:])

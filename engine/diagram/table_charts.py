@@ -1,0 +1,104 @@
+"""Charts of a table: the gain of each column, and one column by class."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from engine.diagram.chart import add_legend, new_chart, shorten
+from engine.diagram.palette import Colours, class_colour, mix
+from engine.explain.breakdown import Breakdown
+from engine.explain.gains import gain_text
+from engine.table.schema import Kind
+from engine.words import counted, date_text, short_number
+
+MOST_GROUPED_BARS = 48  # past this, each value's classes are stacked
+MOST_COUNTED_BARS = 20  # past this, a count would not fit on each bar
+MOST_UPRIGHT_LETTERS = 64
+
+
+def gain_chart(
+    bars: Sequence[tuple[str, float]], measure: str, highest: float, chosen: str | None, colours: Colours
+) -> Figure:
+    """Bars from the top down, the first at y = 0. `highest` fixes the scale, whichever bars are shown."""
+    figure, axes = new_chart(colours, (6.4, 1.0 + 0.27 * max(len(bars), 6)))
+    names, scores = [name for name, _ in bars], [score for _, score in bars]
+    pale = mix(colours.accent, colours.surface, 0.5) if chosen in names else colours.accent
+    drawn = axes.barh(
+        range(len(bars)), scores, 0.68, color=[colours.accent if name == chosen else pale for name in names]
+    )
+    axes.bar_label(drawn, [gain_text(score, highest) for score in scores], padding=4, color=colours.text)
+    axes.set_yticks(range(len(bars)), [shorten(name) for name in names])
+    axes.set(xlim=(0, 1.18 * highest or 1), ylim=(max(len(bars), 4) - 0.5, -0.6), xticks=[], xlabel=measure)
+    axes.tick_params(axis="y", length=0, labelcolor=colours.text)
+    axes.spines["bottom"].set_visible(False)
+    axes.grid(False)
+    return figure
+
+
+def breakdown_chart(breakdown: Breakdown, colours: Colours) -> Figure:
+    figure, axes = new_chart(colours)
+    if breakdown.edges is None:
+        _name_groups(axes, breakdown.names)
+        centres, widths = np.arange(len(breakdown.names), dtype=float), np.full(len(breakdown.names), 0.8)
+    else:
+        widths = np.diff(breakdown.edges)
+        centres = breakdown.edges[:-1] + widths / 2
+        _number_axis(axes, breakdown.field.kind is Kind.DATE)
+    if breakdown.means is not None and breakdown.target is not None:
+        axes.bar(centres, np.nan_to_num(breakdown.means), widths * 0.94, color=colours.accent)
+        axes.set_ylabel(f"Mean {shorten(breakdown.target.name, 20)}")
+    else:
+        _count_bars(axes, breakdown, centres, widths, colours)
+    left_out = (
+        f" ({counted(breakdown.blanks_left_out, 'blank')} not shown)" if breakdown.blanks_left_out else ""
+    )
+    axes.set_xlabel(shorten(breakdown.field.name, 40) + left_out)
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: short_number(value)))
+    axes.grid(False, axis="x")
+    return figure
+
+
+def _count_bars(
+    axes: Axes, breakdown: Breakdown, centres: np.ndarray, widths: np.ndarray, colours: Colours
+) -> None:
+    counts, series = breakdown.counts, len(breakdown.series)
+    is_target = breakdown.target is not None and breakdown.target.name == breakdown.field.name
+    grouped = breakdown.edges is None and counts.size <= MOST_GROUPED_BARS and not is_target
+    below = np.cumsum(counts, axis=1) - counts
+    handles = []
+    for place, (_, code) in enumerate(breakdown.series):
+        fill = class_colour(code) if code is not None else colours.muted if place else colours.accent
+        heights = counts[:, place]
+        if grouped:
+            shift = widths * ((place + 0.5) / series - 0.5)
+            bars = axes.bar(centres + shift, heights, 0.92 * widths / series, color=fill)
+        else:
+            bars = axes.bar(centres, heights, 0.94 * widths, below[:, place], color=fill)
+        alone = grouped or (is_target and breakdown.edges is None and not below[heights > 0, place].any())
+        if alone and np.count_nonzero(counts) <= MOST_COUNTED_BARS:
+            texts = [f"{count:,}" if count else "" for count in heights]
+            axes.bar_label(bars, texts, padding=2, color=colours.muted, fontsize="small")
+        handles.append(bars)
+    tallest = counts.max(initial=1) if grouped else counts.sum(axis=1).max(initial=1)
+    axes.set(ylim=(0, 1.12 * tallest), ylabel="Rows")
+    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    if breakdown.target is not None and breakdown.target.has_levels and not is_target:
+        add_legend(axes, handles, [shorten(name, 16) for name, _ in breakdown.series], ncols=min(series, 4))
+
+
+def _name_groups(axes: Axes, names: Sequence[str]) -> None:
+    names = [shorten(name, 16) for name in names]
+    if len(names) * max(map(len, names), default=0) <= MOST_UPRIGHT_LETTERS:
+        axes.set_xticks(range(len(names)), names)
+    else:
+        axes.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")
+    axes.tick_params(axis="x", length=0)
+
+
+def _number_axis(axes: Axes, is_date: bool) -> None:
+    axes.xaxis.set_major_locator(MaxNLocator(4 if is_date else 6))
+    text = (lambda value: date_text(value)[:10]) if is_date else (lambda value: short_number(value, 7))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: text(value)))

@@ -1,0 +1,136 @@
+"""Changes to a table's rows, columns and roles. Each gives a new Table and shares what it leaves alone."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.errors import UserError
+from engine.table.limits import check_size
+from engine.table.recoding import without_unused_levels
+from engine.table.schema import BLANK, Field, Kind
+from engine.table.table import Column, Table
+from engine.work import UNWATCHED, Watch, in_parallel
+
+NEW_TABLE_NAME = "New table"
+
+
+def new_table() -> Table:
+    columns = (_empty_column("column 1", 0), _empty_column("column 2", 0))
+    return Table(NEW_TABLE_NAME, columns, columns[-1].name, target_is_guess=True)
+
+
+def is_untouched(table: Table) -> bool:
+    """Whether this is a new table into which nothing has been typed."""
+    return not table.row_count and table.positions == new_table().positions
+
+
+def with_columns(table: Table, changed: Iterable[Column]) -> Table:
+    """The table with these columns in place of their namesakes."""
+    by_name = {column.name: column for column in changed}
+    target = by_name.get(table.target or "")
+    if target is not None and target.field.kind is Kind.DATE:
+        if not table.target_is_guess:
+            raise UserError(f"“{target.name}” is the column to predict, so it cannot hold dates.")
+        table = replace(table, target=None, target_is_guess=False)
+    return replace(table, columns=tuple(by_name.get(column.name, column) for column in table.columns))
+
+
+def insert_rows(table: Table, before: int, how_many: int, watch: Watch = UNWATCHED) -> Table:
+    check_size(table.name, table.row_count + how_many, len(table.columns))
+
+    def longer(column: Column) -> Column:
+        blanks = np.full(how_many, blank_of(column.field), column.values.dtype)
+        return Column(column.field, np.concatenate((column.values[:before], blanks, column.values[before:])))
+
+    return replace(table, columns=tuple(in_parallel(longer, table.columns, watch, pays=False)))
+
+
+def keep_rows(table: Table, rows: Ints, watch: Watch = UNWATCHED) -> Table:
+    """Only these rows, in this order."""
+
+    def taken(column: Column) -> Column:
+        return without_unused_levels(Column(column.field, column.values[rows]))
+
+    return replace(table, columns=tuple(in_parallel(taken, table.columns, watch, pays=False)))
+
+
+def delete_rows(table: Table, rows: Ints, watch: Watch = UNWATCHED) -> Table:
+    kept = np.ones(table.row_count, bool)
+    kept[rows] = False
+    return keep_rows(table, np.flatnonzero(kept), watch)
+
+
+def insert_column(table: Table, before: int, name: str = "") -> Table:
+    """An empty column. In a table that is being typed, a guessed target moves on to the new last column."""
+    check_size(table.name, table.row_count, len(table.columns) + 1)
+    spare_names = (f"column {number}" for number in count(len(table.columns) + 1))
+    name = _free_name(table, name or next(spare for spare in spare_names if spare not in table.positions))
+    columns = (*table.columns[:before], _empty_column(name, table.row_count), *table.columns[before:])
+    follows = table.name == NEW_TABLE_NAME and table.target_is_guess
+    return replace(table, columns=columns, target=columns[-1].name if follows else table.target)
+
+
+def delete_columns(table: Table, names: Collection[str]) -> Table:
+    gone = set(names)
+    columns = tuple(column for column in table.columns if column.name not in gone)
+    if not columns:
+        raise UserError("A table needs at least one column.")
+    if table.target in gone:
+        table = replace(table, target=None, target_is_guess=False, target_as_number=False)
+    return replace(
+        table,
+        columns=columns,
+        ignored=tuple(entry for entry in table.ignored if entry[0] not in gone),
+        notices=tuple(notice for notice in table.notices if notice.column not in gone),
+    )
+
+
+def rename_column(table: Table, old: str, new: str) -> Table:
+    if new.strip() == old:
+        return table
+    new = _free_name(table, new)
+    column = table.column(old)
+    renamed = replace(column, field=replace(column.field, name=new))
+    return replace(
+        table,
+        columns=tuple(renamed if other is column else other for other in table.columns),
+        target=new if table.target == old else table.target,
+        ignored=tuple((new if name == old else name, reason) for name, reason in table.ignored),
+        notices=tuple(
+            replace(notice, column=new, text=notice.text.replace(f"“{old}”", f"“{new}”"))
+            if notice.column == old
+            else notice
+            for notice in table.notices
+        ),
+    )
+
+
+def use_columns(table: Table, names: Collection[str], used: bool) -> Table:
+    """Learn from these columns, or ignore them. The target stays the target."""
+    if used:
+        wanted = set(names)
+        ignored = tuple(entry for entry in table.ignored if entry[0] not in wanted)
+    else:
+        fresh = (name for name in names if name != table.target and name not in table.why_ignored)
+        ignored = (*table.ignored, *((name, "") for name in fresh))
+    return table if ignored == table.ignored else replace(table, ignored=ignored)
+
+
+def blank_of(field: Field) -> float:
+    return BLANK if field.has_levels else np.nan
+
+
+def _empty_column(name: str, row_count: int) -> Column:
+    return Column(Field(name, Kind.CATEGORICAL), np.full(row_count, BLANK, np.int8))
+
+
+def _free_name(table: Table, name: str) -> str:
+    name = " ".join(name.split())
+    if not name:
+        raise UserError("A column needs a name.")
+    if name in table.positions:
+        raise UserError(f"There is already a column named “{name}”.")
+    return name

@@ -1,0 +1,67 @@
+"""A table's encodings as sheets to show or save. No cell is worked out until it is asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.table.encodings import label_order, labeller, one_hot_columns, one_hot_names
+from engine.table.schema import Kind
+from engine.table.table import Column, Table
+from engine.table.writing import Cells, Converted, cells_of
+
+
+@dataclass(frozen=True)
+class EncodedSheet:
+    header: Sequence[str]
+    columns: Sequence[Cells]
+
+    @property
+    def row_count(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+
+def label_sheet(table: Table) -> EncodedSheet:
+    """The features, then the target."""
+    columns = [*table.features, *_target(table)]
+    return EncodedSheet([column.name for column in columns], [*map(_labelled, columns)])
+
+
+def label_mapping(table: Table) -> EncodedSheet:
+    fields = [column.field for column in (*table.features, *_target(table))]
+    names = [field.name for field in fields for _ in field.levels]
+    words = [field.words[code] for field in fields for code in label_order(field)]
+    labels = np.array([label for field in fields for label in range(len(field.levels))], np.int64)
+    return EncodedSheet(("Column", "Value", "Label"), (names, words, labels))
+
+
+def one_hot_sheet(table: Table) -> EncodedSheet:
+    """The features one-hot, then the target label encoded."""
+    features, target = table.features, _target(table)
+    fields = [column.field for column in features]
+    columns = [
+        _labelled(features[position])
+        if code is None
+        else Converted(features[position].values, partial(_is, code))
+        for position, code in one_hot_columns(fields)
+    ]
+    header = one_hot_names(fields) + [column.name for column in target]
+    return EncodedSheet(header, [*columns, *map(_labelled, target)])
+
+
+def _target(table: Table) -> list[Column]:
+    return [table.column(table.target)] if table.target else []
+
+
+def _labelled(column: Column) -> Cells:
+    return (
+        cells_of(column)
+        if column.field.kind is Kind.DATE
+        else Converted(column.values, labeller(column.field))
+    )
+
+
+def _is(code: int, values: Array) -> Array:
+    return (values == code).astype(np.int8)

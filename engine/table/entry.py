@@ -1,0 +1,120 @@
+"""Typing and pasting as in a spreadsheet: the table grows, and a column's kind follows its cells."""
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Array, Ints
+from engine.errors import UserError
+from engine.table.cells import Cells
+from engine.table.edits import blank_of, insert_column, insert_rows, with_columns
+from engine.table.inference import column_from_texts
+from engine.table.parsing import encode_cells, why_unreadable
+from engine.table.recoding import recoded, without_unused_levels
+from engine.table.schema import NEW, Kind
+from engine.table.table import Column, Table
+from engine.work import UNWATCHED, Watch
+
+# In a longer column a word among numbers is far more likely a slip than a change of kind.
+MOST_CELLS_TO_RETYPE = 200
+
+Block = Sequence[Sequence[str]]  # rows of cells, all of one length
+
+
+def block_of(text: str) -> Block:
+    """The cells in text that was copied from a spreadsheet."""
+    try:
+        rows = list(csv.reader(io.StringIO(text, newline=""), csv.excel_tab, strict=True))
+    except csv.Error:  # spreadsheets leave a lone quote mark as it is
+        rows = [line.split("\t") for line in text.splitlines()]
+    width = max(map(len, rows), default=0)
+    return [row + [""] * (width - len(row)) for row in rows] if width else []
+
+
+def put_block(table: Table, rows: Ints, first_column: int, block: Block, watch: Watch = UNWATCHED) -> Table:
+    """Write each row of the block to its row of the table, adding the rows and columns that are missing."""
+    while len(table.columns) < first_column + len(block[0]):
+        watch.check()
+        table = insert_column(table, len(table.columns))
+    if (missing := int(rows.max()) + 1 - table.row_count) > 0:
+        table = insert_rows(table, table.row_count, missing, watch)
+    changed = []
+    for offset, column in enumerate(table.columns[first_column : first_column + len(block[0])]):
+        watch.step(offset / len(block[0]))
+        changed.append(_written(column, rows, [row[offset].strip() for row in block]))
+    return with_columns(table, changed)
+
+
+def fill_cells(table: Table, rows: Ints, names: Sequence[str], text: str, watch: Watch = UNWATCHED) -> Table:
+    """Put one text in every one of these cells. No text empties them."""
+    changed = []
+    for name in names:
+        watch.check()
+        changed.append(_written(table.column(name), rows, [text.strip()]))
+    return with_columns(table, changed)
+
+
+def _written(column: Column, rows: Ints, texts: list[str]) -> Column:
+    """`texts` holds a text for each row, or one for them all."""
+    values = column.values.copy()
+    values[rows] = blank_of(column.field)
+    rest = without_unused_levels(Column(column.field, values))
+    if not any(texts):
+        return rest
+    # The sheet shows a decimal point, whatever the file used, so a typed point never groups thousands.
+    typed, unreadable = encode_cells(replace(rest.field, point_groups=False), Cells.of(texts))
+    if not column.field.has_levels:
+        if not unreadable.any():
+            values[rows] = typed
+            return Column(column.field, values)
+        if (~rest.is_blank).sum() > MOST_CELLS_TO_RETYPE:
+            why = why_unreadable(column.field, texts[unreadable.argmax()])
+            raise UserError(f"{why} To allow any text, change the column's kind to categories.")
+        return _inferred(column.name, _cells_with(rest, rows, texts))
+    if _kind_is_open(column):
+        inferred = _inferred(column.name, _cells_with(rest, rows, texts))
+        if not (inferred.field.has_levels and rest.field.levels):
+            return inferred
+    return _with_categories(rest, rows, texts, typed)
+
+
+def _with_categories(column: Column, rows: Ints, texts: list[str], codes: Array) -> Column:
+    field = column.field
+    new = [texts[place] for place in np.flatnonzero(codes == NEW).tolist()]
+    if new:
+        levels = [*field.levels, *dict.fromkeys(new)]
+        keeps_order = field.declared or field.kind is Kind.ORDERED
+        column = recoded(column, levels if keeps_order else sorted(levels))
+        codes = encode_cells(column.field, Cells.of(texts))[0]
+    column.values[rows] = codes
+    return column
+
+
+def _kind_is_open(column: Column) -> bool:
+    """Whether a column is one of categories only because of what its cells hold, not by anyone's choice."""
+    field = column.field
+    if field.kind is not Kind.CATEGORICAL or field.declared or field.labels:
+        return False
+    known = column.values[~column.is_blank]
+    if len(known) > MOST_CELLS_TO_RETYPE:
+        return False
+    return not len(known) or _inferred(column.name, [field.levels[code] for code in known]).field.has_levels
+
+
+def _cells_with(column: Column, rows: Ints, texts: list[str]) -> list[str]:
+    cells = np.full(len(column.values), "", object)
+    known = ~column.is_blank
+    cells[known] = [column.field.show(value) for value in column.values[known].tolist()]
+    cells[rows] = texts
+    return list(cells)
+
+
+def _inferred(name: str, cells: list[str]) -> Column:
+    """A column of whichever kind keeps every cell. A reader may drop a stray word; typing never does."""
+    column = column_from_texts(name, cells)
+    if encode_cells(column.field, Cells.of(cells))[1].any():
+        return column_from_texts(name, cells, Kind.CATEGORICAL)
+    return column

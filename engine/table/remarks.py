@@ -1,0 +1,63 @@
+"""What is worth knowing about a table as it stands now, after any edits."""
+
+from engine.table import topics
+from engine.table.cells import quoted
+from engine.table.codebook import outside_values
+from engine.table.edits import NEW_TABLE_NAME
+from engine.table.roles import by_urgency, target_notices
+from engine.table.table import Column, Notice, Table
+from engine.words import counted, listed
+from engine.work import UNWATCHED, Watch
+
+OUTSIDE = "outside"  # the topic of values that a codebook does not allow
+
+
+def remarks(table: Table, watch: Watch = UNWATCHED) -> list[Notice]:
+    """Reading's notices that still apply, and fresh ones, the most urgent first."""
+    outside = [_outside(column, values) for column in table.columns if (values := outside_values(column))]
+    if table.name == NEW_TABLE_NAME:  # half-typed rows and columns are no news to the person typing them
+        unfinished = table.target and table.column(table.target).is_blank[:-1].any()
+        return outside + [
+            notice for notice in target_notices(table) if notice.topic == topics.NO_TARGET and unfinished
+        ]
+    kept = [notice for notice in table.notices if _still_applies(notice, table)]
+    watch.check()
+    return [*outside, *by_urgency(kept + target_notices(table)), *_about_features(table, watch)]
+
+
+def _still_applies(notice: Notice, table: Table) -> bool:
+    if notice.topic == topics.IGNORED and notice.column:
+        return bool(table.why_ignored.get(notice.column))
+    if notice.topic == topics.IGNORED:  # about several columns at once
+        return any(reason and quoted(name) in notice.text for name, reason in table.ignored)
+    return notice.topic not in (topics.GIVEAWAY, topics.NO_TARGET)
+
+
+def _outside(column: Column, values: dict[str, int]) -> Notice:
+    cells, examples = counted(sum(values.values()), "cell"), listed([*map(quoted, values)], "and", most=5)
+    return Notice(
+        f"{quoted(column.name)} has {cells} outside its codebook: {examples}.", column.name, OUTSIDE
+    )
+
+
+def _about_features(table: Table, watch: Watch) -> list[Notice]:
+    blanks, constant = {}, []
+    for column in table.features:
+        watch.check()
+        is_blank = column.is_blank
+        if count := int(is_blank.sum()):
+            blanks[column.name] = count
+        elif table.row_count > 1 and (column.values == column.values[0]).all():
+            constant.append(quoted(column.name))
+    sentences = []
+    if len(blanks) == 1:
+        sentences += [f"{quoted(name)} has {counted(count, 'blank')}." for name, count in blanks.items()]
+    elif blanks:
+        worst = sorted(blanks, key=blanks.__getitem__, reverse=True)
+        each = listed([f"{quoted(name)} ({blanks[name]:,})" for name in worst], "and", most=4)
+        sentences.append(f"{counted(len(blanks), 'column')} have blanks: {each}.")
+    if constant:
+        sentences.append(
+            f"{listed(constant, 'and', most=4)} never {'varies' if len(constant) == 1 else 'vary'}."
+        )
+    return [Notice(" ".join(sentences))] if sentences else []

@@ -1,0 +1,222 @@
+"""The two charts under the table: the gain of each column, and the chosen column by class."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QComboBox, QScrollBar, QStackedLayout
+
+from engine.arrays import Ints
+from engine.diagram.chart import Chart
+from engine.diagram.palette import Colours
+from engine.explain.breakdown import break_down
+from engine.explain.gains import Gains, Measure, find_gains
+from engine.table.table import Column
+from engine.tree.tree import Criterion
+from engine.words import counted
+from engine.work import Watch
+from gui import theme
+from gui.dataset.editor import QUICK_CELLS, Editor
+from gui.theme import GAP
+from gui.widgets.chart_view import ChartView
+from gui.widgets.labels import ElidedLabel, Label, plain_tip
+from gui.widgets.layouts import column, divider, panel, row
+from gui.widgets.lazy_page import LazyPage
+from gui.widgets.segmented import Segmented
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_JOB = "gains"
+_BAR_PIXELS, _MARGIN_PIXELS = 21, 36
+_MOST_SAVED_BARS = 40
+
+
+class Charts(LazyPage):
+    ranked = Signal(object)  # column name -> score; empty while there is none
+
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self._editor = editor
+        self.gains: Gains | None = None  # None until those of the present table are known
+        self._earlier: Gains | None = None
+        self.ranking: list[tuple[str, float]] = []
+        self.measure = QComboBox()
+        self.measure.setAccessibleName("Measure")
+        self.measure.setToolTip(
+            plain_tip("How much one split on each column, as ID3 would make it, tells about the target")
+        )
+        self.measure.addItems(list(Measure))
+        self.rows = Segmented(("All rows", "Training rows"), "Rows to chart")
+        self.impurity = ElidedLabel(role="muted")
+        self.gain_view = ChartView(editor.workspace, "Gain of each column")
+        self.column_view = ChartView(editor.workspace, "The chosen column, by class")
+        self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
+        self.scroll_bar.setAccessibleName("Scroll through the gains")
+        self.scroll_bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.message = Label(role="muted", wrap=True)
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._left = QStackedLayout()
+        self._left.addWidget(panel(row(self.gain_view, self.scroll_bar, gap=0)))
+        self._left.addWidget(self.message)
+        controls = row(self.measure, self.rows, (self.impurity, 1), margin=(GAP, 6, GAP, 6))
+        both = panel(row((self._left, 1), divider(vertical=True), (self.column_view, 1), gap=0), "bar")
+        self.setLayout(column(controls, divider(), (both, 1), gap=0))
+        self.gain_view.setCursor(Qt.CursorShape.PointingHandCursor)
+        theme.set_role(self, "side")
+
+        self.measure.currentIndexChanged.connect(self._forget)
+        self.rows.chosen.connect(self._forget)
+        self.scroll_bar.valueChanged.connect(self._draw_gains)
+        self.gain_view.clicked.connect(self._choose_bar)
+        editor.workspace.opened.connect(self._start_afresh)
+        editor.workspace.settings_changed.connect(self._follow_validation)
+        editor.changed.connect(self._forget)
+        editor.chosen_changed.connect(self._follow_chosen)
+
+    def refresh(self) -> None:
+        table, measure, earlier = self._editor.table, self._measure, self._earlier
+        on_training_rows, validation = self.rows.index == 1, self._editor.workspace.chosen_validation
+
+        def work(watch: Watch) -> Gains:
+            from engine.evaluate.model import Validation
+            from engine.evaluate.plan import training_rows
+
+            rows = training_rows(table, validation or Validation()) if on_training_rows else None
+            return find_gains(table, rows, measure, earlier, watch)
+
+        is_long = self._editor.cell_count > 10 * QUICK_CELLS
+        if is_long or not self.ranking:
+            self._say("Working out the gains…" if is_long else "")
+        self._editor.workspace.jobs.run(
+            _JOB,
+            "Working out the gains" * is_long,
+            work,
+            self._show,
+            self._fail,
+            partial(self._fail, "Stopped. Choose a measure to start again."),
+        )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.gains and self._bars_that_fit() != self.scroll_bar.pageStep():
+            self._draw_gains()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.gain_view.underMouse():
+            QApplication.sendEvent(self.scroll_bar, event)
+
+    @property
+    def _measure(self) -> Measure:
+        return list(Measure)[self.measure.currentIndex()]
+
+    def _start_afresh(self) -> None:
+        self._earlier = None
+        self._say("")
+        self.scroll_bar.setValue(0)
+
+    def _follow_validation(self) -> None:
+        if self.rows.index == 1:
+            self._forget()
+
+    def _forget(self) -> None:
+        self._editor.workspace.jobs.cancel(_JOB)
+        self.gains = None
+        self.invalidate()
+
+    def _say(self, text: str) -> None:
+        """Put words in place of the gains."""
+        self.gains, self.ranking = None, []
+        self.message.setText(text)
+        self._left.setCurrentIndex(1)
+        self.impurity.clear()
+        self.gain_view.set_chart(None)
+        self.column_view.set_chart(None)
+        self.ranked.emit({})
+
+    def _fail(self, text: str) -> None:
+        self._say(text)
+        self._draw_column()
+
+    def _show(self, gains: Gains) -> None:
+        self.gains = self._earlier = gains
+        self.ranking = gains.ranking(self._measure)
+        self.measure.setEnabled(gains.criterion is not Criterion.VARIANCE)
+        self.impurity.setText(
+            f"{gains.table.target}: {gains.impurity_text} on {counted(len(gains.rows), 'row')}"
+        )
+        self._left.setCurrentIndex(0)
+        self.ranked.emit(dict(self.ranking))
+        if not self._editor.user_has_chosen:
+            self._editor.choose(self.ranking[0][0], by_user=False)
+        self._draw_gains()
+        self._draw_column()
+
+    def _follow_chosen(self) -> None:
+        names, first = [name for name, _ in self.ranking], self.scroll_bar.value()
+        if self._editor.chosen in names:
+            place = names.index(self._editor.chosen)
+            self.scroll_bar.setValue(max(min(first, place), place - self.scroll_bar.pageStep() + 1))
+        self._draw_gains()
+        if self.gains or not self._editor.workspace.jobs.is_running(_JOB):
+            self._draw_column()
+
+    def _bars_that_fit(self) -> int:
+        return max(3, (self.column_view.height() - _MARGIN_PIXELS) // _BAR_PIXELS)
+
+    def _draw_gains(self) -> None:
+        if self.gains is None:
+            return
+        ranking, fitting = self.ranking, self._bars_that_fit()
+        self.scroll_bar.setPageStep(fitting)
+        self.scroll_bar.setRange(0, max(0, len(ranking) - fitting))
+        self.scroll_bar.setVisible(len(ranking) > fitting)
+        first, title = self.scroll_bar.value(), self.gains.title(self._measure)
+        on_screen = _gain_chart(ranking, first, fitting, title, self._editor.chosen)
+        saved_from = first if first + fitting > _MOST_SAVED_BARS else 0
+        self.gain_view.set_chart(on_screen, _gain_chart(ranking, saved_from, _MOST_SAVED_BARS, title, None))
+        self.gain_view.setAccessibleDescription(
+            ", ".join(f"{name} {score:.4g}" for name, score in ranking[first : first + fitting])
+        )
+
+    def _draw_column(self) -> None:
+        chosen, gains = self._editor.column, self.gains
+        if chosen is None or not len(chosen.values):
+            self.column_view.set_chart(None)
+        elif gains:
+            self.column_view.set_chart(_column_chart(chosen, gains.table.outcome, gains.rows))
+        else:
+            self.column_view.set_chart(_column_chart(chosen, None, None))
+
+    def _choose_bar(self, x: float, y: float) -> None:
+        place = self.scroll_bar.value() + round(y)
+        if self.gains and 0 <= round(y) < self.scroll_bar.pageStep() and place < len(self.ranking):
+            self._editor.choose(self.ranking[place][0])
+
+
+def _gain_chart(
+    ranking: Sequence[tuple[str, float]], first: int, most: int, title: str, chosen: str | None
+) -> Chart:
+    bars = ranking[first : first + most]
+    if len(bars) < len(ranking):
+        title += f" · columns {first + 1:,} to {first + len(bars):,} of {len(ranking):,}"
+
+    def chart(colours: Colours) -> Figure:
+        from engine.diagram.table_charts import gain_chart
+
+        return gain_chart(bars, title, ranking[0][1], chosen, colours)
+
+    return chart
+
+
+def _column_chart(chosen: Column, outcome: Column | None, rows: Ints | None) -> Chart:
+    def chart(colours: Colours) -> Figure:
+        from engine.diagram.table_charts import breakdown_chart
+
+        return breakdown_chart(break_down(chosen, outcome, rows), colours)
+
+    return chart

@@ -1,0 +1,220 @@
+"""The list of columns: which are used, what kind each is, and how much it tells about the target."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QItemSelectionModel,
+    QModelIndex,
+    QObject,
+    QPoint,
+    QRect,
+    QSize,
+    Qt,
+)
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QComboBox,
+    QFrame,
+    QLineEdit,
+    QListView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+)
+
+from engine.table.table import Role, Table
+from gui import theme
+from gui.dataset.column_menu import ColumnMenu, change_kind, use
+from gui.dataset.editor import Editor
+from gui.dataset.kinds import KIND_ICONS, KIND_NAMES
+from gui.theme import GAP
+from gui.widgets.buttons import button, tool_button
+from gui.widgets.grid import Index
+from gui.widgets.labels import ElidedLabel, Label, plain_tip
+from gui.widgets.layouts import STRETCH, column, row
+
+_TOP = QModelIndex()
+_Role = Qt.ItemDataRole
+_SHOWN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+_BAR_WIDTH = 56
+_MOST_WITHOUT_SEARCH = 16
+
+
+def role_text(table: Table, name: str) -> str:
+    if name == table.target:
+        return "The column to predict."
+    if name in table.why_ignored:
+        return f"Ignored: {table.why_ignored[name]}." if table.why_ignored[name] else "Ignored."
+    return "Used for training."
+
+
+class _ColumnModel(QAbstractListModel):
+    def __init__(self, editor: Editor, parent: QObject) -> None:
+        super().__init__(parent)
+        self._editor = editor
+        self.table = editor.table
+        self.names: list[str] = []
+        self.shares: Mapping[str, float] = {}  # of the highest gain
+
+    def rowCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(self.names)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return _SHOWN | Qt.ItemFlag.ItemIsUserCheckable
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        name, table = self.names[index.row()], self.table
+        if role == _Role.DisplayRole:
+            return name[:200]
+        if role == _Role.CheckStateRole:
+            return Qt.CheckState.Unchecked if name in table.why_ignored else Qt.CheckState.Checked
+        if role == _Role.DecorationRole:
+            return theme.icon(KIND_ICONS[table.column(name).field.kind], "muted")
+        if role == _Role.ForegroundRole and name in table.why_ignored:
+            return QColor(theme.colours().muted)
+        if role in (_Role.ToolTipRole, _Role.AccessibleDescriptionRole):
+            about = f"{KIND_NAMES[table.column(name).field.kind]}. {role_text(table, name)}"
+            return plain_tip(f"{name}\n{about}") if role == _Role.ToolTipRole else about
+        return None
+
+    def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
+        name = self.names[index.row()]
+        if name == self.table.target:
+            self._editor.workspace.said.emit(f"“{name}” is the column to predict, so it cannot be ignored")
+        else:
+            use(self._editor, [name], name in self.table.why_ignored)
+        return True
+
+
+class _ColumnDelegate(QStyledItemDelegate):
+    def __init__(self, model: _ColumnModel) -> None:
+        super().__init__(model)
+        self._model = model
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        room = option.rect.width() - _BAR_WIDTH - 9 * GAP
+        option.text = option.fontMetrics.elidedText(option.text, Qt.TextElideMode.ElideMiddle, room)
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, option.fontMetrics.height() + GAP + 2)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        colours, name = theme.colours(), self._model.names[index.row()]
+        box, role = option.rect.adjusted(0, 0, -GAP, 0), self._model.table.role(name)
+        if role is not Role.FEATURE:
+            painter.setPen(QColor(colours.accent if role is Role.TARGET else colours.muted))
+            painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, role.value)
+        elif name in self._model.shares:
+            bar = QRect(box.right() - _BAR_WIDTH + 1, box.center().y() - 2, _BAR_WIDTH, 6)
+            painter.fillRect(bar, QColor(colours.border))
+            bar.setWidth(round(_BAR_WIDTH * self._model.shares[name]))
+            painter.fillRect(bar, QColor(colours.accent))
+
+
+class ColumnList(QFrame):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self._editor = editor
+        self._model = _ColumnModel(editor, self)
+        self.list = QListView(uniformItemSizes=True)
+        self.list.setAccessibleName("Columns. Space uses or ignores one")
+        self.list.setModel(self._model)
+        self.list.setItemDelegate(_ColumnDelegate(self._model))
+        self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.search = QLineEdit(placeholderText="Find a column", clearButtonEnabled=True)
+        self.search.setAccessibleName("Find a column")
+        self.menu = ColumnMenu(editor, self._selected_names, self)
+        self.use_all = button(
+            "All", lambda: use(editor, self._model.names, True), tip="Use every listed column", role="link"
+        )
+        self.use_none = button(
+            "None",
+            lambda: use(editor, self._model.names, False),
+            tip="Ignore every listed column",
+            role="link",
+        )
+        self._heading, self._name = Label(role="heading"), ElidedLabel(role="heading")
+        self.about = ElidedLabel(role="muted")
+        self.kind = QComboBox()
+        self.kind.setAccessibleName("Kind of the chosen column")
+        for kind, caption in KIND_NAMES.items():
+            self.kind.addItem(theme.icon(KIND_ICONS[kind], "muted"), caption)
+        more = tool_button("more", "Change the chosen column")
+        more.setMenu(self.menu)
+        more.setPopupMode(more.ToolButtonPopupMode.InstantPopup)
+        chosen = column(self._name, self.about, gap=0)
+        top = row(self._heading, STRETCH, self.use_all, self.use_none, gap=0)
+        self.setLayout(
+            column(top, self.search, (self.list, 1), chosen, row((self.kind, 1), more), margin=GAP, gap=6)
+        )
+        self.setMinimumWidth(200)
+        theme.set_role(self, "side")
+
+        self.search.textChanged.connect(self._show_columns)
+        self.kind.activated.connect(self._change_kind)
+        self.list.selectionModel().currentChanged.connect(self._choose)
+        self.list.clicked.connect(self._choose)
+        self.list.customContextMenuRequested.connect(self._open_menu)
+        editor.workspace.opened.connect(self.search.clear)
+        editor.changed.connect(self._show_columns)
+        editor.chosen_changed.connect(self._show_chosen)
+        editor.refused.connect(self._show_chosen)
+        self._show_columns()
+
+    def show_gains(self, gains: Mapping[str, float]) -> None:
+        highest = max(gains.values(), default=0) or 1
+        self._model.shares = {name: max(gain, 0) / highest for name, gain in gains.items()}
+        self.list.viewport().update()
+
+    def _show_columns(self) -> None:
+        table, wanted = self._editor.table, self.search.text().strip().casefold()
+        names = [name for name in table.positions if wanted in name.casefold()]
+        if names == self._model.names:
+            self._model.table = table
+            self.list.viewport().update()
+        else:
+            self._model.beginResetModel()
+            self._model.table, self._model.names = table, names
+            self._model.endResetModel()
+        self._heading.setText(
+            f"{len(table.features):,} of {len(table.columns) - bool(table.target):,} columns used"
+        )
+        self.search.setVisible(bool(wanted) or len(table.columns) > _MOST_WITHOUT_SEARCH)
+        self._show_chosen()
+
+    def _show_chosen(self) -> None:
+        if (chosen := self._editor.column) is None:
+            return
+        self._name.setText(chosen.name)
+        self.about.setText(role_text(self._editor.table, chosen.name))
+        self.kind.setCurrentIndex(list(KIND_NAMES).index(chosen.field.kind))
+        if chosen.name in self._model.names:
+            index = self._model.index(self._model.names.index(chosen.name))
+            if index != self.list.currentIndex():
+                self.list.setAutoScroll(self._editor.user_has_chosen)
+                self.list.selectionModel().setCurrentIndex(
+                    index, QItemSelectionModel.SelectionFlag.ClearAndSelect
+                )
+                self.list.setAutoScroll(True)
+
+    def _choose(self, index: QModelIndex) -> None:
+        if index.isValid() and (name := self._model.names[index.row()]) != self._editor.chosen:
+            self._editor.choose(name)
+
+    def _change_kind(self, place: int) -> None:
+        chosen, kind = self._editor.column, list(KIND_NAMES)[place]
+        if chosen and chosen.field.kind is not kind:
+            change_kind(self._editor, [chosen.name], kind)
+
+    def _selected_names(self) -> list[str]:
+        parts = self.list.selectionModel().selection()
+        return [name for part in parts for name in self._model.names[part.top() : part.bottom() + 1]]
+
+    def _open_menu(self, point: QPoint) -> None:
+        self.menu.popup(self.list.viewport().mapToGlobal(point))

@@ -1,0 +1,143 @@
+"""The changes that can be made to whole columns, and the menu that offers them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QMenu, QWidget
+
+from engine.errors import UserError
+from engine.table import edits
+from engine.table.inference import retype
+from engine.table.roles import with_target
+from engine.table.schema import Kind
+from engine.table.spelling import case_is_merged, na_is_blank, switch_case, switch_na
+from engine.table.table import Role, Table
+from engine.words import counted
+from engine.work import Watch
+from gui import theme
+from gui.dataset.editor import Editor
+from gui.dataset.kinds import KIND_ICONS, KIND_NAMES
+
+_MOST_LEVELS_TO_SEARCH = 10_000  # for spellings to switch, each time that the menu opens
+
+
+def predict(editor: Editor, name: str) -> None:
+    editor.edit(f"Predict {name}", lambda table, watch: with_target(table, name))
+
+
+def use(editor: Editor, names: Sequence[str], used: bool) -> None:
+    action = f"{'Use' if used else 'Ignore'} {_named(names)}"
+    editor.edit(action, lambda table, watch: edits.use_columns(table, names, used), 0)
+
+
+def set_na(editor: Editor, name: str, blank: bool) -> None:
+    editor.edit(na_caption(blank), lambda table, watch: switch_na(table, name, blank))
+
+
+def set_case(editor: Editor, name: str, merged: bool) -> None:
+    editor.edit(case_caption(merged), lambda table, watch: switch_case(table, name, merged))
+
+
+def na_caption(blank: bool) -> str:
+    return "Read NA as blank" if blank else "Read NA as a category"
+
+
+def case_caption(merged: bool) -> str:
+    return "Merge upper and lower case" if merged else "Keep the spellings apart"
+
+
+def change_kind(editor: Editor, names: Sequence[str], kind: Kind) -> None:
+    losses: dict[str, int] = {}
+
+    def change(table: Table, watch: Watch) -> Table:
+        retyped = []
+        for name in names:
+            watch.step(len(retyped) / len(names))
+            column, losses[name] = retype(table.column(name), kind)
+            if losses[name] and column.is_blank.all():
+                raise UserError(f"No cell of “{name}” can be read as {KIND_NAMES[kind].lower()}.")
+            retyped.append(column)
+        return edits.with_columns(table, retyped)
+
+    def tell() -> None:
+        if lost := sum(losses.values()):
+            editor.warned.emit(
+                f"{counted(lost, 'cell')} could not be read as {KIND_NAMES[kind].lower()}: now blank."
+            )
+        if kind is Kind.ORDERED and len(names) == 1:
+            editor.values_requested.emit(names[0])
+
+    editor.edit(f"Change the kind of {_named(names)}", change, then=tell)
+
+
+def _named(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else counted(len(names), "column")
+
+
+class ColumnMenu(QMenu):
+    """Acts on the selected columns if the chosen one is among them, and otherwise on that one alone."""
+
+    def __init__(self, editor: Editor, selected: Callable[[], list[str]], parent: QWidget) -> None:
+        super().__init__(parent)
+        self._editor, self._selected = editor, selected
+        self._kinds = QMenu("Kind", self)
+        self.aboutToShow.connect(self._fill)
+
+    def _fill(self) -> None:
+        editor, name, table = self._editor, self._editor.chosen, self._editor.table
+        names = selected if name in (selected := self._selected()) else [name]
+        self.clear()
+        self.addAction(
+            theme.icon("target"), "Predict this column", partial(predict, editor, name)
+        ).setEnabled(name != table.target or table.target_is_guess)
+        unused = table.role(name) is Role.IGNORED
+        self.addAction(
+            "Use for training" if unused else "Ignore", partial(use, editor, names, unused)
+        ).setEnabled(names != [table.target])
+        self.addSeparator()
+        self.addAction("Sort rising", partial(editor.sort_requested.emit, name, False))
+        self.addAction("Sort falling", partial(editor.sort_requested.emit, name, True))
+        self.addSeparator()
+        self.addAction(theme.icon("edit"), "Rename", partial(editor.rename_requested.emit, name))
+        self._add_kinds(names)
+        self.addAction(theme.icon("book"), "Values and codebook", partial(editor.values_requested.emit, name))
+        self._add_spellings(name)
+        self.addSeparator()
+        self.addAction("Insert a column before", partial(self._insert, table.positions[name]))
+        self.addAction(
+            theme.icon("add"), "Add a column at the end", partial(self._insert, len(table.columns))
+        )
+        delete = "Delete this column" if len(names) == 1 else f"Delete {_named(names)}"
+        self.addAction(theme.icon("delete"), delete, partial(self._delete, names))
+
+    def _add_kinds(self, names: list[str]) -> None:
+        present = {self._editor.table.column(name).field.kind for name in names}
+        self._kinds.clear()
+        for kind, caption in KIND_NAMES.items():
+            icon = theme.icon("check" if present == {kind} else KIND_ICONS[kind])
+            action = self._kinds.addAction(icon, caption, partial(change_kind, self._editor, names, kind))
+            action.setEnabled(present != {kind})
+        self.addMenu(self._kinds)
+
+    def _add_spellings(self, name: str) -> None:
+        column = self._editor.table.column(name)
+        if len(column.field.levels) > _MOST_LEVELS_TO_SEARCH:
+            return
+        if (blank := na_is_blank(column)) is not None:
+            self.addAction(na_caption(not blank), partial(set_na, self._editor, name, not blank))
+        if (merged := case_is_merged(column)) is not None:
+            self.addAction(case_caption(not merged), partial(set_case, self._editor, name, not merged))
+
+    def _insert(self, before: int) -> None:
+        editor = self._editor
+        editor.edit(
+            "Add a column",
+            lambda table, watch: edits.insert_column(table, before),
+            0,
+            lambda: editor.rename_requested.emit(editor.table.columns[before].name),
+        )
+
+    def _delete(self, names: list[str]) -> None:
+        self._editor.edit(
+            f"Delete {_named(names)}", lambda table, watch: edits.delete_columns(table, names), 0
+        )

@@ -1,0 +1,89 @@
+"""The table's notices, each with its remedy."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+
+from engine.table import topics
+from engine.table.codebook import blank_outside
+from engine.table.edits import NEW_TABLE_NAME
+from engine.table.remarks import OUTSIDE, remarks
+from engine.table.spelling import case_is_merged, na_is_blank
+from engine.table.table import Notice as TableNotice
+from engine.table.table import Table
+from engine.work import Watch
+from gui.dataset.column_menu import case_caption, na_caption, set_case, set_na, use
+from gui.dataset.editor import Editor
+from gui.theme import GAP
+from gui.widgets.layouts import column
+from gui.widgets.lazy_page import LazyPage
+from gui.widgets.notice_bar import Notice, NoticeBar
+
+_WARNINGS = (topics.AMBIGUOUS, topics.STRAY, topics.GIVEAWAY, OUTSIDE)
+_ABOUT_READING = (topics.AMBIGUOUS, topics.STRAY, topics.LAYOUT)
+_HOW_TO_TYPE = (
+    "Type each column's name and press Tab, ending with the column to predict, then Enter. "
+    "Type the rows in the same way, or paste them."
+)
+
+
+class TableNotices(LazyPage):
+    import_options_requested = Signal()
+
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self._editor = editor
+        self.has_source = False
+        self._offered: list[Notice] = []
+        self._dismissed: set[str] = set()
+        self.bar = NoticeBar()
+        self.bar.setContentsMargins(GAP, 6, GAP, 6)
+        self.setLayout(column(self.bar))
+        editor.workspace.opened.connect(self._start_afresh)
+        editor.changed.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        table = self._editor.table
+
+        def work(watch: Watch) -> list[Notice]:
+            return [self._with_remedy(notice, table) for notice in remarks(table, watch)]
+
+        self._editor.workspace.jobs.run("table-notices", "", work, partial(self._show, table))
+
+    def _start_afresh(self) -> None:
+        self._offered, self._dismissed = [], set()
+        self.bar.clear()
+
+    def _show(self, table: Table, notices: list[Notice]) -> None:
+        if table is not self._editor.table:
+            return
+        if table.name == NEW_TABLE_NAME:
+            notices = [*notices, Notice(_HOW_TO_TYPE)]
+        self._dismissed |= {notice.text for notice in self._offered} - set(self.bar.texts)
+        before = [
+            (notice.text, notice.action) for notice in self._offered if notice.text not in self._dismissed
+        ]
+        self._offered = [notice for notice in notices if notice.text not in self._dismissed]
+        if before != [(notice.text, notice.action) for notice in self._offered]:
+            self.bar.show_notices(self._offered)
+
+    def _with_remedy(self, notice: TableNotice, table: Table) -> Notice:
+        editor, name, topic = self._editor, notice.column or "", notice.topic
+        offer = partial(Notice, notice.text, "warning" if topic in _WARNINGS else "info")
+        if topic in _ABOUT_READING and self.has_source:
+            return offer("Import options…", self.import_options_requested.emit)
+        if name not in table.positions:
+            return offer()
+        if topic == topics.NA and (blank := na_is_blank(table.column(name))) is not None:
+            return offer(na_caption(not blank), partial(set_na, editor, name, not blank))
+        if topic == topics.CASE and (merged := case_is_merged(table.column(name))) is not None:
+            return offer(case_caption(not merged), partial(set_case, editor, name, not merged))
+        if topic == topics.IGNORED:
+            return offer("Use it", partial(use, editor, [name], True))
+        if topic == topics.GIVEAWAY:
+            return offer("Ignore it", partial(use, editor, [name], False))
+        if topic == OUTSIDE:
+            return offer(
+                "Make them blank", partial(editor.edit_column, "Make values blank", name, blank_outside)
+            )
+        return offer()

@@ -1,0 +1,209 @@
+"""The grid of cells: how it is laid out, and how the keyboard moves through it."""
+
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent
+from PySide6.QtWidgets import QAbstractItemView, QTableView
+
+from engine.arrays import Ints
+from engine.table.table import Table
+from engine.table.views import View
+from gui.dataset.cell_model import DOT_ROOM, CellDelegate, CellModel, short_text
+from gui.dataset.editor import Editor
+from gui.dataset.sheet_header import ColumnHeader, RowHeader
+from gui.theme import GAP
+from gui.widgets.grid import Index, style_table
+
+_Key = Qt.Key
+_ENTER = (_Key.Key_Return, _Key.Key_Enter)
+_MEASURED_ROWS = 30
+_NARROWEST, _EMPTY_WIDTH, _WIDEST, _SPARE_WIDTH = 64, 112, 280, 36
+
+
+class Sheet(QTableView):
+    copy_requested = Signal()
+    paste_requested = Signal()
+    clear_requested = Signal()
+    column_named = Signal(int, str)
+
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self._editor = editor
+        self.cells = CellModel(self)
+        self.header = ColumnHeader(self.cells, editor)
+        self._fitted: dict[int, str] = {}  # the column whose width each section has
+        self._line_start: int | None = None  # where a run of Tabs began, and so where Enter returns to
+        self.setAccessibleName("Rows of the table")
+        self.setAccessibleDescription("Type to change a cell. Up from the first row renames the column.")
+        self.setHorizontalHeader(self.header)
+        self.setVerticalHeader(RowHeader(self.cells))
+        self.setModel(self.cells)
+        style_table(self)
+        self.setShowGrid(True)
+        self.setAlternatingRowColors(False)
+        triggers = QAbstractItemView.EditTrigger
+        self.setEditTriggers(triggers.DoubleClicked | triggers.EditKeyPressed | triggers.AnyKeyPressed)
+        delegate = CellDelegate(self.cells)
+        self.setItemDelegate(delegate)
+
+        delegate.left_with.connect(self._move_on)
+        self.header.named.connect(self._finish_naming)
+        self.header.block_pasted.connect(self.paste)
+        self.header.sectionClicked.connect(self._header_clicked)
+        self.horizontalScrollBar().valueChanged.connect(self._fit_columns)
+        editor.chosen_changed.connect(self._reveal_chosen)
+
+    def show_rows(self, table: Table, rows: Ints | None, view: View) -> None:
+        place, position = self.currentIndex().row(), self.currentIndex().column()
+        self.header.view = view
+        blocked = self.selectionModel().blockSignals(True)  # Qt moves the cursor off rows that go
+        self.cells.show(table, rows)
+        if position >= 0 and table.columns:
+            kept = self.cells.index(min(place, self.cells.shown_count), min(position, len(table.columns) - 1))
+            self.selectionModel().setCurrentIndex(kept, QItemSelectionModel.SelectionFlag.NoUpdate)
+        self.selectionModel().blockSignals(blocked)
+        self.updateGeometries()
+        self._fit_columns()
+        for part in (self, self.header, self.verticalHeader()):
+            part.viewport().update()
+
+    def start_afresh(self) -> None:
+        self.header.stop_naming()
+        self.reset()
+        self._fitted.clear()
+        self._line_start = None
+        self.scrollToTop()
+        self.horizontalScrollBar().setValue(0)
+
+    def go_to(self, place: int, position: int) -> None:
+        index = self.cells.index(max(0, min(place, self.cells.rowCount() - 1)), position)
+        self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+
+    def start_naming(self, position: int) -> None:
+        self._scroll_to_column(position)
+        self.header.start_naming(position)
+
+    def widen_for(self, position: int) -> None:
+        """Make room for what was just typed."""
+        self.setColumnWidth(position, max(self.columnWidth(position), self._width_of(position)))
+
+    def copy(self) -> None:
+        self.copy_requested.emit()
+
+    def paste(self) -> None:
+        self.paste_requested.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, current = event.key(), self.currentIndex()
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        elif event.matches(QKeySequence.StandardKey.Paste):
+            self.paste()
+        elif event.matches(QKeySequence.StandardKey.Cut):
+            self.copy()
+            self.clear_requested.emit()
+        elif key in (_Key.Key_Delete, _Key.Key_Backspace):
+            self.clear_requested.emit()
+        elif key == _Key.Key_Escape:
+            self.setTabKeyNavigation(False)
+        elif key in (*_ENTER, _Key.Key_Tab, _Key.Key_Backtab) and current.isValid():
+            self._move_on(key)
+        elif key == _Key.Key_Up and current.row() == 0 and not event.isAutoRepeat():
+            self.start_naming(current.column())
+        else:
+            if not event.text() and key != _Key.Key_Shift:
+                self._line_start = None
+            super().keyPressEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._line_start = None
+        self.setTabKeyNavigation(True)
+        super().mousePressEvent(event)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        # Tab walks the cells only for someone at work in them, or it could never pass the sheet.
+        if event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason):
+            self.setTabKeyNavigation(False)
+        super().focusInEvent(event)
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        super().currentChanged(current, previous)
+        columns = self.cells.table.columns
+        if (
+            self.hasFocus()
+            and 0 <= current.column() < len(columns)
+            and self.cells.table is self._editor.table
+        ):
+            self._editor.choose(columns[current.column()].name)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _move_on(self, key: int) -> None:
+        place, position = self.currentIndex().row(), self.currentIndex().column()
+        width = len(self.cells.table.columns)
+        self.setTabKeyNavigation(True)
+        if key in (_Key.Key_Tab, _Key.Key_Backtab):
+            step = 1 if key == _Key.Key_Tab else -1
+            start = position if self._line_start is None else self._line_start
+            next_place, position = divmod(max(0, place * width + position + step), width)
+            self._line_start = start if next_place == place else None
+            self.go_to(next_place, position)
+        else:
+            start = self._line_start if key in _ENTER else None
+            self._line_start = None
+            self.go_to(
+                place - 1 if key == _Key.Key_Up else place + 1,
+                position if start is None else min(start, width - 1),
+            )
+
+    def _finish_naming(self, position: int, name: str, key: int) -> None:
+        if name:
+            self.column_named.emit(position, name)
+        width = len(self.cells.table.columns)
+        if key == _Key.Key_Tab and position < width:
+            self.start_naming(position + 1)
+        elif key == _Key.Key_Backtab and position > 0:
+            self.start_naming(position - 1)
+        elif key:
+            self.setFocus()
+            self.setTabKeyNavigation(True)
+            top = max(self.rowAt(0), 0)
+            self.go_to(top, min(position, width - 1) if self.cells.table.row_count else 0)
+
+    def _header_clicked(self, position: int) -> None:
+        columns = self.cells.table.columns
+        if position == len(columns):
+            self.start_naming(position)
+        elif self.cells.table is self._editor.table:
+            self._editor.choose(columns[position].name)
+
+    def _reveal_chosen(self) -> None:
+        position = self.cells.table.positions.get(self._editor.chosen)
+        if position is not None and self._editor.user_has_chosen and not self.hasFocus():
+            self._scroll_to_column(position)
+
+    def _scroll_to_column(self, position: int) -> None:
+        for _ in range(2):  # the columns that come into view are fitted, which moves this one
+            self.scrollTo(self.cells.index(max(self.rowAt(0), 0), position, QModelIndex()))
+
+    def _fit_columns(self) -> None:
+        """Columns are measured as they come into view, so that thousands of them cost nothing."""
+        columns = self.cells.table.columns
+        for position in range(max(self.columnAt(0), 0), len(columns) + 1):
+            if self.columnViewportPosition(position) > self.viewport().width():
+                break
+            name = columns[position].name if position < len(columns) else ""
+            if self._fitted.get(position) != name:
+                self._fitted[position] = name
+                self.setColumnWidth(position, self._width_of(position) if name else _SPARE_WIDTH)
+
+    def _width_of(self, position: int) -> int:
+        table = self.cells.table
+        column = table.columns[position]
+        texts = [short_text(column, row) for row in range(min(table.row_count, _MEASURED_ROWS))]
+        longest = sorted([*texts, *column.field.words[:_MEASURED_ROWS]], key=len)[-3:]
+        cells = max((self.fontMetrics().horizontalAdvance(text[:80]) for text in longest), default=0)
+        cells += 2 * GAP + 4 + DOT_ROOM * (column.name == table.target)
+        least = _NARROWEST if table.row_count else _EMPTY_WIDTH
+        return min(max(cells, self.header.width_for(column.name), least), _WIDEST)

@@ -1,0 +1,193 @@
+"""The edits that are made in the sheet: typing, pasting, copying, and adding or deleting rows."""
+
+import io
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication
+
+from engine.arrays import Ints
+from engine.errors import UserError
+from engine.table import edits
+from engine.table.entry import block_of, fill_cells, put_block
+from engine.table.reading import read_pasted
+from engine.table.table import Column, Table
+from engine.table.writing import cells_of, write_csv
+from engine.words import counted
+from engine.work import UNWATCHED, Watch
+from gui.dataset.editor import QUICK_CELLS, Editor
+from gui.dataset.kinds import KIND_NAMES
+from gui.dataset.sheet import Sheet
+
+MOST_COPIED_CELLS = 2_000_000
+Change = Callable[[Table, Watch], Table]
+
+
+class SheetCommands(QObject):
+    def __init__(self, sheet: Sheet, editor: Editor) -> None:
+        super().__init__(sheet)
+        self._sheet, self._cells, self._editor = sheet, sheet.cells, editor
+        self._typed_into: Table | None = None
+        sheet.cells.typed.connect(self._type)
+        sheet.column_named.connect(self._name_column)
+        sheet.copy_requested.connect(self.copy)
+        sheet.paste_requested.connect(self.paste)
+        sheet.clear_requested.connect(self.clear)
+
+    def made(self, table: Table) -> bool:
+        """Whether this table has just come from writing in the cells on show. It says so only once."""
+        made, self._typed_into = self._typed_into, None
+        return table is made
+
+    def selected_rows(self) -> Ints:
+        """The table's rows that have a selected cell, in the order shown."""
+        selected = np.zeros(self._cells.shown_count, bool)
+        for part in self._sheet.selectionModel().selection():
+            selected[part.top() : part.bottom() + 1] = True
+        return np.flatnonzero(selected) if self._cells.rows is None else self._cells.rows[selected]
+
+    def selected_names(self) -> list[str]:
+        names = list(self._cells.table.positions)
+        parts = self._sheet.selectionModel().selection()
+        selected = {name for part in parts for name in names[part.left() : part.right() + 1]}
+        return [name for name in names if name in selected]
+
+    def copy(self) -> None:
+        """Selecting everything copies the column names too."""
+        table, rows, names = self._cells.table, self.selected_rows(), self.selected_names()
+        size, workspace = len(rows) * len(names), self._editor.workspace
+        header = names if len(rows) > 1 and size == self._cells.shown_count * len(table.columns) else []
+
+        def text(watch: Watch) -> str:
+            columns = [Column(column.field, column.values[rows]) for column in map(table.column, names)]
+            written = io.StringIO()
+            write_csv(written, header, [*map(cells_of, columns)], watch, "\t")
+            return written.getvalue().removesuffix("\r\n").removeprefix('""' if size == 1 else "")
+
+        if size > MOST_COPIED_CELLS:
+            self._editor.refused.emit(
+                f"Up to {MOST_COPIED_CELLS:,} cells can be copied. Save the table instead."
+            )
+        elif size > QUICK_CELLS:
+            workspace.jobs.run("copy-cells", "Copying", text, QApplication.clipboard().setText)
+        elif size:
+            QApplication.clipboard().setText(text(UNWATCHED))
+
+    def paste(self) -> None:
+        copied = QApplication.clipboard().mimeData()
+        text, html = (copied.text(), copied.html()) if copied else ("", "")
+        if not text.strip():
+            self._editor.refused.emit("There are no cells on the clipboard.")
+            return
+        parts = list(self._sheet.selectionModel().selection())
+        place = parts[0].top() if parts else max(self._sheet.currentIndex().row(), 0)
+        position = parts[0].left() if parts else max(self._sheet.currentIndex().column(), 0)
+        line_count = text.strip("\r\n").count("\n") + 1
+        if (
+            line_count == 1
+            and "\t" not in text
+            and len(self.selected_rows()) * len(self.selected_names()) > 1
+        ):
+            self._fill("Paste", block_of(text)[0][0])
+            return
+        rows = self._cells.table_rows(place, place + text.count("\n") + text.count("\r") + 1)
+
+        def change(table: Table, watch: Watch) -> Table:
+            if line_count > 1 and edits.is_untouched(table):
+                try:
+                    return read_pasted(text, html, watch=watch).table
+                except UserError:
+                    pass  # not a whole table, but still cells
+            block = block_of(text)
+            return put_block(table, rows[: len(block)], position, block, watch)
+
+        self._write("Paste", change, self._editor.cell_count + len(text))
+
+    def clear(self) -> None:
+        if len(self.selected_rows()):
+            self._fill("Empty cells", "")
+
+    def add_row(self) -> None:
+        self._sheet.setFocus()
+        self._write(
+            "Add a row",
+            lambda table, watch: edits.insert_rows(table, table.row_count, 1, watch),
+            then=lambda: self._sheet.go_to(self._cells.shown_count - 1, 0),
+        )
+
+    def insert_row(self) -> None:
+        before = int(self.selected_rows()[0])
+        self._edit("Insert a row", lambda table, watch: edits.insert_rows(table, before, 1, watch))
+
+    def delete_rows(self) -> None:
+        rows = self.selected_rows()
+        self._edit(
+            f"Delete {counted(len(rows), 'row')}", lambda table, watch: edits.delete_rows(table, rows, watch)
+        )
+
+    def keep_shown(self, action: str, then: Callable[[], object]) -> None:
+        rows = self._cells.table_rows(0, self._cells.shown_count)
+        self._edit(action, lambda table, watch: edits.keep_rows(table, rows, watch), then=then)
+
+    def _type(self, place: int, position: int, text: str) -> None:
+        rows, block = self._cells.table_rows(place, place + 1), [[text]]
+        before = self._cells.table.columns[position]
+
+        def tell() -> None:
+            self._sheet.widen_for(position)
+            after = self._editor.table.columns[position]
+            if after.field.kind is not before.field.kind and not before.is_blank.all():
+                kind = KIND_NAMES[after.field.kind].lower()
+                self._editor.workspace.said.emit(f"“{after.name}” now holds {kind}")
+
+        cells = len(before.values) + len(before.field.levels) if place < self._cells.shown_count else None
+        self._write(
+            "Edit a cell", lambda table, watch: put_block(table, rows, position, block, watch), cells, tell
+        )
+
+    def _fill(self, action: str, text: str) -> None:
+        names, shown = list(self._cells.table.positions), self._cells.shown_count
+        parts = [
+            (
+                self._cells.table_rows(part.top(), min(part.bottom() + 1, shown)),
+                names[part.left() : part.right() + 1],
+            )
+            for part in self._sheet.selectionModel().selection()
+        ]
+
+        def change(table: Table, watch: Watch) -> Table:
+            for rows, chosen in parts:
+                table = fill_cells(table, rows, chosen, text, watch)
+            return table
+
+        self._write(action, change)
+
+    def _name_column(self, position: int, name: str) -> None:
+        names = list(self._cells.table.positions)
+        if position < len(names):
+            self._write(
+                "Rename a column", lambda table, watch: edits.rename_column(table, names[position], name), 0
+            )
+        else:
+            self._write("Add a column", lambda table, watch: edits.insert_column(table, position, name), 0)
+
+    def _write(
+        self, action: str, change: Change, cells: int | None = None, then: Callable[[], object] | None = None
+    ) -> None:
+        """An edit that leaves every row where it is."""
+
+        def noted(table: Table, watch: Watch) -> Table:
+            changed = change(table, watch)
+            self._typed_into = changed if table.row_count else None
+            return changed
+
+        self._edit(action, noted, cells, then)
+
+    def _edit(
+        self, action: str, change: Change, cells: int | None = None, then: Callable[[], object] | None = None
+    ) -> None:
+        if self._cells.table is self._editor.table:
+            self._editor.edit(action, change, cells, then)
+        else:
+            self._editor.refused.emit(f"“{action}” was not done, because the rows are still being found.")

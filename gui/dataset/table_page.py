@@ -1,0 +1,90 @@
+"""An open table: its title, notices, columns, pages and charts, put together."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from engine.table.options import Source
+from engine.table.writing import write_table
+from gui.dataset.charts import Charts
+from gui.dataset.column_list import ColumnList
+from gui.dataset.editor import Editor
+from gui.dataset.encoded_page import EncodedPage
+from gui.dataset.notices import TableNotices
+from gui.dataset.rows_page import RowsPage
+from gui.dataset.saving import save_rows
+from gui.dataset.summary_page import SummaryPage
+from gui.dataset.title_bar import TitleBar
+from gui.dataset.values_page import ValuesPage
+from gui.theme import GAP
+from gui.widgets.layouts import column, divider, splitter
+from gui.widgets.notice_bar import NoticeBar
+from gui.workspace import Workspace
+
+
+class TablePage(QWidget):
+    import_options_requested = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.editor = editor = Editor(workspace, self)
+        self.title, self.notices = TitleBar(editor), TableNotices(editor)
+        self.columns, self.charts = ColumnList(editor), Charts(editor)
+        self.rows, self.summary = RowsPage(editor), SummaryPage(editor)
+        self.values, self.encoded = ValuesPage(editor), EncodedPage(editor)
+        self.problems = NoticeBar()
+        self.problems.setContentsMargins(GAP, 0, GAP, 6)
+        self.pages = QTabWidget()
+        self.pages.setAccessibleName("Views of the table")
+        for page, name in (
+            (self.rows, "Rows"),
+            (self.summary, "Summary"),
+            (self.values, "Values"),
+            (self.encoded, "Encoded"),
+        ):
+            self.pages.addTab(page, name)
+        middle = splitter(self.pages, self.charts, sizes=(400, 290), vertical=True)
+        middle.setStretchFactor(1, 1)
+        body = splitter(self.columns, middle, sizes=(248, 1000), stretch=1)
+        self.setLayout(column(self.title, self.notices, self.problems, divider(), (body, 1), gap=0))
+
+        self.title.save.clicked.connect(self.save_table)
+        self.title.import_options.clicked.connect(self.import_options_requested)
+        self.notices.import_options_requested.connect(self.import_options_requested)
+        self.charts.ranked.connect(self.columns.show_gains)
+        editor.changed.connect(self.problems.clear)
+        editor.refused.connect(lambda text: self.problems.say(text, "error"))
+        editor.warned.connect(lambda text: self.problems.say(text, "warning", "Undo", workspace.history.undo))
+        editor.sort_requested.connect(lambda: self.pages.setCurrentWidget(self.rows))
+        editor.rename_requested.connect(self._rename)
+        editor.values_requested.connect(self._show_values)
+        workspace.opened.connect(self._start_afresh)
+        self._start_afresh()
+
+    def set_source(self, source: Source | None) -> None:
+        self.editor.source_path = source.path if source else None
+        self.notices.has_source = source is not None
+        self.title.import_options.setVisible(source is not None)
+
+    def start_typing(self) -> None:
+        self._rename(self.editor.table.columns[0].name)
+
+    def start_filtering(self) -> None:
+        self.pages.setCurrentWidget(self.rows)
+        self.rows.filter.setFocus()
+        self.rows.filter.selectAll()
+
+    def save_table(self) -> None:
+        table, ending = self.editor.table, "edited" if self.editor.source_path else ""
+        save_rows(self, self.editor, ending, lambda path, watch: write_table(path, table, watch))
+
+    def _start_afresh(self) -> None:
+        self.set_source(None)
+        self.pages.setCurrentWidget(self.rows)
+
+    def _rename(self, name: str) -> None:
+        self.pages.setCurrentWidget(self.rows)
+        self.rows.sheet.start_naming(self.editor.table.positions[name])
+
+    def _show_values(self, name: str) -> None:
+        self.editor.choose(name)
+        self.pages.setCurrentWidget(self.values)

@@ -1,0 +1,89 @@
+"""The strip above an open table: its name and size, the column to predict, and Train."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QComboBox
+
+from engine.table.schema import Kind
+from engine.table.table import Table
+from engine.words import counted
+from gui import theme
+from gui.dataset.column_menu import predict
+from gui.dataset.editor import Editor
+from gui.theme import GAP
+from gui.widgets.buttons import primary_button, tool_button
+from gui.widgets.labels import ElidedLabel, Label, plain_tip
+from gui.widgets.layouts import STRETCH, row
+from gui.widgets.lazy_page import LazyPage
+from gui.widgets.segmented import Segmented
+
+
+class TitleBar(LazyPage):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self._editor = editor
+        self._choices: list[str] = []
+        self.name, self.shape = ElidedLabel(role="headline"), ElidedLabel(role="muted")
+        self.name.setMaximumWidth(320)
+        self.target = QComboBox(
+            placeholderText="Choose a column", maxVisibleItems=20, minimumContentsLength=14
+        )
+        self.target.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.target.setAccessibleName("The column to predict")
+        self.guess = Label("(a guess)", "warning")
+        self.guess.setToolTip(
+            plain_tip("Nothing in the table says what to predict, so this is its last usable column.")
+        )
+        self.treatment = Segmented(("Classes", "Number"), "Predict it as")
+        self.treatment.setToolTip(
+            plain_tip("Each whole number is a class of its own, or the tree predicts an amount")
+        )
+        self.import_options = tool_button("import", "Import options…")
+        self.save = tool_button("save", "Save the table as CSV or Excel…")
+        self.train = primary_button("Train", editor.workspace.train_requested.emit, "arrow-right")
+        target = row(Label("Predict"), self.target, self.guess, self.treatment, margin=(GAP, 0, 0, 0))
+        tools = row(self.import_options, self.save, gap=0)
+        self.setLayout(
+            row(self.name, self.shape, target, STRETCH, tools, self.train, margin=(12, GAP, GAP, GAP))
+        )
+        self.treatment.hide()
+        theme.set_role(self, "bar")
+
+        self.target.activated.connect(self._choose_target)
+        self.treatment.chosen.connect(self._choose_treatment)
+        self.follow(editor.changed, editor.refused)
+
+    def refresh(self) -> None:
+        table = self._editor.table
+        self.name.setText(table.name)
+        self.shape.setText(f"{counted(table.row_count, 'row')} · {counted(len(table.columns), 'column')}")
+        choices = [column.name for column in table.columns if column.field.kind is not Kind.DATE]
+        if choices != self._choices:
+            self._choices = choices
+            self.target.clear()
+            self.target.addItems([name[:200] for name in choices])
+        self.target.setCurrentIndex(choices.index(table.target) if table.target in choices else -1)
+        self.guess.setVisible(table.target_is_guess)
+        self.train.setEnabled(table.target is not None and table.row_count > 0 and bool(table.features))
+        self.treatment.choose(table.target_as_number)
+        jobs = self._editor.workspace.jobs
+        jobs.run("target-treatment", "", lambda watch: _could_be_either(table), self.treatment.setVisible)
+
+    def _choose_target(self, place: int) -> None:
+        table = self._editor.table
+        if self._choices[place] != table.target or table.target_is_guess:
+            predict(self._editor, self._choices[place])
+
+    def _choose_treatment(self, place: int) -> None:
+        if (as_number := bool(place)) != self._editor.table.target_as_number:
+            action = "Predict a number" if as_number else "Predict classes"
+            self._editor.edit(action, lambda table, watch: replace(table, target_as_number=as_number), 0)
+
+
+def _could_be_either(table: Table) -> bool:
+    """Whether the target is a few whole numbers, which may be classes or amounts."""
+    if table.target is None or table.column(table.target).field.has_levels:
+        return False
+    return (
+        replace(table, target_as_number=False) if table.target_as_number else table
+    ).outcome.field.has_levels

@@ -1,0 +1,171 @@
+"""The Values page: rename, merge, order and blank the chosen column's values, beside its codebook."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QItemSelection, QItemSelectionModel
+from PySide6.QtWidgets import QLineEdit, QStackedLayout
+
+from engine.arrays import Ints
+from engine.table.recoding import blank_levels, categories_of, merge_levels, move_levels
+from engine.table.schema import Kind
+from engine.table.summary import level_counts, value_counts
+from engine.table.table import Column
+from engine.words import counted
+from engine.work import Watch
+from gui.dataset.codebook_panel import CodebookPanel
+from gui.dataset.column_menu import change_kind
+from gui.dataset.editor import Editor
+from gui.theme import GAP
+from gui.widgets.buttons import button, tool_button
+from gui.widgets.empty_state import EmptyState
+from gui.widgets.grid import Grid
+from gui.widgets.labels import ElidedLabel
+from gui.widgets.layouts import column, panel, row
+from gui.widgets.lazy_page import LazyPage
+
+MOST_NUMBERS_AS_VALUES = 100  # distinct ones; a column with more is a measurement, not a set of codes
+
+
+class ValuesPage(LazyPage):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self._editor = editor
+        self._source: Column | None = None  # as it is in the table
+        self._column: Column | None = None  # the same, as categories
+        self._counts: Ints = np.empty(0, np.int64)
+        self._to_select: Sequence[str] = ()
+        self.heading = ElidedLabel(role="heading")
+        self.grid = Grid("Values of the chosen column")
+        self.grid.horizontalHeader().setStretchLastSection(True)
+        self.word = QLineEdit(placeholderText="Select values to rename or merge")
+        self.word.setAccessibleName("New name for the selected values")
+        self.rename = button("Rename", self._rename)
+        self.blank = button("Make blank", self._blank, tip="Empty every cell that holds a selected value")
+        self.earlier = tool_button(
+            "chevron-up", "Move earlier, and make the column ordered", partial(self._move, -1)
+        )
+        self.later = tool_button(
+            "chevron-down", "Move later, and make the column ordered", partial(self._move, 1)
+        )
+        self.codebook = CodebookPanel(editor)
+        top = row((self.heading, 1), self.earlier, self.later, gap=0)
+        values = column(top, (self.grid, 1), row((self.word, 1), self.rename, self.blank), gap=6)
+        self._measurement = EmptyState(
+            "number", "", action="Make it categories", on_click=self._make_categories
+        )
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(
+            panel(row((values, 5), (self.codebook, 4), gap=2 * GAP, margin=(GAP, 4, GAP, GAP)))
+        )
+        self._stack.addWidget(self._measurement)
+
+        self.grid.selectionModel().selectionChanged.connect(self._follow_selection)
+        self.grid.activated.connect(self._start_renaming)
+        self.word.returnPressed.connect(self._rename)
+        self.follow(editor.changed, editor.chosen_changed)
+
+    def refresh(self) -> None:
+        source = self._editor.column
+        if source is None or source is self._source:
+            return
+
+        def work(watch: Watch) -> tuple[Column, Ints] | None:
+            if not source.field.has_levels and len(value_counts(source)[0]) > MOST_NUMBERS_AS_VALUES:
+                return None
+            as_categories = categories_of(source)
+            return as_categories, level_counts(as_categories)
+
+        self._source = None
+        self._editor.workspace.jobs.run("values", "", work, partial(self._show, source))
+
+    def _show(self, source: Column, found: tuple[Column, Ints] | None) -> None:
+        if source is not self._editor.column:
+            return
+        self._source = source
+        self._stack.setCurrentIndex(found is None)
+        if found is None:
+            what = "dates" if source.field.kind is Kind.DATE else "numbers"
+            self._measurement.set_text(
+                f"Too many different {what} to list", "Choose a column of categories or codes."
+            )
+            return
+        self._column, counts = found
+        self._counts, field = counts, self._column.field
+        is_ordered = field.kind is Kind.ORDERED
+        self.heading.setText(
+            f"{field.name}: {counted(len(field.levels), 'value')}{', lowest first' * is_ordered}"
+        )
+
+        def text(place: int, part: int) -> str:
+            level = field.levels[place]
+            code = level if field.labels.get(level, level) != level else ""
+            note = code if level in field.labels or not field.labels else "outside the codebook"
+            return (field.words[place], f"{counts[place]:,}", note)[part]
+
+        self.grid.show_cells(("Value", "Rows", "Code" * bool(field.labels)), len(field.levels), text, (1,))
+        self._select([field.code_of[level] for level in self._to_select if level in field.code_of])
+        self._to_select = ()
+        self._follow_selection()
+        self.codebook.show_column(self._column, counts)
+
+    def _select(self, codes: list[int]) -> None:
+        selection, model, flag = QItemSelection(), self.grid.model(), QItemSelectionModel.SelectionFlag
+        for code in codes:
+            selection.select(model.index(code, 0), model.index(code, model.columnCount() - 1))
+        self.grid.selectionModel().select(selection, flag.ClearAndSelect)
+        if codes:
+            self.grid.selectionModel().setCurrentIndex(model.index(codes[0], 0), flag.NoUpdate)
+
+    def _selected_codes(self) -> list[int]:
+        parts = self.grid.selectionModel().selection()
+        return sorted({code for part in parts for code in range(part.top(), part.bottom() + 1)})
+
+    def _selected(self) -> list[str]:
+        """The selected levels; none while the list is of a column that has since changed."""
+        if self._column is None or self._source is not self._editor.column:
+            return []
+        return [self._column.field.levels[code] for code in self._selected_codes()]
+
+    def _follow_selection(self) -> None:
+        codes = self._selected_codes()
+        for control in (self.word, self.rename, self.blank, self.earlier, self.later):
+            control.setEnabled(bool(codes))
+        self.rename.setText("Merge" if len(codes) > 1 else "Rename")
+        commonest = codes[self._counts[codes].argmax()] if codes else None
+        self.word.setText(
+            self._column.field.words[commonest] if self._column and commonest is not None else ""
+        )
+
+    def _start_renaming(self) -> None:
+        self.word.setFocus()
+        self.word.selectAll()
+
+    def _rename(self) -> None:
+        if levels := self._selected():
+            word = self.word.text()
+            self._to_select = [word.strip()]
+            action = f"Merge {len(levels):,} values" if len(levels) > 1 else "Rename a value"
+            self._editor.edit_column(
+                action, self._editor.chosen, lambda old: merge_levels(categories_of(old), levels, word)
+            )
+
+    def _blank(self) -> None:
+        if levels := self._selected():
+            action = f"Make {counted(len(levels), 'value')} blank"
+            self._editor.edit_column(
+                action, self._editor.chosen, lambda old: blank_levels(categories_of(old), levels)
+            )
+
+    def _move(self, step: int) -> None:
+        if levels := self._selected():
+            self._to_select = levels[:MOST_NUMBERS_AS_VALUES]
+            self._editor.edit_column(
+                "Order the values",
+                self._editor.chosen,
+                lambda old: move_levels(categories_of(old), levels, step),
+            )
+
+    def _make_categories(self) -> None:
+        change_kind(self._editor, [self._editor.chosen], Kind.CATEGORICAL)
