@@ -56,6 +56,8 @@ class Workspace(QObject):
         self.kept_cases: tuple[Mapping[str, str], ...] = ()  # column name -> text, as typed on the form
         self.chosen_settings: Settings | None = None  # None until the user or a preset chooses
         self.chosen_validation: Validation | None = None
+        # Runs what it is given once no unsaved work would be lost by it. The window puts its question here.
+        self.confirm_replace: Callable[[Callable[[], object]], object] = lambda proceed: proceed()
         for signal in (self.table_changed, self.settings_changed, self.models_changed, self.cases_changed):
             signal.connect(self.edited)
 

@@ -86,7 +86,7 @@ class Settings:
             ("Minimum impurity decrease", self.min_impurity_decrease, 0, 1e300),
             ("C", self.cost, 1e-9, 1e9),
             ("The seed", self.seed, 0, most),
-            *((f"The weight of “{level}”", weight, 1e-6, 1e6) for level, weight in self.class_weights),
+            *((f"The weight of “{level}”", weight, 0.001, 1000) for level, weight in self.class_weights),
         ]
         for name, value, low, high in ranges:
             if value is not None and not low <= value <= high:

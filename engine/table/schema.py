@@ -30,8 +30,10 @@ class Field:
     aliases: Mapping[str, str] = dataclasses.field(default_factory=dict)  # merged spelling -> level
     blanks: tuple[str, ...] = ("", "?")  # cell texts that mean "no value"
     decimal: str = "."  # the decimal mark of the file that the column came from
+    point_groups: bool = False  # that file writes a thousand as 1.000
     day_first: bool | None = None  # how that file writes 01/02/2024, where it showed
     span: tuple[float, float] | None = None  # in a model: the lowest and highest training value
+    had_blanks: bool = True  # in a model: some training row was blank here
 
     @property
     def has_levels(self) -> bool:

@@ -2,11 +2,16 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
 
 from engine.table.schema import Field, Kind
+from engine.tree.level_set import LevelSet
 from engine.tree.tree import Tree
-from engine.words import listed
+from engine.words import exact_number, listed
 
+NO_LEVELS = LevelSet()
 MOST_NAMED = 12  # levels spelt out on an edge before "or 7 more"
 
 
@@ -18,9 +23,10 @@ class Condition:
     field: Field
     low: float = -math.inf  # numbers and dates: low < value <= high
     high: float = math.inf
-    levels: frozenset[int] = frozenset()  # categories: these codes
+    levels: LevelSet = NO_LEVELS  # categories: these codes
     blank: bool = False  # blanks come this way
     new: bool = False  # so do categories that the model has never seen
+    float32: bool = False  # the bounds are scikit-learn's, and are worded to its precision
 
     @property
     def takes_values(self) -> bool:
@@ -32,7 +38,7 @@ class Condition:
             self,
             low=max(self.low, other.low),
             high=min(self.high, other.high),
-            levels=self.levels & other.levels,
+            levels=self.levels.both(other.levels),
             blank=self.blank and other.blank,
             new=self.new and other.new,
         )
@@ -43,46 +49,61 @@ class Condition:
             return "blank" if self.blank else "nothing"
         if self.field.has_levels:
             return self._level_words(most)
-        low, high = self._bounds()
-        if self.field.kind is Kind.DATE:
-            parts = [low and f"after {low}", high and f"on or before {high}"]
-        else:
-            parts = [low and f"> {low}", high and f"≤ {high}"]
-        if not (low or high):
+        parts = []
+        if math.isfinite(self.low):
+            text, goes_below = self._bound(self.low)
+            parts.append(f"{'after' if self.field.kind is Kind.DATE else '>' if goes_below else '≥'} {text}")
+        if math.isfinite(self.high):
+            text, goes_below = self._bound(self.high)
+            parts.append(f"{'up to' if self.field.kind is Kind.DATE else '≤' if goes_below else '<'} {text}")
+        if not parts:
             return "anything" if self.blank else "not blank"
-        return " and ".join(filter(None, parts)) + " or blank" * self.blank
+        return " and ".join(parts) + " or blank" * self._names_blank
 
     def sentence(self, most: int | None = None) -> str:
         """For a rule: `odor is none`, `30 < age ≤ 45`, `age is blank`."""
-        name = self.field.name
-        if self.field.kind is Kind.NUMERIC and self.takes_values:
-            low, high = self._bounds()
-            if low and high:
-                return f"{low} < {name} ≤ {high}" + " or blank" * self.blank
-            if low or high:
-                return f"{name} {self.label()}"
-        return f"{name} is {self.label(most)}"
+        name, ends = self.field.name, math.isfinite(self.low) + math.isfinite(self.high)
+        if self.field.kind is not Kind.NUMERIC or not self.takes_values or not ends:
+            return f"{name} is {self.label(most)}"
+        if ends == 1:
+            return f"{name} {self.label()}"
+        (low, low_is_out), (high, high_is_in) = self._bound(self.low), self._bound(self.high)
+        between = f"{low} {'<' if low_is_out else '≤'} {name} {'≤' if high_is_in else '<'} {high}"
+        return between + " or blank" * self._names_blank
 
-    def _bounds(self) -> tuple[str, str]:
-        low, high = (self.field.show(end) if math.isfinite(end) else "" for end in (self.low, self.high))
-        return low, high
+    @property
+    def _names_blank(self) -> bool:
+        """scikit-learn has a side for blanks at every split; that is noise on a column that had none."""
+        return self.blank and self.field.had_blanks
+
+    def _bound(self, threshold: float) -> tuple[str, bool]:
+        """A threshold's text, and whether that very number goes to the lower branch."""
+        if not self.float32 or self.field.kind is Kind.DATE:
+            return self.field.show(threshold), True
+        below = np.float32(threshold)
+        ends = [exact_number(float(str(end))) for end in (below, np.nextafter(below, np.float32(np.inf)))]
+        shorter = min(ends, key=len)
+        return shorter, shorter == ends[0]
 
     def _level_words(self, most: int | None) -> str:
         words = self.field.words
         left_out = len(words) - len(self.levels)
-        if not left_out and len(words) > 1:
+        if not left_out and (len(words) > 1 or self.new):
             return "anything" if self.blank else "not blank"
-        if left_out and (self.new or len(self.levels) > max(6, 2 * left_out)):
-            others = [word for code, word in enumerate(words) if code not in self.levels]
-            if self.new:  # the open side of a split names all that it refuses, blanks too
-                return f"anything but {listed(others + ['blank'] * (not self.blank), 'or', most)}"
-            return "blank, or " * self.blank + f"anything but {listed(others, 'or', most)}"
-        named = [words[code] for code in sorted(self.levels)]
-        return listed(
-            ["blank"] * self.blank + named if most and len(named) >= most else named + ["blank"] * self.blank,
-            "or",
-            most,
-        )
+
+        def named(codes: LevelSet, blank: bool) -> str:
+            count = len(codes) + blank
+            if most is None or count <= most:
+                return listed([words[code] for code in codes] + ["blank"] * blank)
+            first = ["blank"] * blank + [words[code] for code in islice(codes, most - 1 - blank)]
+            return listed([*first, f"{count - len(first):,} more"])
+
+        others = self.levels.others(len(words))
+        if self.new:  # the open side of a split names all that it refuses
+            return f"anything but {named(others, self.field.had_blanks and not self.blank)}"
+        if left_out and len(self.levels) > max(6, 2 * left_out):
+            return "blank, or " * self._names_blank + f"anything but {named(others, False)}"
+        return named(self.levels, self._names_blank)
 
 
 def branch_conditions(tree: Tree, node: int) -> list[Condition]:
@@ -94,23 +115,26 @@ def branch_conditions(tree: Tree, node: int) -> list[Condition]:
     branches = range(tree.child_count[node])
     if not field.has_levels:
         ends = [-math.inf, threshold, math.inf, math.inf]
-        return [Condition(column, field, ends[b], ends[b + 1], blank=b == blank) for b in branches]
+        return [
+            Condition(column, field, ends[b], ends[b + 1], blank=b == blank, float32=tree.new_is_other)
+            for b in branches
+        ]
 
-    levels: list[set[int]] = [set() for _ in branches]
+    listed_codes: list[list[int]] = [[] for _ in branches]
     if math.isnan(threshold):
         entries = slice(tree.level_start[node], tree.level_start[node + 1])
         codes = tree.level_codes[entries].tolist()
         for code, branch in zip(codes, tree.level_branches[entries].tolist(), strict=True):
-            levels[branch].add(code)
-        if other >= 0:
-            levels[other] |= set(range(len(field.levels))).difference(codes)
+            listed_codes[branch].append(code)
     else:
         for code in range(len(field.levels)):
-            levels[code > threshold].add(code)
+            listed_codes[code > threshold].append(code)
+    levels = [LevelSet(codes) for codes in listed_codes]
+    if other >= 0 and math.isnan(threshold):
+        elsewhere = (code for b in branches if b != other for code in listed_codes[b])
+        levels[other] = LevelSet(elsewhere, len(field.levels))
     return [
-        Condition(
-            column, field, levels=frozenset(levels[b]), blank=b == blank, new=tree.new_is_other and b == other
-        )
+        Condition(column, field, levels=levels[b], blank=b == blank, new=tree.new_is_other and b == other)
         for b in branches
     ]
 
@@ -157,7 +181,5 @@ class Paths:
         conditions = self.rule(node)
         sentences = [condition.sentence(most) for condition in conditions]
         if len(sentences) > 1:  # so that "a or b and c" has one reading
-            sentences = [
-                f"({text})" if " or " in text.replace("on or before", "") else text for text in sentences
-            ]
+            sentences = [f"({text})" if " or " in text else text for text in sentences]
         return " and ".join(sentences) or "every row"

@@ -1,0 +1,72 @@
+"""Turns kernels into machine code on first need, and keeps the result in the user's cache folder."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+INTERPRETED_STEPS = 20_000  # about what Python does in the time that numba takes to load
+
+# Without reference counts, passing arrays between helpers costs nothing.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_unregistered: list[Callable[..., Any]] = []
+_lock = threading.Lock()
+_most_interpreted: ContextVar[float] = ContextVar("most_interpreted", default=INTERPRETED_STEPS)
+
+
+@contextmanager
+def compiled_only() -> Iterator[None]:
+    """Within this block, on this thread, even the smallest job runs compiled."""
+    token = _most_interpreted.set(-1)
+    try:
+        yield
+    finally:
+        _most_interpreted.reset(token)
+
+
+def helper(function: Function) -> Function:
+    """Mark a function that kernels call."""
+    _unregistered.append(function)
+    return function
+
+
+@cache
+def _cache_folder() -> str:
+    """Named after all the kernels' source, since numba itself misses a change to a helper's file."""
+    import platformdirs
+
+    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    digest = hashlib.sha256(source).hexdigest()[:16]
+    return str(platformdirs.user_cache_path("treewright", appauthor=False) / "kernels" / digest)
+
+
+class Kernel:
+    """A function that runs compiled, or interpreted while that is the quicker way to an answer."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.interpreted = function
+        self._dispatcher: Any = None
+
+    def for_steps(self, steps: float) -> Callable[..., Any]:
+        """The version to call for about this many inner steps."""
+        is_loaded = self._dispatcher is not None and self._dispatcher.signatures
+        return self.compiled if is_loaded or steps > _most_interpreted.get() else self.interpreted
+
+    @property
+    def compiled(self) -> Callable[..., Any]:
+        with _lock:
+            if self._dispatcher is None:
+                import numba
+                from numba.extending import register_jitable
+
+                while _unregistered:
+                    register_jitable(forceinline=True, **_OPTIONS)(_unregistered.pop())
+                numba.config.CACHE_DIR = _cache_folder()
+                self._dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(self.interpreted)
+        return self._dispatcher

@@ -1,0 +1,102 @@
+"""Sending a node's rows to its children, so that every sorted column stays sorted."""
+
+from engine.arrays import Array
+from engine.kernels.compiler import helper
+from engine.kernels.layout import (
+    BLANK_BRANCH,
+    CHILDREN,
+    EACH_LEVEL,
+    HIGH,
+    LEVEL_COUNT,
+    LEVEL_START,
+    LOW,
+    OTHER_BRANCH,
+    RANK_SHIFT,
+    ROW_MASK,
+    SHAPE,
+    SLOT,
+    SUBSETS,
+    THRESHOLD,
+    Data,
+    Desk,
+    Nodes,
+    Rules,
+)
+
+STARTS, NEXT = range(2)  # rows of `Desk.cursors`
+LEAST_SHARE = 1e-6  # a branch with less of the known rows gets no part of the blanks
+
+
+@helper
+def assign_branches(
+    column: Array, link: Array, start: int, end: int, data: Data, rules: Rules, nodes: Nodes, desk: Desk
+) -> None:
+    """Note each row's branch (-1 if shared out), each branch's share, and where its slice will start."""
+    children, slot, shape = int(link[CHILDREN]), column[SLOT], column[SHAPE]
+    low, blank_branch = int(link[LOW]), int(link[BLANK_BRANCH])
+    starts, shares = desk.cursors[STARTS], desk.shares
+    for entry in range(link[LEVEL_START], link[LEVEL_START] + link[LEVEL_COUNT]):
+        desk.rank_branch[nodes.levels[entry, 0] + 1] = nodes.levels[entry, 1]
+    for branch in range(children):
+        starts[branch + 1], shares[branch] = 0, 0.0
+    keys = data.keys[max(slot, 0), start:end]
+    shared, known = 0, 0.0
+    for at in range(len(keys)):
+        row = keys[at] & ROW_MASK
+        rank = keys[at] >> RANK_SHIFT if slot > 0 else int(data.bins[-slot, row])
+        if rank == 0:
+            branch = blank_branch
+        elif shape == THRESHOLD:
+            branch = 1 if rank > low and link[HIGH] else 0
+        else:
+            branch = rank - 1 if shape == EACH_LEVEL else int(desk.rank_branch[rank])
+        desk.row_branch[row], desk.row_side[row] = branch, branch & 1
+        if branch < 0:
+            shared += 1
+        else:
+            size = desk.row_weight[row] if rules.weighs_rows else 1.0
+            starts[branch + 1] += 1
+            shares[branch] += size
+            known += size
+    if shape == SUBSETS and link[OTHER_BRANCH] < 0:
+        link[OTHER_BRANCH] = 1 if shares[1] > shares[0] else 0
+    starts[0] = start
+    for branch in range(children):
+        shares[branch] /= known
+        starts[branch + 1] += starts[branch] + (shared if shares[branch] > LEAST_SHARE else 0)
+
+
+@helper
+def part_in_two(keys: Array, row_side: Array, spare: Array) -> None:
+    """A stable partition without a branch: each key is written to both sides, and one cursor moves on."""
+    lefts, rights = 0, 0
+    for at in range(len(keys)):
+        key = keys[at]
+        side = int(row_side[key & ROW_MASK])
+        # The masks change nothing, but tell the compiler that these indexes are not negative.
+        keys[lefts & ROW_MASK] = spare[rights & ROW_MASK] = key
+        lefts += 1 - side
+        rights += side
+    rest = keys[lefts:]
+    for at in range(rights):
+        rest[at] = spare[at]
+
+
+@helper
+def deal_out(keys: Array, start: int, end: int, children: int, weights: Array, desk: Desk) -> None:
+    """A stable partition into any number of branches, which also fills `weights` unless that is empty."""
+    cursors = desk.cursors[NEXT]
+    for branch in range(children):
+        cursors[branch] = desk.cursors[STARTS, branch]
+    for at in range(end - start):
+        desk.spare[at] = keys[start + at]
+    for at in range(end - start):
+        key = desk.spare[at]
+        own = int(desk.row_branch[key & ROW_MASK])
+        for branch in range(max(own, 0), own + 1 if own >= 0 else children):
+            share = 1.0 if own >= 0 else desk.shares[branch]
+            if share > LEAST_SHARE:
+                keys[cursors[branch]] = key
+                if len(weights):
+                    weights[cursors[branch]] = share * desk.row_weight[key & ROW_MASK]
+                cursors[branch] += 1

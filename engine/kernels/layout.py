@@ -1,0 +1,85 @@
+"""The arrays that the growing kernels share.
+
+A row is packed with its class and its value's rank into one int64 *key*, so that scanning a sorted column
+reads memory in order. Rank 0 is a blank; a category's rank is its code plus one. A column with few
+distinct values has no keys, only a byte for each row that holds its rank.
+"""
+
+from typing import NamedTuple
+
+from engine.arrays import Array
+
+CLASS_SHIFT, RANK_SHIFT = 26, 38
+ROW_MASK, CLASS_MASK = 2**CLASS_SHIFT - 1, 2 ** (RANK_SHIFT - CLASS_SHIFT) - 1
+MOST_ROWS = 2 ** (63 - RANK_SHIFT) - 1
+MOST_BINS = 62  # with the blank, the ranks seen at a node fit the bits of an int64
+
+GINI, ENTROPY, VARIANCE = range(3)
+THRESHOLD, SUBSETS, EACH_LEVEL = range(3)  # the shape of a column's splits
+OWN_BRANCH, BETTER_SIDE, SHARED_OUT = range(3)  # where blanks go
+
+# Columns of `Data.columns`. SLOT is a row of `keys` if positive, else minus a row of `bins`.
+SHAPE, SLOT, LEVELS, IN_AVERAGE = range(4)
+# Columns of `Nodes.links`. The cut lies between ranks LOW and HIGH; HIGH is 0 where it parts off the blanks.
+COLUMN, FIRST_CHILD, CHILDREN, LOW, HIGH, BLANK_BRANCH, OTHER_BRANCH, LEVEL_START, LEVEL_COUNT = range(9)
+# Entries of `Desk.state`.
+PENDING, NEXT_NODE, NODE_END, NEXT_LEVEL, LEVEL_END, SETTLED, KEYS_NEEDED = range(7)
+# Columns of `Desk.scores`, after which the cut is kept as in `Nodes.links`.
+GAIN, SPLIT_INFO, MERIT, CUT_LOW, CUT_HIGH, CUT_BLANK = range(6)
+# Rows of `Desk.tallies`.
+NODE, LEFT, RIGHT, TERMS = range(4)
+
+
+class Rules(NamedTuple):
+    criterion: int
+    blanks: int
+    by_ratio: bool  # C4.5's tests and choice
+    max_depth: int
+    min_split: float
+    min_leaf: float
+    min_gain: float
+    tie: float
+    weighs_rows: bool
+    weighs_classes: bool
+    shares_rows: bool  # some rows go down several branches, so a node's children outgrow it
+    most_children: int
+
+
+class Data(NamedTuple):
+    columns: Array  # int64 (columns, 4)
+    bins: Array  # uint8 (binned columns, rows)
+    keys: Array  # int64 (1 + sorted columns, capacity); a node owns one slice of each. Row 0 has no ranks.
+    weights: Array  # float64, beside keys[0]; empty unless rows are shared out
+    targets: Array  # float64 (rows,); empty unless regressing
+    class_weights: Array  # float64 (classes,); regression has one class
+    logs: Array  # float64: log2 of 0 (taken as 0), 1, 2, ...
+
+
+class Nodes(NamedTuple):
+    links: Array  # int32 (capacity, 9)
+    stats: Array  # float64 (capacity, classes or 3)
+    levels: Array  # int32 (capacity, 2): a subset split's codes, and the branch of each
+
+
+class Desk(NamedTuple):
+    """What one thread works on.
+
+    A *tally* is a group of rows summed by class (for regression: the sum of its distances from the node's
+    mean), with the number of rows in the last place.
+    """
+
+    state: Array  # int64
+    stack: Array  # int64 (capacity, 4): node, start, end, depth
+    scores: Array  # float64 (columns, 6)
+    tallies: Array  # float64 (4, classes + 1)
+    table: Array  # float64 (ranks, classes + 1): a tally for each rank of one column; row 0 for blanks
+    entries: Array  # int64 (4, ranks): the table rows in use, their ranks, an ordering, and their sides
+    shares: Array  # float64 (ranks or children,)
+    present: Array  # int64 (classes,): the classes at the node
+    row_weight: Array  # float64 (rows,) at the node; empty unless rows are weighed
+    row_amount: Array  # float64 (rows,): what each adds to a tally; empty unless regressing
+    row_side: Array  # uint8 (rows,)
+    row_branch: Array  # int32 (rows,)
+    rank_branch: Array  # int32 (ranks,)
+    cursors: Array  # int64 (2, children + 1)
+    spare: Array  # int64 (rows,)

@@ -1,0 +1,69 @@
+"""The one rule for which branch a value takes, and moving many rows down a tree by it."""
+
+import math
+from typing import NamedTuple
+
+from engine.arrays import Array
+from engine.kernels.compiler import Kernel, helper
+
+NEW_VALUE = -math.inf  # a category that the schema lacks; a blank is NaN
+
+# Columns of `Splits.rare`.
+CHILDREN, BLANK_BRANCH, NEW_BRANCH, OTHER_BRANCH, LEVEL_START, LEVEL_END = range(6)
+
+
+class Splits(NamedTuple):
+    slot: Array  # int32: the row of the value matrix that a node reads; -1 at a leaf
+    first_child: Array  # int32
+    threshold: Array  # float64
+    rare: Array  # int32 (nodes, 6): what a plain threshold test does not need
+    level_codes: Array  # int32
+    level_branches: Array  # int32
+
+
+@helper
+def branch_of(splits: Splits, node: int, value: float) -> int:
+    """The branch, or -1 to blend."""
+    threshold = splits.threshold[node]
+    if not value > NEW_VALUE:
+        return int(splits.rare[node, NEW_BRANCH if value == NEW_VALUE else BLANK_BRANCH])
+    if not math.isnan(threshold):
+        return 1 if value > threshold else 0
+    code, low, end = int(value), int(splits.rare[node, LEVEL_START]), int(splits.rare[node, LEVEL_END])
+    if low + code < end and splits.level_codes[low + code] == code:  # every level is listed
+        return int(splits.level_branches[low + code])
+    high = end
+    while low < high:
+        middle = (low + high) >> 1
+        if splits.level_codes[middle] < code:
+            low = middle + 1
+        else:
+            high = middle
+    if low < end and splits.level_codes[low] == code:
+        return int(splits.level_branches[low])
+    return int(splits.rare[node, OTHER_BRANCH])
+
+
+@Kernel
+def descend(splits: Splits, values: Array, rows: Array, nodes: Array, moving: Array, most_steps: int) -> None:
+    """Move each of `rows` down from its place in `nodes`, to a leaf or to a split that blends it.
+
+    All take one step before any takes the next, so that the processor overlaps their waits for memory.
+    """
+    count = 0
+    for item in range(len(rows)):
+        moving[count] = item
+        count += 1 if splits.slot[nodes[item]] >= 0 else 0
+    for _ in range(most_steps):
+        kept = 0
+        for at in range(count):
+            item = moving[at]
+            node = nodes[item]
+            branch = branch_of(splits, node, values[splits.slot[node], rows[item]])
+            if branch >= 0:
+                node = splits.first_child[node] + branch
+                nodes[item], moving[kept] = node, item
+                kept += 1 if splits.slot[node] >= 0 else 0
+        count = kept
+        if not count:
+            break

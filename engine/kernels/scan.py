@@ -1,0 +1,152 @@
+"""Finding the best cut of one ordering of a node's rows.
+
+*Purity* is minus a group's weight times its impurity, up to terms that no split changes. So a split's
+gain is the purity of its branches less that of the node, over the node's weight.
+"""
+
+import math
+
+from engine.arrays import Array
+from engine.kernels.compiler import helper
+from engine.kernels.layout import (
+    CLASS_MASK,
+    CLASS_SHIFT,
+    ENTROPY,
+    GINI,
+    LEFT,
+    RANK_SHIFT,
+    RIGHT,
+    ROW_MASK,
+    TERMS,
+    VARIANCE,
+    Data,
+    Desk,
+    Rules,
+)
+
+NO_SPLIT = -math.inf
+SLACK = 1e-6  # in comparing numbers of rows, which may be sums of fractions
+
+# The best purity, the position of the last entry left of that cut, the rows left of it, admissible cuts.
+Cut = tuple[float, int, float, int]
+
+
+@helper
+def log2(value: float, logs: Array) -> float:
+    whole = int(value)
+    if whole == value and 0 <= whole < len(logs):
+        return logs[whole]
+    return math.log2(value) if value > 0 else 0.0
+
+
+@helper
+def purity(tally: Array, present: Array, class_weights: Array, logs: Array, criterion: int) -> float:
+    if criterion == VARIANCE:
+        return tally[0] * tally[0] / tally[1] if tally[1] > 0 else 0.0
+    total, weight = 0.0, 0.0
+    for index in range(len(present)):
+        mass = tally[present[index]] * class_weights[present[index]]
+        weight += mass
+        total += mass * (mass if criterion == GINI else log2(mass, logs))
+    if criterion == GINI:
+        return total / weight if weight > 0 else 0.0
+    return total - weight * log2(weight, logs)
+
+
+@helper
+def move(tally: Array, sign: float, left: Array, right: Array, present: Array) -> None:
+    """Carry a group of rows from the right of a cut to its left, or back if `sign` is -1."""
+    for index in range(len(present)):
+        left[present[index]] += sign * tally[present[index]]
+        right[present[index]] -= sign * tally[present[index]]
+    left[-1] += sign * tally[-1]
+    right[-1] -= sign * tally[-1]
+
+
+@helper
+def scan_table(
+    order: Array, present: Array, least: float, tie: float, data: Data, rules: Rules, desk: Desk
+) -> Cut:
+    """Try a cut after each of these rows of the table but the last."""
+    left, right = desk.tallies[LEFT], desk.tallies[RIGHT]
+    best, best_at, best_rows, cuts = NO_SPLIT, 0, 0.0, 0
+    for at in range(len(order) - 1):
+        move(desk.table[order[at]], 1.0, left, right, present)
+        if left[-1] >= least and right[-1] >= least:
+            cuts += 1
+            score = purity(left, present, data.class_weights, data.logs, rules.criterion)
+            score += purity(right, present, data.class_weights, data.logs, rules.criterion)
+            if score > best + tie:
+                best, best_at, best_rows = score, at, left[-1]
+    return best, best_at, best_rows, cuts
+
+
+@helper
+def scan_keys(
+    keys: Array, present: Array, least: float, tie: float, data: Data, rules: Rules, desk: Desk
+) -> Cut:
+    """Try a cut between each two distinct values, updating the purity as each row crosses it."""
+    left, right, terms = desk.tallies[LEFT], desk.tallies[RIGHT], desk.tallies[TERMS]
+    class_weights, logs, criterion = data.class_weights, data.logs, rules.criterion
+    rows_left, most_left = left[-1], left[-1] + right[-1] - least
+    # Gini: sums of squares. Variance: sums. Entropy: both sides' n log n, in `sum_left`.
+    sum_left, sum_right, mass_left, mass_all = 0.0, 0.0, 0.0, 0.0
+    if criterion == VARIANCE:
+        sum_left, sum_right, mass_left, mass_all = left[0], right[0], left[1], left[1] + right[1]
+    else:
+        for index in range(len(present)):
+            label = present[index]
+            weight, here, there = class_weights[label], left[label], right[label]
+            mass_left += weight * here
+            mass_all += weight * (here + there)
+            if criterion == GINI:
+                sum_left += weight * here * weight * here
+                sum_right += weight * there * weight * there
+            else:
+                terms[label] = here * log2(here, logs) + there * log2(there, logs)
+                sum_left += weight * (terms[label] + (here + there) * log2(weight, logs))
+
+    best, best_at, best_rows, cuts = NO_SPLIT, 0, 0.0, 0
+    fractional = rules.weighs_rows or rules.weighs_classes
+    tangent, slope = NO_SPLIT, 0.0
+    for at in range(len(keys) - 1):
+        key = keys[at]
+        size = desk.row_weight[key & ROW_MASK] if rules.weighs_rows else 1.0
+        rows_left += size
+        if criterion == VARIANCE:
+            amount = desk.row_amount[key & ROW_MASK]
+            sum_left += amount
+            sum_right -= amount
+            mass_left += size
+        else:
+            label = (key >> CLASS_SHIFT) & CLASS_MASK
+            weight, here, there = class_weights[label], left[label] + size, right[label] - size
+            left[label], right[label] = here, there
+            mass_left += weight * size
+            if criterion == GINI:
+                sum_left += weight * weight * size * (here + here - size)
+                sum_right -= weight * weight * size * (there + there + size)
+            else:
+                term = here * log2(here, logs) + there * log2(there, logs)
+                sum_left += weight * (term - terms[label])
+                terms[label] = term
+        if key >> RANK_SHIFT == keys[at + 1] >> RANK_SHIFT or rows_left < least or rows_left > most_left:
+            continue
+        cuts += 1
+        mass_right = mass_all - mass_left
+        if criterion == ENTROPY:
+            # The sides' n log n is convex, so its last tangent rules out most cuts without a logarithm.
+            if fractional and sum_left - tangent - slope * mass_left <= best:
+                continue
+            log_left, log_right = log2(mass_left, logs), log2(mass_right, logs)
+            tangent, slope = mass_all * log_right, log_left - log_right
+            score = sum_left - mass_left * log_left - mass_right * log_right
+        elif criterion == GINI:
+            score = (sum_left * mass_right + sum_right * mass_left) / (mass_left * mass_right)
+        else:
+            score = (sum_left * sum_left * mass_right + sum_right * sum_right * mass_left) / (
+                mass_left * mass_right
+            )
+        if score > best + tie:
+            best, best_at, best_rows = score, at, rows_left
+    return best, best_at, best_rows, cuts

@@ -1,0 +1,102 @@
+"""A trained support vector machine, as plain numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, Mask
+from engine.table.cases import Cases
+from engine.table.encodings import one_hot, one_hot_columns
+from engine.table.schema import Schema
+from engine.work import UNWATCHED, Watch
+
+THE_REST = -1  # in `Svm.pairs`
+BLOCK_CELLS = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Turns cases into inputs: one-hot categories and standardised numbers, then a flag for each blank."""
+
+    centres: Floats  # (features,); a blank number is taken to be the centre
+    scales: Floats  # (features,)
+    flagged: Mask  # (features,): the numbers that had blanks in training
+
+    def inputs(self, schema: Schema, cases: Cases) -> Floats:
+        scaled = [
+            values if field.has_levels else np.nan_to_num((values - centre) / scale).clip(-1e100, 1e100)
+            for field, values, centre, scale in zip(
+                schema.features, cases, self.centres, self.scales, strict=True
+            )
+        ]
+        flags = [np.isnan(cases[feature]) for feature in np.flatnonzero(self.flagged)]
+        return np.column_stack([one_hot(schema.features, scaled)[0], *flags])
+
+    def input_names(self, schema: Schema) -> list[str]:
+        fields = schema.features
+        names = [
+            fields[feature].name
+            if code is None
+            else f"{fields[feature].name} is {fields[feature].words[code]}"
+            for feature, code in one_hot_columns(fields)
+        ]
+        return names + [f"{fields[feature].name} is blank" for feature in np.flatnonzero(self.flagged)]
+
+
+@dataclass(frozen=True, eq=False)
+class Svm:
+    """Several two-class machines, each of which gives a margin that is positive for its first class."""
+
+    schema: Schema
+    method: str  # in the user's words
+    scaling: Scaling
+    known: Mask  # (classes,): those that training saw
+    pairs: Ints  # (machines, 2): a class, and the class that it is set against or THE_REST
+    weights: Floats  # (machines, inputs), or (machines, support vectors) with an RBF kernel
+    intercepts: Floats  # (machines,)
+    support: Floats  # (support vectors, inputs): scaled training rows. It has no rows if linear.
+    gamma: float
+    sharpness: float  # turns class scores into probabilities
+
+    @property
+    def is_linear(self) -> bool:
+        return len(self.support) == 0
+
+    def class_scores(self, inputs: Floats) -> Floats:
+        """(rows, classes): votes, with the margins to break ties. The highest is the answer."""
+        if not self.is_linear:
+            distances = (
+                (inputs**2).sum(axis=1)[:, None] - 2 * inputs @ self.support.T + (self.support**2).sum(axis=1)
+            )
+            inputs = np.exp(-self.gamma * distances.clip(min=0))
+        margins = inputs @ self.weights.T + self.intercepts
+        sides = np.eye(len(self.known) + 1, len(self.known))[self.pairs]  # THE_REST is the row of zeros
+        scores = margins @ (sides[:, 0] - sides[:, 1])
+        if len(self.pairs) > 1 and (self.pairs != THE_REST).all():
+            scores = (
+                (margins >= 0) @ sides[:, 0]
+                + (margins < 0) @ sides[:, 1]
+                + scores / (3 * (np.abs(scores) + 1))
+            )
+        return np.where(self.known, scores, -np.inf)
+
+    def outputs(self, cases: Cases, watch: Watch = UNWATCHED) -> Floats:
+        count = len(cases[0])
+        outputs = np.empty((count, len(self.known)))
+        size = max(BLOCK_CELLS // max(*self.weights.shape, self.support.shape[1], 1), 1)
+        for start in range(0, count, size):
+            watch.step(start / count)
+            inputs = self.scaling.inputs(self.schema, [values[start : start + size] for values in cases])
+            outputs[start : start + size] = softmax(self.sharpness * self.class_scores(inputs))
+        return outputs
+
+    def class_input_weights(self) -> Floats:
+        """(classes, inputs) for a linear machine: how strongly each input speaks for each class."""
+        sides = np.eye(len(self.known) + 1, len(self.known))[self.pairs]
+        signs = (sides[:, 0] - sides[:, 1]).T
+        return signs @ self.weights / np.abs(signs).sum(axis=1, keepdims=True).clip(min=1)
+
+
+def softmax(scores: Floats) -> Floats:
+    raised = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return raised / raised.sum(axis=1, keepdims=True)

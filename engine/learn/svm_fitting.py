@@ -1,0 +1,132 @@
+"""Training scikit-learn's support vector machines, by a method that finishes on the table at hand."""
+
+import warnings
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC, LinearSVC
+
+from engine import child
+from engine.arrays import Array, Floats, Ints
+from engine.errors import UserError
+from engine.learn.encoding import Encoded
+from engine.learn.settings import Settings
+from engine.learn.svm import THE_REST, Scaling, Svm, softmax
+from engine.work import Watch
+
+MOST_EXACT_ROWS = 10_000  # SVC's time grows with the square of the rows
+MOST_EXACT_CLASSES = 100  # and it keeps a machine for every pair of classes
+MOST_INPUTS = 10_000
+MOST_CELLS = 50_000_000
+QUICK_ROWS, QUICK_CELLS = 2000, 100_000  # small enough to finish in this process
+STEPS_A_ROW = 1000  # after which a linear SVC is taken to be stuck
+CALIBRATION_ROWS = 2000
+
+# What `SVC` or `LinearSVC` found: pairs, weights, intercepts and support vectors, as in `Svm`.
+Machines = tuple[Ints, Floats, Floats, Floats]
+
+warnings.filterwarnings("ignore", category=ConvergenceWarning)  # read from the fitted estimator instead
+
+
+def _solve_exactly(
+    inputs: Floats, labels: Array, weights: Floats, settings: Settings, gamma: float
+) -> Machines | None:
+    is_linear = settings.kernel == "linear"
+    most_steps = STEPS_A_ROW * max(len(inputs), 1000) if is_linear else -1
+    machine = SVC(kernel=settings.kernel, C=settings.cost, gamma=gamma, max_iter=most_steps)
+    machine.fit(inputs, labels, sample_weight=weights)
+    if machine.fit_status_:
+        return None
+    owners = np.repeat(np.arange(len(machine.classes_)), machine.n_support_)
+    pairs = np.array(list(combinations(range(len(machine.classes_)), 2)))
+    duals = np.array(
+        [
+            machine.dual_coef_[second - 1] * (owners == first)
+            + machine.dual_coef_[first] * (owners == second)
+            for first, second in pairs
+        ]
+    )
+    # With two classes scikit-learn turns the signs round, so that positive means the second.
+    pairs = machine.classes_[pairs if len(pairs) > 1 else pairs[:, ::-1]]
+    if is_linear:
+        return pairs, duals @ machine.support_vectors_, machine.intercept_, inputs[:0]
+    return pairs, duals, machine.intercept_, machine.support_vectors_
+
+
+def _solve_in_the_primal(inputs: Floats, labels: Array, weights: Floats, settings: Settings) -> Machines:
+    machine = LinearSVC(C=settings.cost, dual=False).fit(inputs, labels, sample_weight=weights)
+    classes = machine.classes_
+    pairs = (
+        classes[None, ::-1]
+        if len(classes) == 2
+        else np.column_stack([classes, np.full(len(classes), THE_REST)])
+    )
+    return pairs, machine.coef_, machine.intercept_, inputs[:0]
+
+
+def _scaling(encoded: Encoded) -> Scaling:
+    count = len(encoded.ranked)
+    scaling = Scaling(np.zeros(count), np.ones(count), np.zeros(count, np.bool_))
+    for position, (feature, values) in enumerate(zip(encoded.ranked, encoded.cases, strict=True)):
+        if not feature.field.has_levels and len(feature.distinct):
+            size = np.abs(feature.distinct).max() or 1  # so that squares cannot overflow
+            scaling.centres[position] = np.nanmean(values / size) * size
+            scaling.scales[position] = np.nanstd(values / size) * size if len(feature.distinct) > 1 else 1
+            scaling.flagged[position] = feature.has_blanks
+    return scaling
+
+
+def _sample(outcomes: Array, most: int, seed: int) -> Ints:
+    """About `most` rows, with every class among them."""
+    if len(outcomes) <= most:
+        return np.arange(len(outcomes))
+    shuffled = np.random.default_rng(seed).permutation(len(outcomes))
+    return np.union1d(shuffled[:most], shuffled[np.unique(outcomes[shuffled], return_index=True)[1]])
+
+
+def _sharpness(svm: Svm, inputs: Floats, labels: Array) -> float:
+    """The factor on the class scores that best fits these rows, allowing for a miss or so."""
+    scores = svm.class_scores(inputs)
+    doubt = 1 / (len(labels) + 2)
+    wanted = (1 - doubt) * np.eye(len(svm.known))[labels] + doubt * svm.known / svm.known.sum()
+    factors = np.geomspace(0.05, 20, 40)
+    fits = [(wanted * np.log(softmax(factor * scores).clip(min=1e-300))).sum() for factor in factors]
+    return float(factors[np.argmax(fits)])
+
+
+def fit_svm(encoded: Encoded, settings: Settings, watch: Watch) -> Svm:
+    schema, scaling = encoded.schema, _scaling(encoded)
+    known = np.bincount(encoded.outcomes, minlength=len(schema.classes)) > 0
+    width, is_linear = len(scaling.input_names(schema)), settings.kernel == "linear"
+    if known.sum() < 2:
+        raise UserError(
+            f"An SVM needs two classes, and the training rows have only one “{schema.target.name}”."
+        )
+    if not 0 < width <= MOST_INPUTS:
+        raise UserError(f"These columns make {width:,} inputs; an SVM takes 1 to {MOST_INPUTS:,}.")
+    if not is_linear and known.sum() > MOST_EXACT_CLASSES:
+        raise UserError(f"An RBF SVM takes at most {MOST_EXACT_CLASSES} classes. Use the linear kernel.")
+
+    most_rows = MOST_CELLS // width if is_linear else min(MOST_CELLS // width, MOST_EXACT_ROWS)
+    rows = _sample(encoded.outcomes, most_rows, settings.seed)
+    inputs, labels = (
+        scaling.inputs(schema, [values[rows] for values in encoded.cases]),
+        encoded.outcomes[rows],
+    )
+    gamma = float(1 / (width * (inputs.var() or 1)))  # scikit-learn's "scale"
+    problem = (inputs, labels, encoded.class_weights[labels], settings)
+    is_quick = len(rows) <= QUICK_ROWS and inputs.size <= QUICK_CELLS and settings.cost <= 10
+
+    machines, method = None, f"SVC with {'a linear' if is_linear else 'an RBF'} kernel"
+    if not is_linear or (len(rows) <= MOST_EXACT_ROWS and known.sum() <= MOST_EXACT_CLASSES):
+        machines = child.call(_solve_exactly, (*problem, gamma), watch, is_quick=is_quick)
+    if machines is None:
+        machines = child.call(_solve_in_the_primal, problem, watch, is_quick=is_quick)
+        method = "LinearSVC (squared hinge loss), since SVC would take too long here"
+    if len(rows) < len(encoded):
+        method += f", on a random {len(rows):,} of the {len(encoded):,} training rows"
+    svm = Svm(schema, method, scaling, known, *machines, gamma, 1.0)
+    some = _sample(labels, CALIBRATION_ROWS, settings.seed)
+    return replace(svm, sharpness=_sharpness(svm, inputs[some], labels[some]))

@@ -1,0 +1,22 @@
+"""Getting the compiled kernels ready before the user needs them."""
+
+import numpy as np
+
+from engine.kernels.compiler import compiled_only
+from engine.learn.learners import fit
+from engine.learn.settings import Learner, Settings
+from engine.table.schema import Field, Kind
+from engine.table.table import Column, Table
+from engine.work import UNWATCHED, Watch
+
+
+def warm_up(watch: Watch = UNWATCHED) -> None:
+    """Load every kernel, compiling it on the first run, by training on a toy table."""
+    rows = np.arange(12)
+    columns = (
+        Column(Field("x", Kind.NUMERIC), rows.astype(np.float64)),
+        Column(Field("y", Kind.CATEGORICAL, ("a", "b")), (rows // 6).astype(np.int8)),
+    )
+    with compiled_only():
+        for learner in (Learner.CART, Learner.C45):
+            fit(Table("toy", columns, "y"), rows, Settings(learner), watch.quiet())

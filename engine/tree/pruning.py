@@ -1,0 +1,110 @@
+"""Nested truncations of one tree: by depth, by number of leaves, and by cost-complexity.
+
+An *order* gives each node a number that never falls on the way down. The truncation at a *level* keeps
+the splits whose number is at most that level.
+"""
+
+import heapq
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.arrays import Array, Floats
+from engine.kernels.weakest_link import find_penalties
+from engine.table.cases import Cases
+from engine.tree.impurity import impurity_removed
+from engine.tree.routing import predict, route, tally
+from engine.tree.shaping import cut
+from engine.tree.tree import BLEND, COUNT, MEAN, SPREAD, Tree, likeliest
+
+
+def truncate(tree: Tree, order: Floats, level: float) -> Tree:
+    return cut(tree, order > level)
+
+
+def depth_order(tree: Tree) -> Floats:
+    """The level is the greatest depth."""
+    return tree.node_depth + 1.0
+
+
+def leaves_order(tree: Tree, most: float = np.inf) -> Floats:
+    """The level is the most leaves, the split that removes the most impurity being made first."""
+    order = np.full(len(tree), np.inf)
+    removed = impurity_removed(tree)
+    # Rounded, so that a tie goes to the earlier node and not to floating-point noise.
+    priority = (-np.round(removed / (removed.max() or 1), 12)).tolist()
+    counts = tree.child_count.tolist()
+    waiting, leaves = [(0.0, 0)] * (counts[0] > 0), 1
+    while waiting and leaves < most:
+        node = heapq.heappop(waiting)[1]
+        order[node] = leaves = leaves + counts[node] - 1
+        for child in tree.children(node):
+            if counts[child]:
+                heapq.heappush(waiting, (priority[child], child))
+    return order
+
+
+def leaf_losses(tree: Tree, stats: Floats, class_weights: Floats | None = None) -> Floats:
+    """The errors (squared, for regression) that each node would make as a leaf on rows with these stats."""
+    if tree.schema.is_regression:
+        return stats[:, COUNT] * (stats[:, SPREAD] ** 2 + (stats[:, MEAN] - tree.answers) ** 2)
+    weighted = stats if class_weights is None else stats * class_weights
+    return weighted.sum(axis=1) - weighted[np.arange(len(tree)), tree.answers.astype(np.int64)]
+
+
+def _saved_by_splits(tree: Tree, losses: Floats) -> Floats:
+    return np.where(tree.is_leaf, 0, losses - np.bincount(tree.parent[1:], losses[1:], len(tree)))
+
+
+def penalties(tree: Tree) -> Floats:
+    """The penalty for a leaf, in training loss per row, at which weakest-link pruning removes each split."""
+    losses = leaf_losses(tree, tree.stats, tree.class_weights)
+    saved = _saved_by_splits(tree, losses)
+    saved[saved < 1e-12 * losses] = 0
+    added, worth = (tree.child_count - 1).clip(min=0).astype(np.float64), np.zeros(len(tree))
+    scratch = np.full(len(tree), -1, np.int64), np.full((len(tree), 2), -1, np.int64)
+    find_penalties.for_steps(4 * len(tree))(tree.parent.astype(np.int64), saved, added, worth, *scratch)
+    return worth / tree.weight[0]
+
+
+def penalty_order(tree: Tree) -> Floats:
+    """The level is minus the pruning strength. A split that only breaks even is pruned."""
+    return np.nextafter(-penalties(tree) * (1 - 1e-9), np.inf)
+
+
+def row_losses(tree: Tree, cases: Cases, outcomes: Array, class_weights: Floats | None = None) -> Floats:
+    """Each row's error: 0 or 1 (times its class's weight, if given), or the squared difference."""
+    outputs = predict(tree, cases)
+    if tree.schema.is_regression:
+        return (outputs[:, 0] - outcomes) ** 2
+    return (likeliest(outputs) != outcomes) * (1.0 if class_weights is None else class_weights[outcomes])
+
+
+def losses_along(
+    tree: Tree,
+    order: Floats,
+    levels: Sequence[float] | Floats,
+    cases: Cases,
+    outcomes: Array,
+    class_weights: Floats | None = None,
+    exact: bool = True,
+) -> Floats:
+    """The summed `row_losses` of the truncation at each level, from one routing pass.
+
+    Blended rows are predicted again for each truncation, unless `exact` is off: then each piece of such a
+    row is scored at its own leaf.
+    """
+    splits = np.flatnonzero(~tree.is_leaf)
+    splits = splits[np.argsort(order[splits], kind="stable")]
+    made = np.searchsorted(order[splits], levels, side="right")
+    totals = np.zeros(len(made))
+    if exact and (blended := route(tree, cases) == BLEND).any():
+        their_cases = [values[blended] for values in cases]
+        for count, first in zip(*np.unique(made, return_index=True), strict=True):
+            smaller = truncate(tree, order, levels[first])
+            totals[made == count] = row_losses(smaller, their_cases, outcomes[blended], class_weights).sum()
+        cases, outcomes = [values[~blended] for values in cases], outcomes[~blended]
+    losses = leaf_losses(tree, tally(tree, cases, outcomes), class_weights)
+    saved = np.concatenate(([0], np.cumsum(_saved_by_splits(tree, losses)[splits])))
+    unknown_classes = 0 if tree.schema.is_regression else np.count_nonzero(outcomes < 0)
+    return totals + (losses[0] - saved[made]).clip(min=0) + unknown_classes

@@ -1,0 +1,196 @@
+"""Where rows end up in a tree, and what it answers for them."""
+
+from collections.abc import Iterator, Sequence
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.arrays import Array, Floats, Ints, spans
+from engine.kernels.route import NEW_VALUE, Splits, descend
+from engine.table.cases import Cases
+from engine.table.schema import BLANK, NEW, Field
+from engine.tree.tree import BLEND, Tree
+from engine.work import UNWATCHED, Watch, in_parallel
+
+BLOCK_CELLS = 2**17  # routed at a time, so that they stay in the processor's cache
+MOST_PIECES = 2**18  # of blended rows, held at a time
+
+# Rows, the leaf that each reaches, and the part of the row that reaches it.
+Arrivals = tuple[Ints, Ints, Floats]
+
+_prepared: "WeakKeyDictionary[Tree, Splits]" = WeakKeyDictionary()
+
+
+def splits_of(tree: Tree) -> Splits:
+    """A tree as the kernels read it."""
+    if (splits := _prepared.get(tree)) is None:
+        slots = np.full(len(tree.schema.features) + 1, -1, np.int32)
+        slots[list(tree.used_columns)] = np.arange(len(tree.used_columns))
+        new_branch = tree.other_branch if tree.new_is_other else np.full(len(tree), BLEND)
+        starts = tree.level_start
+        rare = [tree.child_count, tree.blank_branch, new_branch, tree.other_branch, starts[:-1], starts[1:]]
+        splits = _prepared[tree] = Splits(
+            slots[tree.column],
+            tree.first_child.astype(np.int32),
+            tree.threshold.astype(np.float64),
+            np.column_stack(rare).astype(np.int32),
+            tree.level_codes.astype(np.int32),
+            tree.level_branches.astype(np.int32),
+        )
+    return splits
+
+
+def _fill(line: Floats, field: Field, values: Array) -> None:
+    line[:] = values
+    if field.has_levels and len(values) and not values.min() >= 0:
+        line[values == BLANK] = np.nan
+        line[values == NEW] = NEW_VALUE
+
+
+def value_matrix(tree: Tree, cases: Cases, rows: slice = slice(None)) -> Floats:
+    """(columns that the tree uses, rows), as the kernels read them."""
+    matrix = np.empty((len(tree.used_columns), len(cases[0][rows])))
+    for line, column in zip(matrix, tree.used_columns, strict=True):
+        _fill(line, tree.schema.features[column], cases[column][rows])
+    return matrix
+
+
+def _descend(tree: Tree, splits: Splits, values: Floats, rows: Ints, nodes: Ints, most_steps: int) -> Ints:
+    nodes = nodes.astype(np.int32)
+    run = descend.for_steps(len(rows) * min(most_steps, tree.depth))
+    run(splits, values, rows.astype(np.uint32), nodes, np.empty(len(rows), np.uint32), most_steps)
+    return nodes
+
+
+def _blocks(tree: Tree, cases: Cases) -> list[slice]:
+    size = max(BLOCK_CELLS // max(len(tree.used_columns), 8), 1024)
+    return [slice(start, start + size) for start in range(0, len(cases[0]), size)]
+
+
+def stops(tree: Tree, cases: Cases, watch: Watch = UNWATCHED) -> Ints:
+    """For each row its leaf, or else the first split at which it has no branch."""
+    splits, reached = splits_of(tree), np.empty(len(cases[0]), np.int32)
+
+    def run(block: slice) -> None:
+        values = value_matrix(tree, cases, block)
+        count = values.shape[1]
+        reached[block] = _descend(
+            tree, splits, values, np.arange(count), np.zeros(count, np.int32), len(tree)
+        )
+
+    in_parallel(run, _blocks(tree, cases), watch)
+    return reached
+
+
+def route(tree: Tree, cases: Cases, watch: Watch = UNWATCHED) -> Ints:
+    """Each row's leaf, or BLEND where it reaches several."""
+    reached = stops(tree, cases, watch)
+    return np.where(tree.is_leaf[reached], reached, BLEND)
+
+
+def _spread(tree: Tree, cases: Cases, reached: Ints, watch: Watch) -> Iterator[Arrivals]:
+    """Carry on the rows that stopped at a split, down every branch in proportion to its training rows."""
+    stopped = np.flatnonzero(~tree.is_leaf[reached])
+    if not len(stopped):
+        return
+    their_cases, splits = [values[stopped] for values in cases], splits_of(tree)
+    for block in _blocks(tree, their_cases):
+        values, positions = value_matrix(tree, their_cases, block), stopped[block]
+        waiting: list[Arrivals] = [(np.arange(len(positions)), reached[positions], np.ones(len(positions)))]
+        while waiting:
+            watch.check()
+            rows, nodes, weights = waiting.pop()
+            counts = tree.child_count[nodes]
+            if len(rows) > 1 and counts.sum() > MOST_PIECES:
+                halves = (slice(len(rows) // 2), slice(len(rows) // 2, None))
+                waiting += [(rows[half], nodes[half], weights[half]) for half in halves]
+                continue
+            nodes = spans(tree.first_child[nodes], counts)
+            weights = np.repeat(weights, counts) * tree.share[nodes]
+            rows, nodes, weights = (array[weights > 0] for array in (np.repeat(rows, counts), nodes, weights))
+            nodes = _descend(tree, splits, values, rows, nodes, len(tree))
+            done = tree.is_leaf[nodes]
+            yield positions[rows[done]], nodes[done], weights[done]
+            if not done.all():
+                waiting.append((rows[~done], nodes[~done], weights[~done]))
+
+
+def arrivals(tree: Tree, cases: Cases, watch: Watch = UNWATCHED) -> Iterator[Arrivals]:
+    """Every row's leaves, in batches. A blended row comes in several pieces."""
+    reached = stops(tree, cases, watch)
+    whole = np.flatnonzero(tree.is_leaf[reached])
+    yield whole, reached[whole], np.ones(len(whole))
+    yield from _spread(tree, cases, reached, watch)
+
+
+def predict(tree: Tree, cases: Cases, watch: Watch = UNWATCHED) -> Floats:
+    """(rows, classes) probabilities, or (rows, 1) values."""
+    reached = stops(tree, cases, watch)
+    outputs = tree.outputs.take(reached, axis=0)
+    outputs[~tree.is_leaf[reached]] = 0
+    for rows, leaves, weights in _spread(tree, cases, reached, watch):
+        for place in range(outputs.shape[1]):
+            np.add.at(outputs[:, place], rows, weights * tree.outputs[leaves, place])
+    return outputs
+
+
+def follow(tree: Tree, case: Sequence[float]) -> dict[int, float]:
+    """Every node that one case reaches, parents first, with the part of the case that gets there."""
+    reached: dict[int, float] = {}
+    for _, leaves, weights in arrivals(tree, list(np.array(case, np.float64)[:, None])):
+        reached.update(zip(leaves.tolist(), weights.tolist(), strict=True))
+    if len(reached) == 1:
+        return dict.fromkeys(tree.path_to(*reached), 1.0)
+    at_leaves = np.zeros(len(tree))
+    at_leaves[list(reached)] = list(reached.values())
+    totals = tree.totals(at_leaves)
+    nodes = np.flatnonzero(totals)
+    return dict(zip(nodes.tolist(), totals[nodes].tolist(), strict=True))
+
+
+def branch_taken(tree: Tree, node: int, values: Array) -> Ints:
+    """The branch of one split, or BLEND, for each of these values of its column."""
+    splits, line = splits_of(tree), np.empty((1, len(values)))
+    _fill(line[0], tree.schema.features[tree.column[node]], values)
+    one_column = splits._replace(slot=np.minimum(splits.slot, 0))
+    reached = _descend(tree, one_column, line, np.arange(len(values)), np.full(len(values), node), 1)
+    return np.where(reached == node, BLEND, reached - tree.first_child[node])
+
+
+def rows_at(tree: Tree, node: int, cases: Cases) -> tuple[Ints, Floats]:
+    """The positions of the rows that reach a node, and the part of each that does."""
+    positions, weights = np.arange(len(cases[0])), np.ones(len(cases[0]))
+    for child in tree.path_to(node)[1:]:
+        parent = int(tree.parent[child])
+        branches = branch_taken(tree, parent, cases[tree.column[parent]][positions])
+        weights = weights * np.where(
+            branches == BLEND, tree.share[child], branches == child - tree.first_child[parent]
+        )
+        positions, weights = positions[weights > 0], weights[weights > 0]
+    return positions, weights
+
+
+def tally(tree: Tree, cases: Cases, outcomes: Array, watch: Watch = UNWATCHED) -> Floats:
+    """What `tree.stats` would be for these rows. A class that the tree does not know is left out."""
+    if not tree.schema.is_regression:
+        classes = tree.stats.shape[1]
+        counts = np.zeros(len(tree) * classes)
+        for rows, leaves, weights in arrivals(tree, cases, watch):
+            labels = outcomes[rows]
+            places = leaves.astype(np.int64) * classes + labels.clip(min=0)
+            counts += np.bincount(places, weights * (labels >= 0), len(counts))
+        return tree.totals(counts.reshape(len(tree), classes))
+
+    rows, leaves, weights = (
+        np.concatenate(parts) for parts in zip(*arrivals(tree, cases, watch), strict=True)
+    )
+    values = outcomes[rows]
+    counts = tree.totals(np.bincount(leaves, weights, len(tree)))
+    divisor = np.where(counts > 0, counts, 1)
+    means = tree.totals(np.bincount(leaves, weights * values, len(tree))) / divisor
+    # A second pass takes out the rounding, so that equal values have their own mean and no spread.
+    means += np.bincount(leaves, weights * (values - means[leaves]), len(tree)) / divisor
+    squares = np.bincount(leaves, weights * (values - means[leaves]) ** 2, len(tree))
+    parents = tree.parent[1:]
+    squares = squares + np.bincount(parents, counts[1:] * (means[1:] - means[parents]) ** 2, len(tree))
+    return np.column_stack([counts, means, np.sqrt(tree.totals(squares) / divisor)])
