@@ -19,7 +19,8 @@ NUMBER = -1  # the code of a cell that arrived as a number
 QUOTED = "\ufdd0"
 
 _FORMULA_GUARDS = ("'=", "'+", "'-", "'@")  # how a CSV file keeps a spreadsheet from running text
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff" + QUOTED)) | {0xA0: " "}
+_PADDING = " \t\n\r\f\v\0"
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u2060\ufeff" + QUOTED)) | {0xA0: " "}
 
 
 def trimmed(text: str) -> str:
@@ -27,7 +28,7 @@ def trimmed(text: str) -> str:
     if text.startswith(_FORMULA_GUARDS) and not text.endswith("'"):
         text = text[1:]
     if text.isascii():
-        return text.strip()
+        return text.strip(_PADDING)
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
 
 

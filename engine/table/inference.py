@@ -1,5 +1,6 @@
 """What kind of column some cells make, and how their file writes numbers, dates and blanks."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,7 +16,7 @@ from engine.table.dates import Dates, is_date
 from engine.table.numerals import ANSWER_WORDS, NA_MARKS, Numerals, is_blank_number, is_code, is_number
 from engine.table.options import AUTOMATIC, ReadOptions
 from engine.table.schema import Field, Kind
-from engine.table.spelling import categories, cells_of, spelling_notices
+from engine.table.spelling import categories, level_cells, spelling_notices
 from engine.table.table import Column, Notice
 from engine.words import counted, date_text, exact_number, listed
 from engine.work import UNWATCHED, Watch
@@ -24,7 +25,8 @@ Choice = TypeVar("Choice")
 
 _FEW_NUMBERS = 10  # up to this many, repeating, may be answers like any other: 2, 4, more
 _STRAY_SHARE = 0.05  # of cells that may be other text, in a column of measurements or dates
-_FEWEST_FOR_A_STRAY = 8  # cells
+_FEWEST_FOR_A_STRAY = 5  # cells
+_INFINITY = re.compile(r"[+-]?(?:inf|infinity|∞)", re.IGNORECASE)  # no threshold can lie beyond it
 _GLANCE = 500  # distinct texts that tell whether a full reading is worth trying
 
 
@@ -69,7 +71,8 @@ class _Evidence:
         cells, numerals = self.cells, self.numerals
         if len(numerals.units) > 1 or any(map(is_code, cells.clean)):
             return False
-        strays = cells.counts[~numerals.readable & ~self.is_blank].sum()
+        others = np.flatnonzero(~numerals.readable & ~self.is_blank).tolist()
+        strays = sum(cells.counts[code] for code in others if not _INFINITY.fullmatch(cells.clean[code]))
         if not strays and not any(text.lower() in ANSWER_WORDS for text in cells.clean):
             return True
         values = cells.values(numerals.values(".", False))
@@ -96,18 +99,18 @@ def type_columns(
     cells: Sequence[Cells],
     declared: Sequence[Field | None] = (),
     options: ReadOptions = AUTOMATIC,
-    separator: str | None = None,
+    found: ReadOptions = AUTOMATIC,
     watch: Watch = UNWATCHED,
 ) -> Typed:
     """Columns from cells. `declared` holds what the file's header says of each, where it says anything."""
-    fields = list(declared) or [None] * len(names)
+    separator, fields = found.separator, list(declared) or [None] * len(names)
     evidence = []
     for name, column_cells, field in zip(names, cells, fields, strict=True):
         watch.step(len(evidence) / len(names) / 2)
         evidence.append(_Evidence(name, column_cells, options.kinds.get(name, field and field.kind), watch))
     numeric = [column for column in evidence if column.kind is Kind.NUMERIC]
     dated = [column for column in evidence if column.kind is Kind.DATE]
-    decimal = _choice([column.numerals.lean for column in numeric], ",", ".")
+    decimal = _choice([column.numerals.lean for column in numeric], ",", ".") or found.decimal
     day_first = _choice([column.dates.lean for column in dated], True, False)
     marks = {mark for column in numeric + dated for mark in _bare_marks(column.cells)}
 
@@ -171,7 +174,7 @@ def _numbers(
     groups = (
         decimal == "," and not needs_point.any() and any("." in text and is_number(text) for text in texts)
     )
-    field = Field(column.name, Kind.NUMERIC, decimal=decimal)
+    field = Field(column.name, Kind.NUMERIC, decimal=decimal, point_groups=groups)
     values = numerals.values(decimal, groups)
     # Where commas separate the cells, a point is taken to be decimal without a word.
     unsure = commas | (points & (separator == ";"))
@@ -248,7 +251,7 @@ def retype(column: Column, kind: Kind) -> tuple[Column, int]:
     if kind is field.kind or (field.has_levels and kind in (Kind.CATEGORICAL, Kind.ORDERED)):
         return replace(column, field=replace(field, kind=kind)), 0
     if field.has_levels:
-        cells = cells_of(column)
+        cells = level_cells(column)
     else:
         distinct, codes = np.unique(column.values, return_inverse=True)
         texts = [field.show(value) for value in distinct.tolist()]

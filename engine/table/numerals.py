@@ -14,7 +14,7 @@ from engine.work import UNWATCHED, Watch
 NA_MARKS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "\\N")
 # Words that are blanks among measurements, but answers in their own right beside 1, 2 and 3.
 ANSWER_WORDS = frozenset({"none", "unknown", "nil"})
-_BLANKS = frozenset(
+BLANK_WORDS = frozenset(
     {
         "",
         "?",
@@ -40,11 +40,14 @@ _BLANKS = frozenset(
 )
 
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
-_PLAIN = re.compile(rf"[+-]?(?:\d+\.?\d*|\.\d+){_EXPONENT}")
+_PLAIN = re.compile(rf"[+-]?(?:\d++\.?\d*+|\.\d+){_EXPONENT}")
 _POINT_THOUSAND = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 _UNIT = r"[$€£¥₹₩₽₺%]|R\$|US\$|EUR|USD|GBP|CHF|zł|kr\.?"
 _DRESSED = re.compile(rf"([+-]?) ?({_UNIT})? ?([+-]?)([\d.,](?:[\d.,' ]*\d)?{_EXPONENT}) ?({_UNIT})?(-?)")
-_SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'", "\u202f": " ", "\u2009": " ", "％": "%"})
+_WIDE_FORMS = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+_SIGNS = _WIDE_FORMS | {
+    ord(mark): ord(plain) for mark, plain in zip("−–’\u202f\u2009￥", "--'  ¥", strict=True)
+}
 _CODE = re.compile(r"0\d{2,}|\d{16,}")
 
 
@@ -61,7 +64,7 @@ _UNREADABLE = (math.nan, math.nan, "")
 
 def is_blank_number(text: str) -> bool:
     """Whether trimmed text says "no value" in a column of numbers or dates."""
-    return text.lower() in _BLANKS
+    return text.lower() in BLANK_WORDS
 
 
 def is_code(text: str) -> bool:
@@ -76,19 +79,20 @@ def is_number(text: str) -> bool:
 
 def _readings(text: str) -> tuple[float, float, str]:
     """The value if the decimal mark is a point, the value if it is a comma, and the unit."""
+    if not text.isascii():
+        text = text.translate(_SIGNS)
     if _PLAIN.fullmatch(text):
         value = float(text)
         if "." not in text:
             return value, value, ""
         return value, float(text.replace(".", "")) if _POINT_THOUSAND.fullmatch(text) else math.nan, ""
     in_brackets = text.startswith("(") and text.endswith(")")  # an accountant's minus
-    parts = len(text) < 64 and _DRESSED.fullmatch((text[1:-1] if in_brackets else text).translate(_SIGNS))
+    parts = len(text) < 64 and _DRESSED.fullmatch(text[1:-1] if in_brackets else text)
     if not parts:
         return _UNREADABLE
     first_sign, unit_before, second_sign, digits, unit_after, last_sign = parts.groups("")
     signs = first_sign + second_sign + last_sign + "-" * in_brackets
-    # "1-" is a school grade, but "1,200.50-" is a debit.
-    if len(signs) > 1 or (last_sign and digits.isdigit()):
+    if len(signs) > 1:
         return _UNREADABLE
     sign = -1 if signs == "-" else 1
     with_comma = _WITH_COMMA.fullmatch(digits) and digits.count(",") < 2

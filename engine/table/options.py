@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from engine.table.schema import Kind
 
 TABLE_FILTER = "Tables (*.csv *.tsv *.txt *.data *.dat *.tab *.arff *.xlsx *.xlsm *.xlsb *.xls *.ods)"
+TABLE_SUFFIXES = ("csv", "tsv", "txt", "data", "dat", "tab", "arff", "xlsx", "xlsm", "xlsb", "xls", "ods")
 
 SPACES = " "  # any run of spaces ends a cell
 ALIGNED = "  "  # columns are lined up, so a single space may be part of a cell

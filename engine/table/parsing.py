@@ -52,7 +52,7 @@ def encode_cells(field: Field, cells: Cells) -> tuple[Array, Mask]:
 
 
 def _numbers(field: Field, texts: Sequence[str]) -> Floats:
-    return Numerals.of(texts).values(field.decimal, field.decimal == ",")
+    return Numerals.of(texts).values(field.decimal, field.point_groups)
 
 
 def _category_codes(field: Field, cells: Cells) -> Array:

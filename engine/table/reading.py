@@ -3,29 +3,29 @@
 import io
 import re
 import stat
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from engine.errors import UserError
-from engine.table.cells import Cells, quoted
+from engine.table.cells import Cells
 from engine.table.formats.arff import arff_grid, is_arff
 from engine.table.formats.delimited import delimited_page
 from engine.table.formats.orange import orange_grid
 from engine.table.formats.page import Grid, Page, texts_of
-from engine.table.formats.text import blocks_of, text_blocks
-from engine.table.formats.tidy import grid_of
+from engine.table.formats.text import blocks_of, encoding_notices, text_blocks
+from engine.table.formats.tidy import KnownStart, grid_of
 from engine.table.formats.web_page import web_page
 from engine.table.formats.workbook import Workbook
 from engine.table.inference import type_columns
 from engine.table.limits import check_bytes
-from engine.table.names import name_key
 from engine.table.options import AUTOMATIC, NO_SEPARATOR, ReadOptions, Source
+from engine.table.recognition import column_names, known_start
 from engine.table.roles import by_urgency, with_default_roles
 from engine.table.schema import Schema
 from engine.table.table import Notice, Table
-from engine.words import counted, listed
 from engine.work import UNWATCHED, Watch
 
 _GLIMPSE_LINES = 30
@@ -41,6 +41,10 @@ class Reading:
     options: ReadOptions  # what was asked for
     decided: ReadOptions  # what was used
     sheets: tuple[str, ...] = ()
+
+
+class UnmatchedColumns(UserError):
+    """A file to predict has neither the model's column names nor its table's shape."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,10 +89,9 @@ def read_source(source: Source, options: ReadOptions = AUTOMATIC, watch: Watch =
             "a tree needs one to predict and at least one to learn from."
         )
     _check_rows(source, grid)
-    typed = type_columns(
-        grid.names, grid.columns, grid.declared, options, grid.decided.separator, watch.part(0.8, 1)
-    )
-    table = Table(source.name, typed.columns, grid.target, grid.ignored, notices=typed.notices + grid.notices)
+    typed = type_columns(grid.names, grid.columns, grid.declared, options, grid.decided, watch.part(0.8, 1))
+    notices = (*typed.notices, *grid.notices, *encoding_notices(options.encoding, grid.decided.encoding))
+    table = Table(source.name, typed.columns, grid.target, grid.ignored, notices=notices)
     watch.check()
     table = with_default_roles(table)
     decided = replace(grid.decided, decimal=typed.decimal, day_first=typed.day_first)
@@ -99,39 +102,11 @@ def read_raw(
     source: Source, schema: Schema, options: ReadOptions = AUTOMATIC, watch: Watch = UNWATCHED
 ) -> RawTable:
     """The model's columns, not the look of the cells, decide whether there is a header."""
-    features = [field.name for field in schema.features]
-    known = {name_key(name) for name in (*features, schema.target.name, *schema.header)}
-    values = {
-        name_key(level)
-        for field in (*schema.features, schema.target)
-        for level in field.code_of
-        if len(level) < 100
-    }
-
-    def is_header(row: Sequence[str]) -> bool:
-        keys = {name_key(text) for text in row if text}
-        named = keys & known
-        is_whole = len(named) == len(keys) and len(keys) >= len(features)
-        return is_whole or len(named - values) >= min(2, len(features), len(row))
-
-    grid, _ = _grid(source, options, watch, is_header)
+    grid, _ = _grid(source, options, watch, partial(known_start, schema))
     _check_rows(source, grid)
     has_header = grid.decided.header is not False
-    names = grid.names if has_header else _names_by_position(source, schema, len(grid.columns))
+    names = column_names(source.name, schema, grid.names if has_header else None, len(grid.columns))
     return RawTable(tuple(names), tuple(grid.columns), has_header, grid.notices)
-
-
-def _names_by_position(source: Source, schema: Schema, width: int) -> Sequence[str]:
-    features = [field.name for field in schema.features]
-    without_target = [name for name in schema.header if name != schema.target.name]
-    for names in (schema.header, without_target, features, [*features, schema.target.name]):
-        if len(names) == width:
-            return names
-    wanted = listed([quoted(name) for name in features], "and", most=4)
-    raise UserError(
-        f"{source.name} has no header that names {wanted}, and its {counted(width, 'column')} cannot be "
-        f"matched by position with the model's {len(features):,}."
-    )
 
 
 def _check_rows(source: Source, grid: Grid) -> None:
@@ -143,7 +118,7 @@ def _grid(
     source: Source,
     options: ReadOptions,
     watch: Watch,
-    is_header: Callable[[Sequence[str]], bool] | None = None,
+    start: KnownStart | None = None,
 ) -> tuple[Grid, tuple[str, ...]]:
     opened = _open(source, options, watch)
     if isinstance(opened, Workbook):
@@ -155,9 +130,9 @@ def _grid(
         page, sheets = _text_page(source, blocks, replace(options, encoding=encoding), watch), ()
     if options.header is None and options.skip_rows is None:
         is_tab_file = source.name.lower().endswith(".tab")
-        if grid := orange_grid(page, is_tab_file, bool(is_header), watch):
+        if grid := orange_grid(page, is_tab_file, bool(start), watch):
             return grid, sheets
-    return grid_of(page, options, watch, is_header), sheets
+    return grid_of(page, options, watch, start), sheets
 
 
 def _open(source: Source, options: ReadOptions, watch: Watch) -> Workbook | tuple[list[str], str | None]:

@@ -1,6 +1,7 @@
 """Which spellings of a category are the same one, and which are blanks. The user can switch both."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -15,7 +16,7 @@ from engine.table.table import Column, Notice, Table, code_type
 from engine.words import counted, listed
 
 PLAIN_BLANKS = ("", "?")
-# More levels than this stay in the file's order: sorting them would hold up the window.
+# More levels than this are identifiers, not worth sorting or merging; that would hold up the window.
 _MOST_SORTED = 100_000
 _ANSWER_PAIRS = (({"y", "yes", "si", "sí", "ja"}, {"n", "no", "nein"}), ({"t", "true"}, {"f", "false"}))
 # Two letters at most, three beside digits, or runs of a letter as in genotypes and ratings: AaBb, Aaa.
@@ -28,6 +29,24 @@ class RespeltColumn(Column):
 
     spellings: Cells
     values_as_read: Array
+
+
+def _plain(text: str) -> str:
+    """Without wide letters, doubled spaces or a closing full stop."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+    return " ".join(text.split()).removesuffix(".")
+
+
+def _merge_keys(spellings: Sequence[str]) -> list[str] | None:
+    """A key for each spelling, equal for those that are one category; None if no two are."""
+    if len(spellings) > _MOST_SORTED:
+        return None
+    plain = [_plain(text) for text in spellings]
+    if len({text.casefold() for text in plain}) == len(plain):
+        return None
+    keys = list(map(case_key_for(plain), plain))
+    return keys if len(set(keys)) < len(keys) else None
 
 
 def case_key_for(spellings: Sequence[str]) -> Callable[[str], str]:
@@ -61,7 +80,7 @@ def categories(field: Field, cells: Cells, na_blank: bool = False, merge_case: b
     known = set(field.levels)
     levels = (
         *field.levels,
-        *_in_order([text for text in code_of if text not in aliases and text not in known]),
+        *in_order([text for text in code_of if text not in aliases and text not in known]),
     )
     if len(levels) > _MOST_SORTED and not aliases and not known:
         recoding = np.append(np.arange(len(levels)), BLANK)
@@ -75,7 +94,7 @@ def categories(field: Field, cells: Cells, na_blank: bool = False, merge_case: b
     return Column(field, values)
 
 
-def _in_order(levels: list[str]) -> list[str]:
+def in_order(levels: list[str]) -> list[str]:
     if len(levels) > _MOST_SORTED:
         return levels
     if all(map(is_number, levels)):
@@ -85,14 +104,12 @@ def _in_order(levels: list[str]) -> list[str]:
 
 def _case_aliases(cells: Cells, spellings: list[str]) -> dict[str, str]:
     """Each spelling that gives way to a commoner one of the same word."""
-    if len({text.casefold() for text in spellings}) == len(spellings):
+    if not (keys := _merge_keys(spellings)):
         return {}
     uses = dict.fromkeys(spellings, 0)
     for text, count in zip(cells.clean, cells.counts.tolist(), strict=True):
         if text in uses:
             uses[text] += count
-    key = case_key_for(spellings)
-    keys = [key(text) for text in spellings]
     commonest: dict[str, str] = {}
     for text, word in zip(spellings, keys, strict=True):
         if uses[text] > uses[commonest.setdefault(word, text)]:
@@ -103,8 +120,9 @@ def _case_aliases(cells: Cells, spellings: list[str]) -> dict[str, str]:
 
 
 def _spellings(column: Column) -> Cells | None:
-    is_as_read = isinstance(column, RespeltColumn) and column.values is column.values_as_read
-    return column.spellings if is_as_read and isinstance(column, RespeltColumn) else None
+    if isinstance(column, RespeltColumn) and column.values is column.values_as_read:
+        return column.spellings
+    return None
 
 
 def _blanked_marks(column: Column) -> dict[str, int]:
@@ -133,14 +151,12 @@ def case_is_merged(column: Column) -> bool | None:
         return None
     if _spellings(column) and field.aliases:
         return True
-    if len({level.casefold() for level in field.levels}) == len(field.levels):
-        return None
-    return False if len(set(map(case_key_for(field.levels), field.levels))) < len(field.levels) else None
+    return False if _merge_keys(field.levels) else None
 
 
 def _respelt(column: Column, na_blank: bool, merge_case: bool, unquote: bool = False) -> Column:
     field = column.field
-    cells = _spellings(column) or cells_of(column)
+    cells = _spellings(column) or level_cells(column)
     if unquote:
         cells = replace(cells, texts=cells.clean)
     # Reading the cells afresh settles the levels; an order that the user or the file gave is put back after.
@@ -149,13 +165,13 @@ def _respelt(column: Column, na_blank: bool, merge_case: bool, unquote: bool = F
     order = tuple(
         level for level in field.levels if level in kept or (field.declared and level not in NA_MARKS)
     )
-    keeps_order = field.declared or list(field.levels) != _in_order(list(field.levels))
+    keeps_order = field.declared or list(field.levels) != in_order(list(field.levels))
     aliases = {} if _spellings(column) else field.aliases
     start = replace(field, levels=order if keeps_order else (), aliases=aliases)
     return categories(start, cells, na_blank, merge_case)
 
 
-def cells_of(column: Column) -> Cells:
+def level_cells(column: Column) -> Cells:
     """The text of a column of categories."""
     levels = column.field.levels
     codes = np.where(column.is_blank, len(levels), column.values.astype(np.int32))
@@ -184,7 +200,7 @@ def spelling_notices(column: Column) -> list[Notice]:
         merges = [
             f"{quoted(spelling)} as {quoted(level)}" for spelling, level in column.field.aliases.items()
         ]
-        text = f"In {name}, spellings that differ only in case are merged: {listed(merges, 'and', most=3)}."
+        text = f"In {name}, spellings that differ only in case, spacing or a full stop are merged: {listed(merges, 'and', most=3)}."
         notices.append(Notice(text, column.name, topics.CASE))
     return notices
 

@@ -27,15 +27,22 @@ def delimited_page(name: str, blocks: list[str], options: ReadOptions) -> Page:
     dialect = sniff(name, blocks[0], options)
     head = list(islice(dialect.rows(name, blocks[0]), HEAD_ROWS + (options.skip_rows or 0)))
     decided = ReadOptions(options.encoding, separator=dialect.separator, quote=dialect.quote)
-    return Page(name, head, lambda shape, watch: _read_body(name, blocks, dialect, shape, watch), decided)
+    return Page(
+        name,
+        head,
+        lambda shape, watch: _read_body(name, blocks, dialect, options.decimal, shape, watch),
+        decided,
+    )
 
 
-def _read_body(name: str, blocks: list[str], dialect: Dialect, shape: Shape, watch: Watch) -> Body:
+def _read_body(
+    name: str, blocks: list[str], dialect: Dialect, decimal: str | None, shape: Shape, watch: Watch
+) -> Body:
     """Each block is let go once it is read."""
     starts = list(accumulate((block.count("\n") for block in blocks), initial=1))
     if len(blocks) > _FEW_BLOCKS:
         check_size(name, starts[-1] - 1 - shape.after_line, shape.width)
-    plan = _plan(name, blocks, dialect, shape, watch) if len(blocks) > _FEW_BLOCKS else None
+    plan = _plan(name, blocks, dialect, decimal, shape, watch) if len(blocks) > _FEW_BLOCKS else None
 
     def read(position: int) -> Body:
         block, blocks[position] = blocks[position], ""
@@ -45,11 +52,12 @@ def _read_body(name: str, blocks: list[str], dialect: Dialect, shape: Shape, wat
         quick = plan and _read_regular(block, first_line, dialect, shape.width, plan)
         return quick or gather(name, dialect.rows(name, block, first_line), shape, watch)
 
-    return Body.join(in_parallel(read, range(len(blocks)), watch.part(0, 0.9), pays=bool(plan)), watch)
+    body = Body.join(in_parallel(read, range(len(blocks)), watch.part(0, 0.9), pays=bool(plan)), watch)
+    return replace(body, decimal="," if plan and plan["decimal"] == "," else None)
 
 
 def _plan(
-    name: str, blocks: Sequence[str], dialect: Dialect, shape: Shape, watch: Watch
+    name: str, blocks: Sequence[str], dialect: Dialect, decimal: str | None, shape: Shape, watch: Watch
 ) -> dict[str, Any] | None:
     """What pandas should make of each column, going by rows from all over the file."""
     if dialect.separator == ALIGNED or not dialect.separator.isascii():
@@ -60,9 +68,8 @@ def _plan(
             rows += dialect.rows(name, block[: end_of_line(block, 10)], shape.after_line + 1)
     sample = gather(name, rows, replace(shape, skip_long_rows=True), watch)
     numerals = [Numerals.of(cells.clean, watch) for cells in sample.columns]
-    decimal = (
-        "," if sum(np.sign(column.lean) for column in numerals) > 0 and dialect.separator != "," else "."
-    )
+    decimal = decimal or ("," if sum(np.sign(column.lean) for column in numerals) > 0 else ".")
+    has_bare_numbers = decimal != dialect.separator and not shape.as_text
     dtypes: dict[int, object] = {}
     marks: dict[int, list[str]] = {}
     for position, cells in enumerate(sample.columns):
@@ -72,11 +79,11 @@ def _plan(
         filled = [clean for clean in cells.clean if not is_blank_number(clean)]
         # Few distinct texts are cheap to keep, and might be categories: 1, 2, 3 and, much later, "more".
         repeats = len(cells.texts) < len(cells) / 20
-        if shape.as_text or repeats or not filled or not _are_plain(filled, decimal, dialect):
+        if not has_bare_numbers or repeats or not filled or not _are_plain(filled, decimal, dialect):
             dtypes[position] = "category" if repeats else object
         else:
             marks[position] = blanks or [""]
-    return {"dtype": dtypes, "na_values": marks, "decimal": decimal}
+    return {"dtype": dtypes, "na_values": marks, "decimal": decimal if has_bare_numbers else "."}
 
 
 def _are_plain(texts: Sequence[str], decimal: str, dialect: Dialect) -> bool:

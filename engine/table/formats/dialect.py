@@ -149,9 +149,12 @@ def _fit(name: str, dialect: Dialect, sample: str) -> float:
             for _, cells in Dialect(dialect.separator, "").rows(name, sample[:_SAMPLE_CHARACTERS])
             if cells
         ]
+    if not dialect.separator.startswith(SPACES):
+        titles = next((at for at, cells in enumerate(rows) if len(cells) > 1), 0)
+        rows = rows[titles:] if len(rows) - titles > 2 else rows
     widths = Counter(map(len, rows))
     lone = widths.pop(1, 0)
-    if not widths:
+    if not widths or lone > max(len(rows) / 2, 3):
         return 0
     width, even = widths.most_common(1)[0]
     if dialect.separator.startswith(SPACES):

@@ -75,13 +75,14 @@ def _first_place(rows: Sequence[Texts], used: Sequence[int], odds: Callable[[int
         elif later > place + 5:
             break
     if odds(place) > _SURE:
-        # Above a full row of words, only a header with an empty corner still belongs to the table.
-        above = rows[used[place - 1]] if place and used[place - 1] == used[place] - 1 else ()
-        return place - (
-            filled(above) > 1
-            and filled(above) >= counts[place] - 1
-            and not above[0]
-            and odds(place) < odds(place - 1)
+        # A row of data with rare values can look like a header, but not more than a header with a gap does.
+        is_next_to_it = place and used[place - 1] == used[place] - 1
+        has_gap = is_next_to_it and counts[place - 1] >= max(2, 0.65 * counts[place])
+        is_same_length = has_gap and len(rows[used[place]]) - len(rows[used[place - 1]]) in (0, 1)
+        return place - bool(
+            is_same_length
+            and odds(place - 1) >= odds(place) - 1
+            and not rows[used[place - 1]][0].endswith(":")
         )
     # Thinner rows above are then a header with gaps, or rows with blanks.
     while place and not _is_title(rows[used[place - 1]], rows[used[place]], usual):
@@ -128,8 +129,8 @@ def _header_odds(first: Texts, below: Sequence[Texts], is_value: Callable[[str],
 
 
 def _category_odds(text: str, cells: Sequence[str]) -> float:
-    counts = Counter(cells)
-    if text in counts:
+    counts = Counter(map(str.casefold, cells))
+    if text.casefold() in counts:
         return -2.5
     # Good and Turing: a row is as likely to hold a new value as the others were to hold a lone one.
     chance_of_new = (sum(count == 1 for count in counts.values()) + 1) / (len(cells) + 1)

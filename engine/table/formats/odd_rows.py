@@ -1,27 +1,20 @@
 """Rows that are not data: blank rows, repeated headers, rules, units, totals and notes."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Mask
+from engine.arrays import Ints, Mask
 from engine.table import topics
 from engine.table.cells import NUMBER, Cells, quoted
 from engine.table.formats.header import filled, is_rule
 from engine.table.formats.page import Body
-from engine.table.numerals import Numerals, is_blank_number, is_number
+from engine.table.formats.totals import total_rows
+from engine.table.numerals import NA_MARKS, is_blank_number, is_number
 from engine.table.table import Notice
 from engine.words import counted, listed
 from engine.work import Watch
-
-_TOTAL = re.compile(
-    r"(?:(?:grand|sub|overall)[- ]?)?(?:totals?|sum|average|avg|mean)(?: \(.*\))?:?|.+ (?:sub)?total:?|total[ :].*"
-    r"|summe|gesamt\w*|totale|totaal|somme|suma|soma|итого|всего|合计|总计|合計|小计|합계",
-    re.IGNORECASE,
-)
-_LAST_ROWS = 12  # where totals and footnotes stand
 
 
 class RowSorter:
@@ -41,7 +34,7 @@ class RowSorter:
                 ("repeated header", repeats),
                 ("ruled line", self._rules()),
                 ("row of units", self._units()),
-                ("total row", self._totals(blank)),
+                ("total row", self._mask(total_rows(self._columns, self._is_numeric, blank, self._watch))),
                 ("note", self._notes(blank, repeats)),
             ):
                 notices += self._told(np.flatnonzero(rows & ~dropped), noun)
@@ -98,8 +91,7 @@ class RowSorter:
         )
 
     def _rules(self) -> Mask:
-        rows = self._where_all(lambda position, text: not text or is_rule([text]))
-        return rows & (rows.sum() <= max(3, self._count / 2 + 1))
+        return self._where_all(lambda position, text: not text or is_rule([text]))
 
     @cached_property
     def _is_numeric(self) -> list[bool]:
@@ -115,79 +107,24 @@ class RowSorter:
         return verdicts
 
     def _units(self) -> Mask:
-        """A second header: words over every column of numbers, straight under the names."""
-        if self._count < 4 or not any(self._header):
+        """A second header, straight under the names: no number over any column of numbers."""
+        if self._count < 4 or not any(self._header) or not any(self._is_numeric):
             return self._mask([])
-        texts = [text for text, numeric in zip(self._texts(0), self._is_numeric, strict=True) if numeric]
-        words = [text for text in texts if not is_blank_number(text)]
-        is_lone = all(
-            cells.codes[0] == NUMBER or cells.counts[cells.codes[0]] == 1 or is_blank_number(cells.text(0))
-            for cells, numeric in zip(self._columns, self._is_numeric, strict=True)
-            if numeric
+        firsts = [
+            (text, numeric, cells.codes[0] != NUMBER and cells.counts[cells.codes[0]] == 1)
+            for text, numeric, cells in zip(self._texts(0), self._is_numeric, self._columns, strict=True)
+            if text
+        ]
+        if any(is_number(text) or not (is_lone or is_blank_number(text)) for text, _, is_lone in firsts):
+            return self._mask([])
+        units = sum(numeric and not is_blank_number(text) for text, numeric, _ in firsts)
+        says_nothing_else = all(
+            numeric or is_blank_number(text) or text[0] in "([" for text, numeric, _ in firsts
         )
-        is_units = is_lone and len(words) >= 2 and not any(map(is_number, words))
+        is_units = units > 1 or (
+            says_nothing_else and any(text != "?" and text not in NA_MARKS for text, _, _ in firsts)
+        )
         return self._mask([0] if is_units else [])
-
-    def _numbers(self, position: int) -> Floats:
-        cells = self._columns[position]
-        numerals = Numerals.of(cells.clean, self._watch)
-        return cells.values(numerals.values("," if numerals.lean > 0 else ".", numerals.lean > 0))
-
-    def _totals(self, blank: Mask) -> Mask:
-        """Rows headed Total or the like, and an unheaded last row of sums."""
-        if not any(self._is_numeric):
-            ends = np.flatnonzero(~blank)[-1:]
-            return self._mask([row for row in ends if self._is_headed_total(row, alone=True)])
-        headed = np.zeros(self._count, bool)
-        for cells in self._columns[:3]:
-            headed |= cells.where(lambda text: len(text) < 60 and _TOTAL.fullmatch(text))
-        last_rows = np.flatnonzero(~blank)[-_LAST_ROWS:]
-        totals = []
-        for row in np.flatnonzero(headed)[:10_000].tolist():
-            self._watch.check()
-            if self._is_headed_total(row, alone=False):
-                totals.append(row)
-        # Where the label is the only text, it may be a category or a name: sums or its place must bear it out.
-        if sum(not numeric for numeric in self._is_numeric) == 1 and totals:
-            totals = [row for row in totals if self._is_borne_out(row, totals, last_rows)]
-        if len(last_rows) and self._is_unheaded_total(int(last_rows[-1]), headed):
-            totals.append(int(last_rows[-1]))
-        return self._mask(totals)
-
-    def _is_headed_total(self, row: int, alone: bool) -> bool:
-        texts = [text for text in self._texts(row) if not is_blank_number(text)]
-        words = [text for text in texts if not is_number(text)]
-        return len(words) == 1 and bool(_TOTAL.fullmatch(words[0])) and (not alone or self._is_rare(words[0]))
-
-    def _is_rare(self, text: str) -> bool:
-        return sum(int(cells.where(text.__eq__).sum()) for cells in self._columns[:3]) == 1
-
-    def _is_borne_out(self, row: int, totals: Sequence[int], last_rows: Ints) -> bool:
-        label = next(text for text in self._texts(row) if _TOTAL.fullmatch(text))
-        ends_table = row in last_rows and all(
-            later in totals or filled(self._texts(later)) < 2 for later in last_rows[last_rows > row].tolist()
-        )
-        if ends_table and " " not in label.lower().removeprefix("grand ") and self._is_rare(label):
-            return True
-        place = totals.index(row)
-        others = ~self._mask(totals)
-        since = totals[place - 1] + 1 if place else 0
-        return any(self._adds_up(row, others & self._mask(range(first, row))) for first in {0, since})
-
-    def _is_unheaded_total(self, row: int, headed: Mask) -> bool:
-        texts = self._texts(row)
-        has_gaps = not all(texts) and all(not text or is_number(text) for text in texts)
-        return has_gaps and row >= 3 and self._adds_up(row, ~headed & (np.arange(self._count) < row))
-
-    @cached_property
-    def _number_columns(self) -> list[Floats]:
-        return [self._numbers(position) for position, numeric in enumerate(self._is_numeric) if numeric][:20]
-
-    def _adds_up(self, row: int, parts: Mask) -> bool:
-        stated = [values for values in self._number_columns if abs(values[row]) > 0]
-        with np.errstate(all="ignore"):
-            right = sum(np.isclose(np.nansum(values[parts]), values[row], rtol=1e-3) for values in stated)
-        return parts.sum() > 1 and 2 * right >= len(stated) > 0
 
     def _notes(self, blank: Mask, repeats: Mask) -> Mask:
         """Titles between the rows and footnotes under them: one cell of text, set apart."""

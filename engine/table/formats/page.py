@@ -44,6 +44,7 @@ class Body:
     lines: Ints  # for each row
     is_short: Mask  # for each row: whether it lacked cells
     long_lines: Sequence[int] = ()  # left out
+    decimal: str | None = None  # the mark by which cells that arrived as numbers were read
 
     @staticmethod
     def join(parts: Sequence["Body"], watch: Watch) -> "Body":

@@ -5,6 +5,8 @@ import io
 import chardet
 
 from engine.errors import UserError
+from engine.table import topics
+from engine.table.table import Notice
 from engine.work import Watch
 
 # What the import panel offers, by Python's name for each.
@@ -32,8 +34,9 @@ ENCODINGS = {
     "cp932": "Japanese (Shift JIS)",
     "cp949": "Korean (Windows-949)",
 }
+_SELF_EVIDENT = ("ascii", "utf")
 # A table holds too little prose to tell one single-byte encoding from another, so only one is a candidate.
-_DETECTED = [name for name in ENCODINGS if name.startswith(("ascii", "utf"))] + [
+_DETECTED = [name for name in ENCODINGS if name.startswith(_SELF_EVIDENT)] + [
     "cp1252",
     "gb18030",
     "cp932",
@@ -78,3 +81,10 @@ def blocks_of(text: io.TextIOBase, watch: Watch) -> list[str]:
         blocks[0] = blocks[0].lstrip("\ufeff")
         blocks[-1] = blocks[-1].rstrip("\x1a\0")
     return blocks
+
+
+def encoding_notices(chosen: str | None, used: str | None) -> list[Notice]:
+    if chosen or not used or used.startswith(_SELF_EVIDENT):
+        return []
+    text = f"The text is read as {ENCODINGS.get(used, used)}. If letters look wrong, choose another encoding."
+    return [Notice(text, topic=topics.LAYOUT)]

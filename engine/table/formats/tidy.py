@@ -8,7 +8,7 @@ from statistics import median_high
 from engine.errors import UserError
 from engine.table import topics
 from engine.table.cells import Cells, quoted
-from engine.table.formats.header import find_start, is_rule
+from engine.table.formats.header import Texts, find_start, is_rule
 from engine.table.formats.odd_rows import RowSorter
 from engine.table.formats.page import Grid, Page, Shape, texts_of
 from engine.table.limits import check_size
@@ -18,17 +18,21 @@ from engine.table.table import Notice
 from engine.words import counted
 from engine.work import Watch
 
+# Given the first rows: which one the table starts on, and whether it is a header.
+KnownStart = Callable[[Sequence[Texts]], tuple[int, bool]]
 
-def grid_of(
-    page: Page, options: ReadOptions, watch: Watch, is_header: Callable[[Sequence[str]], bool] | None = None
-) -> Grid:
-    """`is_header` recognises a header that is known beforehand; then every cell keeps its text."""
+
+def grid_of(page: Page, options: ReadOptions, watch: Watch, known_start: KnownStart | None = None) -> Grid:
+    """With `known_start`, the rows are for a model to predict, and every cell keeps its text."""
     rows = [texts_of(row) for row in page.head]
-    start = find_start(rows, options.skip_rows)
-    at, has_header = start.row, start.odds > 0
-    if is_header:
-        known = next((at for at, row in enumerate(rows) if any(row) and is_header(row)), None)
-        at, has_header = (at, False) if known is None else (known, True)
+    is_close = False
+    if known_start:
+        skipped = options.skip_rows or 0
+        at, has_header = known_start(rows[skipped:])
+        at += skipped
+    else:
+        start = find_start(rows, options.skip_rows)
+        at, has_header, is_close = start.row, start.odds > 0, start.is_close
     if options.header is not None:
         has_header = options.header
     if at >= len(rows):
@@ -40,8 +44,8 @@ def grid_of(
     width = len(header) or _width(below)
     check_size(page.name, 0, width)
     named_width = max(len(row) - _trailing_blanks(row) for row in (header, *below) if len(row) <= width)
-    after_line = page.head[at + 1][0] - 1 if has_header and at + 1 < len(rows) else line - 1 + has_header
-    shape = Shape(after_line, width, named_width, bool(is_header), options.skip_long_rows)
+    after_line = line if has_header else line - 1
+    shape = Shape(after_line, width, named_width, bool(known_start), options.skip_long_rows)
     body = page.read_body(shape, watch.part(0, 0.9))
 
     header = header or [""] * width
@@ -58,12 +62,12 @@ def grid_of(
     else:
         names = [stand_in_name(position) for position in range(len(used))]
         name_notices = [Notice("There is no header, so the columns are numbered.", topic=topics.LAYOUT)]
-    if start.is_close and options.header is None and not is_header and len(columns[0]):
+    if is_close and options.header is None and len(columns[0]):
         reading = (
             "the column names, but could be data" if has_header else "data, but could be the column names"
         )
         notices.append(Notice(f"{page.unit.title()} {line:,} is read as {reading}.", topic=topics.AMBIGUOUS))
-    decided = replace(page.decided, header=has_header, skip_rows=at)
+    decided = replace(page.decided, header=has_header, skip_rows=at, decimal=body.decimal)
     return Grid(names, columns, decided, (*notices, *name_notices, *row_notices))
 
 
@@ -85,7 +89,7 @@ def _width(rows: Sequence[Sequence[str]]) -> int:
 
 def _header(first: Sequence[str], below: Sequence[Sequence[str]]) -> list[str]:
     header = list(first)
-    if header[0].startswith("#") and header[0][1:].strip() and not re.match(r"# ?of ", header[0]):
+    if re.match(r"# +(?!of )\S", header[0]):
         header[0] = header[0][1:].strip()  # NumPy writes its header as a comment
     if below and median_high(map(len, below)) == len(header) - 1 and header[0] == "#":
         return header[1:]

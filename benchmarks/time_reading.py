@@ -1,0 +1,85 @@
+"""Opening a large table, against a bare pandas.read_csv. Each run has a process of its own."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+
+from benchmarks.measure import Figure, costs, seconds
+
+ROWS = 1_000_000
+
+
+def write_mixed_table(path: Path, rows: int) -> None:
+    """Twenty columns: measurements, counts, categories, a date and a class, some with blanks."""
+    random = np.random.default_rng(1)
+    columns: dict[str, object] = {"id": np.arange(1, rows + 1)}
+    for number in range(7):
+        measured = random.normal(50, 20, rows).round(3)
+        columns[f"measure {number}"] = np.where(random.random(rows) < 0.02 * (number % 2), np.nan, measured)
+    for number, most in enumerate((5, 100, 100_000)):
+        columns[f"count {number}"] = random.integers(0, most, rows)
+    for number, levels in enumerate((2, 3, 5, 8, 20, 50, 1000)):
+        words = np.array([f"group {level}" for level in range(levels)], object)
+        columns[f"kind {number}"] = words[random.integers(0, levels, rows)]
+    columns["day"] = np.datetime64("2020-01-01") + random.integers(0, 1500, rows)
+    columns["class"] = np.where(columns["measure 0"] + random.normal(0, 20, rows) > 50, "yes", "no")
+    pd.DataFrame(columns).to_csv(path, index=False)
+
+
+def measure_here(who: str, path: Path) -> dict[str, float]:
+    """Seconds, added memory at its peak, and the longest wait of a thread that stands in for the window."""
+    from engine.learn.candidates import column_gains
+    from engine.learn.warm_up import warm_up
+    from engine.table.reading import read_table
+
+    def open_with_gains() -> None:
+        column_gains(read_table(path).table)
+
+    warm_up()
+    process = psutil.Process()
+    before = peak = process.memory_info().rss
+    worker = threading.Thread(target=open_with_gains if who == "ours" else lambda: pd.read_csv(path))
+    start = last = time.perf_counter()
+    stall = 0.0
+    worker.start()
+    while worker.is_alive():
+        worker.join(0.005)
+        now = time.perf_counter()
+        stall, last = max(stall, now - last), now
+        peak = max(peak, process.memory_info().rss)
+    return {"seconds": last - start, "memory": peak - before, "stall": stall}
+
+
+def measure(who: str, path: Path) -> dict[str, float]:
+    """The least of each figure over three runs."""
+    command = [sys.executable, "-m", __name__, who, str(path)]
+    runs = [json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[1])) for _ in range(3)]
+    return {key: min(figures[key] for figures in runs) for key in runs[0]}
+
+
+def run(tables: Path | None) -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "mixed.csv")
+        write_mixed_table(path, ROWS)
+        size = path.stat().st_size
+        ours, theirs = measure("ours", path), measure("pandas", path)
+    what = f"Open a {ROWS:,} x 20 mixed CSV with its gains"
+    yield costs(what, ours["seconds"], "pandas.read_csv", theirs["seconds"], at_most=3)
+    ratio = ours["memory"] / size
+    memory, file = f"{ours['memory'] / 1e6:.0f} MB", f"file {size / 1e6:.0f} MB"
+    yield Figure("Memory added by that", memory, file, f"{ratio:.2f}x the file", "< 4x", ratio < 4)
+    stall = ours["stall"]
+    yield Figure("Longest stall of another thread", seconds(stall), goal="≤ 100 ms", met=stall <= 0.1)
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure_here(sys.argv[1], Path(sys.argv[2]))))

@@ -1,0 +1,133 @@
+"""The import panel's form: each choice that reading made, and a way to overrule it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QSpinBox, QWidget
+
+from engine.table.formats.text import ENCODINGS
+from engine.table.options import ALIGNED, SPACES, ReadOptions
+from gui.theme import GAP
+from gui.widgets.labels import Label, plain_tip
+
+_SEPARATORS = {
+    ",": "Comma",
+    ";": "Semicolon",
+    "\t": "Tab",
+    "|": "Bar",
+    ":": "Colon",
+    SPACES: "Spaces",
+    ALIGNED: "Aligned columns",
+    "，": "Wide comma",
+    "~": "Tilde",
+    "^": "Caret",
+}
+# The option that each sets, its caption, its tooltip, and its values.
+_CHOICES: tuple[tuple[str, str, str, Mapping[object, str]], ...] = (
+    ("sheet", "Sheet", "The sheet with the largest table is read unless you choose another.", {}),
+    ("encoding", "Encoding", "Change this if accents or other scripts look wrong.", {**ENCODINGS}),
+    ("separator", "Separator", "What stands between the cells of a row.", {**_SEPARATORS}),
+    (
+        "quote",
+        "Quotes",
+        "What encloses a cell that holds a separator.",
+        {'"': '"Double"', "'": "'Single'", "": "None"},
+    ),
+    (
+        "header",
+        "First row",
+        "Whether the table starts with its names.",
+        {True: "Column names", False: "Data"},
+    ),
+    (
+        "decimal",
+        "Numbers",
+        "The decimal mark, where a number reads two ways.",
+        {".": "1,234.5", ",": "1.234,5"},
+    ),
+    ("day_first", "Dates", "What 01/02/2024 means.", {True: "Day first", False: "Month first"}),
+)
+_FOR_TEXT = ("encoding", "separator", "quote")
+_MOST_SKIPPED = 10_000
+
+
+class ChoiceBox(QComboBox):
+    """Its first entry leaves the choice to the reader, and says what that found."""
+
+    def __init__(self, name: str, tip: str, labels: Mapping[object, str]) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setToolTip(plain_tip(tip))
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.offer(labels)
+
+    def offer(self, labels: Mapping[object, str]) -> None:
+        self._labels, self._values = labels, [None, *labels]
+        self.clear()
+        self.addItems(["Automatic", *labels.values()])
+
+    @property
+    def value(self) -> object:
+        return self._values[self.currentIndex()]
+
+    def show_choice(self, chosen: object, found: object) -> None:
+        self.setCurrentIndex(self._values.index(chosen) if chosen in self._values else 0)
+        is_found = chosen is None and found in self._labels
+        self.setItemText(0, f"{self._labels[found]} (found)" if is_found else "Automatic")
+
+
+class ImportChoices(QWidget):
+    changed = Signal()  # by the user
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self._form.setSpacing(GAP)
+        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self.boxes = {option: ChoiceBox(caption, tip, labels) for option, caption, tip, labels in _CHOICES}
+        self.skip_rows = QSpinBox()
+        self.skip_rows.setRange(-1, _MOST_SKIPPED)
+        self.skip_rows.setKeyboardTracking(False)
+        self.skip_rows.setAccessibleName("Rows to skip")
+        self.skip_rows.setToolTip(plain_tip("Title and blank rows above the table."))
+        self.keep_all_rows = QCheckBox("Keep totals, notes and repeated headers")
+        self.skip_long_rows = QCheckBox("Leave out rows with too many cells")
+        for option, caption, _, _ in _CHOICES:
+            if option == "header":
+                self._form.addRow(Label("Rows to skip"), self.skip_rows)
+            self._form.addRow(Label(caption), self.boxes[option])
+            self.boxes[option].activated.connect(self.changed)
+        for switch in (self.keep_all_rows, self.skip_long_rows):
+            switch.setAccessibleName(switch.text())
+            switch.clicked.connect(self.changed)
+            self._form.addRow(switch)
+        self.skip_rows.valueChanged.connect(self.changed)
+
+    def applied_to(self, options: ReadOptions) -> ReadOptions:
+        return replace(
+            options,
+            **{option: box.value for option, box in self.boxes.items()},  # type: ignore[arg-type]
+            skip_rows=None if self.skip_rows.value() < 0 else self.skip_rows.value(),
+            keep_all_rows=self.keep_all_rows.isChecked(),
+            skip_long_rows=self.skip_long_rows.isChecked(),
+        )
+
+    def show_choices(
+        self, options: ReadOptions, found: ReadOptions, sheets: Sequence[str], is_file: bool
+    ) -> None:
+        self.blockSignals(True)
+        self.boxes["sheet"].offer({sheet: sheet for sheet in sheets})
+        for option, box in self.boxes.items():
+            box.show_choice(getattr(options, option), getattr(found, option))
+        self._form.setRowVisible(self.boxes["sheet"], bool(sheets))
+        for option in _FOR_TEXT:
+            self._form.setRowVisible(self.boxes[option], not sheets and (is_file or option != "encoding"))
+        self._form.setRowVisible(self.skip_long_rows, not sheets)
+        is_found = options.skip_rows is None and found.skip_rows is not None
+        self.skip_rows.setSpecialValueText(f"{found.skip_rows} (found)" if is_found else "Automatic")
+        self.skip_rows.setValue(-1 if options.skip_rows is None else options.skip_rows)
+        self.keep_all_rows.setChecked(options.keep_all_rows)
+        self.skip_long_rows.setChecked(options.skip_long_rows)
+        self.blockSignals(False)

@@ -1,0 +1,187 @@
+"""What reading decided about a file, with a live preview and a way to overrule each choice."""
+
+import re
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFontDatabase, QHideEvent, QKeyEvent
+from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QWidget
+
+from engine.errors import UserError
+from engine.table import topics
+from engine.table.options import AUTOMATIC, ReadOptions, Source
+from engine.table.reading import Glimpse, Reading, glimpse, read_source
+from engine.table.schema import Kind
+from engine.words import counted
+from engine.work import Watch
+from gui.dataset.import_choices import ChoiceBox, ImportChoices
+from gui.theme import GAP
+from gui.widgets.buttons import button, primary_button
+from gui.widgets.grid import Grid
+from gui.widgets.labels import ElidedLabel, Label
+from gui.widgets.layouts import STRETCH, column, divider, panel, row, scrolling
+from gui.widgets.notice_bar import Notice, NoticeBar
+from gui.workspace import Workspace
+
+_JOB = "import preview"
+_SIDE_WIDTH = 360
+_KINDS: dict[object, str] = {Kind.NUMERIC: "Numbers", Kind.CATEGORICAL: "Categories", Kind.DATE: "Dates"}
+_WARNINGS = (topics.AMBIGUOUS, topics.STRAY)
+_ABOUT_THE_TARGET = (topics.GIVEAWAY, topics.NO_TARGET, topics.IGNORED)
+
+
+class ImportPanel(QWidget):
+    accepted = Signal(object)  # a Reading
+    dismissed = Signal()
+
+    def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._jobs = workspace.jobs
+        self._source = Source("")
+        self._options = AUTOMATIC
+        self._reading: Reading | None = None  # only while it matches the choices
+        self._column, self._column_title = 0, ""
+
+        self.title, self.status = ElidedLabel("", "heading"), Label(role="muted")
+        self.open_button = primary_button("Open", self._accept, "check")
+        self.cancel_button = button("Cancel", self.dismissed.emit)
+        self.choices = ImportChoices()
+        self.choices.changed.connect(lambda: self._read(self.choices.applied_to(self._options)))
+        self.reset_button = button("Back to automatic", lambda: self.show_source(self._source), role="link")
+        self.column_name = ElidedLabel("", "heading")
+        self.kind = ChoiceBox(
+            "Kind of the chosen column", "Text that is not of this kind becomes blank.", _KINDS
+        )
+        self.kind.activated.connect(self._choose_kind)
+        self.notices = NoticeBar()
+        self.preview = Grid("Preview of the table")
+        self.preview.cell_chosen.connect(lambda _, position: self._show_column(position))
+        self.preview.header_clicked.connect(self._show_column)
+        self.lines = QPlainTextEdit(readOnly=True)
+        self.lines.setAccessibleName("Lines of the file")
+        self.lines.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.lines.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        self._views = QStackedWidget()
+        self._views.addWidget(self.preview)
+        self._views.addWidget(self.lines)
+        hint = Label("Click a column of the preview to change how it is read.", "muted", wrap=True)
+        self._column_part = panel(
+            column(divider(), self.column_name, row(Label("Read as"), (self.kind, 1)), hint)
+        )
+        choices = column(
+            self.choices, row(self.reset_button, STRETCH), self._column_part, STRETCH, margin=2 * GAP
+        )
+        side = panel(column(scrolling(panel(choices))), "side")
+        side.setFixedWidth(_SIDE_WIDTH)
+        bar = row(
+            (self.title, 1), self.status, self.cancel_button, self.open_button, margin=(2 * GAP, GAP) * 2
+        )
+        shown = column(self.notices, (self._views, 1), margin=GAP)
+        self.setLayout(column(panel(bar, "bar"), (row(side, (shown, 1), gap=0), 1), gap=0))
+
+    def show_reading(self, reading: Reading) -> None:
+        self._jobs.cancel(_JOB)
+        self._source, self._options = reading.source, reading.options
+        self._show_table(reading)
+
+    def show_source(self, source: Source, options: ReadOptions = AUTOMATIC) -> None:
+        if source is not self._source:
+            self._source, self._column = source, 0
+            self._show_problem("", Glimpse(), options)
+        self._read(options)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.dismissed.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self.isHidden():  # put away, rather than behind another tab
+            self._jobs.cancel(_JOB)
+            self._reading = None
+            self.preview.show_cells((), 0, lambda row, column: "")
+        super().hideEvent(event)
+
+    def _read(self, options: ReadOptions) -> None:
+        source = self._source
+
+        def read(watch: Watch) -> Reading | tuple[str, Glimpse]:
+            try:
+                return read_source(source, options, watch)
+            except UserError as error:
+                line = re.match(r"Line ([\d,]+)", str(error))
+                return str(error), glimpse(
+                    source, options, int(line[1].replace(",", "")) if line else 1, watch
+                )
+
+        def show(result: Reading | tuple[str, Glimpse]) -> None:
+            if isinstance(result, Reading):
+                self._show_table(result)
+            else:
+                self._show_problem(*result, options)
+
+        def stop(message: str = "Reading was cancelled.") -> None:
+            self._show_state(None, "")
+            self._views.setEnabled(False)
+            self.notices.say(message, "warning", "Read again", lambda: self._read(options))
+
+        self._options = options
+        self._show_state(None, "Reading…")
+        self._views.setEnabled(False)
+        self._jobs.run(_JOB, f"Reading {source.name}", read, show, stop, stop)
+
+    def _show_state(self, reading: Reading | None, status: str) -> None:
+        self._reading = reading
+        self.title.setText(f"Import {self._source.name}")
+        self.status.setText(status)
+        self.open_button.setEnabled(reading is not None)
+        self.reset_button.setEnabled(self._options != AUTOMATIC)
+        self._views.setEnabled(True)
+
+    def _show_table(self, reading: Reading) -> None:
+        table, columns = reading.table, reading.table.columns
+        self._show_state(reading, f"{counted(table.row_count, 'row')} · {counted(len(columns), 'column')}")
+        self.choices.show_choices(reading.options, reading.decided, reading.sheets, bool(self._source.path))
+        self.notices.show_notices(
+            Notice(notice.text, "warning" if notice.topic in _WARNINGS else "info")
+            for notice in table.notices
+            if notice.topic not in _ABOUT_THE_TARGET
+        )
+        self.preview.show_cells(
+            [each.name for each in columns],
+            table.row_count,
+            lambda row, position: columns[position].field.show(columns[position].values[row]),
+            numeric=[position for position, each in enumerate(columns) if each.field.kind is Kind.NUMERIC],
+            row_headers=lambda row: f"{row + 1:,}",
+        )
+        self._views.setCurrentWidget(self.preview)
+        self._show_column(min(self._column, len(columns) - 1))
+
+    def _show_problem(self, message: str, seen: Glimpse, options: ReadOptions) -> None:
+        self._show_state(None, "")
+        self.choices.show_choices(options, ReadOptions(seen.encoding), seen.sheets, bool(self._source.path))
+        self.notices.show_notices([Notice(message, "error")] if message else [])
+        self.lines.setPlainText("\n".join(seen.lines))
+        self._views.setCurrentWidget(self.lines)
+        self._column_part.hide()
+
+    def _show_column(self, position: int) -> None:
+        if self._reading:
+            self._column, field = position, self._reading.table.columns[position].field
+            self._column_title = field.name
+            self.column_name.setText(field.name)
+            self.kind.show_choice(self._options.kinds.get(field.name), field.kind)
+            self._column_part.show()
+
+    def _choose_kind(self) -> None:
+        kinds = {name: kind for name, kind in self._options.kinds.items() if name != self._column_title}
+        if isinstance(self.kind.value, Kind):
+            kinds[self._column_title] = self.kind.value
+        self._read(replace(self._options, kinds=kinds))
+
+    def _accept(self) -> None:
+        self.accepted.emit(self._reading)
