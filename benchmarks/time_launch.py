@@ -19,7 +19,7 @@ def launch(what: str, caches: str) -> dict[str, float]:
         environment = {
             **os.environ,
             "TREEWRIGHT_HOME": home,
-            "NUMBA_CACHE_DIR": caches,
+            "XDG_CACHE_HOME": caches,
             "MPLCONFIGDIR": caches,
         }
         if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(environment):

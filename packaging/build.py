@@ -2,14 +2,16 @@
 
 import argparse
 import json
-import os
 import platform
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from importlib.metadata import version
 from pathlib import Path
+
+import platformdirs
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDER, PROGRAM = {
@@ -27,12 +29,11 @@ def build(output: Path) -> None:
 
 def try_out(program: Path) -> None:
     """Train with every learner and write every kind of file, in an empty folder."""
+    start = time.time()
     with tempfile.TemporaryDirectory() as folder:
-        kernels = Path(folder, "kernels")
 
         def run(*arguments: str) -> bytes:
-            environment = {**os.environ, "NUMBA_CACHE_DIR": str(kernels)}
-            return subprocess.check_output([program, *arguments], cwd=folder, env=environment)
+            return subprocess.check_output([program, *arguments], cwd=folder)
 
         cases = [(row % 101, "abc"[row % 3]) for row in range(ROWS)]
         lines = [f"{size},{kind},{'yes' if size > 50 and kind != 'c' else 'no'}" for size, kind in cases]
@@ -42,7 +43,8 @@ def try_out(program: Path) -> None:
                 run("train", "table.csv", "--learner", learner, "--save", "model.json", "--json")
             )
             assert result["test_accuracy"] > 0.98, (learner, result)
-        assert list(kernels.rglob("*.nbc")), "no compiled kernel was cached"
+        kernels = platformdirs.user_cache_path("treewright", appauthor=False).rglob("*.nbc")
+        assert any(kernel.stat().st_mtime >= start for kernel in kernels), "no compiled kernel was cached"
         run("predict", "model.json", "table.csv", "--output", "answers.xlsx")
         assert json.loads(run("describe", "answers.xlsx", "--json"))["rows"] == ROWS
         for suffix in ("png", "svg", "pdf", "dot", "txt", "py", "sql", "html"):

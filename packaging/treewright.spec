@@ -20,15 +20,13 @@ files = [
     for file in (ROOT / folder).rglob("*")
     if file.is_file() and file.suffix not in (".py", ".pyc")
 ]
-# numba keeps a compiled kernel only if its function comes from a real source file.
-kernels = [module_name(source) for source in sources if "@kernel" in source.read_text(encoding="utf-8")]
 
 analysis = Analysis(
     [str(ROOT / "main.py")],
     pathex=[str(ROOT)],
     datas=[*files, (str(ROOT / "LICENSE"), "."), *copy_metadata("treewright")],
     hiddenimports=[module_name(source) for source in sources],
-    module_collection_mode=dict.fromkeys(kernels, "py"),
+    module_collection_mode={"engine.kernels": "py"},  # numba caches only what comes from a source file
     hooksconfig={"matplotlib": {"backends": ["Agg", "svg", "pdf"]}},
     excludes=["tkinter", "pytest", "hypothesis", "mypy", "duckdb", "openpyxl", "IPython"],
 )

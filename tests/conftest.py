@@ -22,10 +22,8 @@ PATIENCE = 60
 
 @pytest.fixture(scope="session", autouse=True)
 def warm_kernels():
-    try:
-        from engine.learn.warm_up import warm_up
-    except ImportError:
-        return
+    from engine.learn.warm_up import warm_up
+
     warm_up()
 
 
