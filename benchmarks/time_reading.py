@@ -21,7 +21,7 @@ ROWS = 1_000_000
 def write_mixed_table(path: Path, rows: int) -> None:
     """Twenty columns: measurements, counts, categories, a date and a class, some with blanks."""
     random = np.random.default_rng(1)
-    columns: dict[str, object] = {"id": np.arange(1, rows + 1)}
+    columns: dict[str, np.ndarray] = {"id": np.arange(1, rows + 1)}
     for number in range(7):
         measured = random.normal(50, 20, rows).round(3)
         columns[f"measure {number}"] = np.where(random.random(rows) < 0.02 * (number % 2), np.nan, measured)

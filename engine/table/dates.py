@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from engine.arrays import Floats, Mask
+from engine.arrays import Array, Floats, Mask
 from engine.table.cells import watched
 from engine.work import UNWATCHED, Watch
 
@@ -105,7 +105,9 @@ class Dates:
 
     @staticmethod
     def of(texts: Sequence[str], watch: Watch = UNWATCHED) -> "Dates":
-        both = np.fromiter(map(_readings, watched(texts, watch)), np.dtype((np.float64, 2)), len(texts))
+        both: Array = np.fromiter(
+            map(_readings, watched(texts, watch)), np.dtype((np.float64, 2)), len(texts)
+        )
         return Dates(both[:, 0], both[:, 1])
 
     @property

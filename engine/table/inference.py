@@ -104,10 +104,12 @@ def type_columns(
 ) -> Typed:
     """Columns from cells. `declared` holds what the file's header says of each, where it says anything."""
     separator, fields = found.separator, list(declared) or [None] * len(names)
-    evidence = []
+    evidence: list[_Evidence] = []
     for name, column_cells, field in zip(names, cells, fields, strict=True):
         watch.step(len(evidence) / len(names) / 2)
-        evidence.append(_Evidence(name, column_cells, options.kinds.get(name, field and field.kind), watch))
+        evidence.append(
+            _Evidence(name, column_cells, options.kinds.get(name, field.kind if field else None), watch)
+        )
     numeric = [column for column in evidence if column.kind is Kind.NUMERIC]
     dated = [column for column in evidence if column.kind is Kind.DATE]
     decimal = _choice([column.numerals.lean for column in numeric], ",", ".") or found.decimal
@@ -187,7 +189,8 @@ def _numbers(
         )
         notices.append(Notice(text, column.name, topics.AMBIGUOUS))
     if numerals.units:
-        text = f"{quoted(column.name)} is read as numbers, without the {listed(sorted(numerals.units), 'and')} sign."
+        signs = listed(sorted(numerals.units), "and")
+        text = f"{quoted(column.name)} is read as numbers, without the {signs} sign."
         notices.append(Notice(text, column.name))
     return Column(field, column.cells.values(values)), notices + _stray_notices(column, values, "a number")
 

@@ -35,7 +35,9 @@ def is_stand_in(name: str) -> bool:
 def unique_names(header: Sequence[str]) -> tuple[list[str], list[Notice]]:
     """A name for every column, and notices about those that were missing or repeated."""
     given = [" ".join(trimmed(name).split()) for name in header]
-    taken, names, unnamed, repeated = set(given), [], [], []
+    taken, names = set(given), []
+    unnamed: list[str] = []
+    repeated: list[str] = []
     last_copy: dict[str, int] = {}
     for position, name in enumerate(given):
         if name and name not in last_copy:

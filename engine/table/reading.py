@@ -43,10 +43,6 @@ class Reading:
     sheets: tuple[str, ...] = ()
 
 
-class UnmatchedColumns(UserError):
-    """A file to predict has neither the model's column names nor its table's shape."""
-
-
 @dataclass(frozen=True, eq=False)
 class RawTable:
     """Rows to predict, with every cell as its file spells it."""

@@ -14,6 +14,10 @@ from engine.words import counted, listed
 _MOST_TITLE_ROWS = 100
 
 
+class UnmatchedColumns(UserError):
+    """A file to predict has neither the model's column names nor its table's shape."""
+
+
 def _key(text: str) -> str:
     return name_key(text).replace(" ", "")
 
@@ -60,14 +64,15 @@ def column_names(name: str, schema: Schema, header: Sequence[str] | None, width:
     features = [field.name for field in schema.features]
     if header and not (all(map(is_stand_in, features)) and set(header).isdisjoint(features)):
         return header
-    without_target = [title for title in schema.header if title != schema.target.name]
-    for names in (schema.header, without_target, features, [*features, schema.target.name]):
+    trained_on = schema.header or (*features, schema.target.name)
+    without_target = [title for title in trained_on if title != schema.target.name]
+    for names in (trained_on, without_target):
         if len(names) == width:
             return names
     if header:
         return header
     wanted = listed([quoted(title) for title in features], "and", most=4)
-    raise UserError(
+    raise UnmatchedColumns(
         f"{name} has no header that names {wanted}, and its {counted(width, 'column')} cannot be "
-        f"matched by position with the model's {len(features):,}."
+        f"matched by position with the training table's {len(trained_on):,}."
     )

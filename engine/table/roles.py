@@ -1,4 +1,4 @@
-"""Which column a new table predicts, which it leaves aside, and what the user should know about its target."""
+"""Which column a new table predicts, which it leaves aside, and what to know about its target."""
 
 import re
 from dataclasses import replace
@@ -203,7 +203,7 @@ def _default_target(table: Table, ignored: dict[str, str]) -> tuple[str | None, 
     usable = [column for column in usable if len(column.field.levels) <= MOST_CLASSES]
     keys = {column.name: " ".join(name_words(column.name)) for column in usable}
     is_coordinate = "x" in keys.values()
-    ranks = {}
+    ranks: dict[str, float] = {}
     for name, key in keys.items():
         key = key.removeprefix("is ").removeprefix("has ")
         if key in _OUTCOME_NAMES and not (key == "y" and is_coordinate):

@@ -98,7 +98,9 @@ def in_order(levels: list[str]) -> list[str]:
     if len(levels) > _MOST_SORTED:
         return levels
     if all(map(is_number, levels)):
-        return [levels[code] for code in np.lexsort((levels, Numerals.of(levels).values(".", False)))]
+        return [
+            levels[code] for code in np.lexsort((np.array(levels), Numerals.of(levels).values(".", False)))
+        ]
     return sorted(levels)
 
 
@@ -200,7 +202,8 @@ def spelling_notices(column: Column) -> list[Notice]:
         merges = [
             f"{quoted(spelling)} as {quoted(level)}" for spelling, level in column.field.aliases.items()
         ]
-        text = f"In {name}, spellings that differ only in case, spacing or a full stop are merged: {listed(merges, 'and', most=3)}."
+        examples = listed(merges, "and", most=3)
+        text = f"In {name}, spellings of the same word are merged: {examples}."
         notices.append(Notice(text, column.name, topics.CASE))
     return notices
 

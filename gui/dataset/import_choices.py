@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QSpinBox, QWidget
@@ -24,10 +25,10 @@ _SEPARATORS = {
     "^": "Caret",
 }
 # The option that each sets, its caption, its tooltip, and its values.
-_CHOICES: tuple[tuple[str, str, str, Mapping[object, str]], ...] = (
+_CHOICES: tuple[tuple[str, str, str, Mapping[Any, str]], ...] = (
     ("sheet", "Sheet", "The sheet with the largest table is read unless you choose another.", {}),
-    ("encoding", "Encoding", "Change this if accents or other scripts look wrong.", {**ENCODINGS}),
-    ("separator", "Separator", "What stands between the cells of a row.", {**_SEPARATORS}),
+    ("encoding", "Encoding", "Change this if accents or other scripts look wrong.", ENCODINGS),
+    ("separator", "Separator", "What stands between the cells of a row.", _SEPARATORS),
     (
         "quote",
         "Quotes",
@@ -55,20 +56,20 @@ _MOST_SKIPPED = 10_000
 class ChoiceBox(QComboBox):
     """Its first entry leaves the choice to the reader, and says what that found."""
 
-    def __init__(self, name: str, tip: str, labels: Mapping[object, str]) -> None:
+    def __init__(self, name: str, tip: str, labels: Mapping[Any, str]) -> None:
         super().__init__()
         self.setAccessibleName(name)
         self.setToolTip(plain_tip(tip))
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.offer(labels)
 
-    def offer(self, labels: Mapping[object, str]) -> None:
+    def offer(self, labels: Mapping[Any, str]) -> None:
         self._labels, self._values = labels, [None, *labels]
         self.clear()
         self.addItems(["Automatic", *labels.values()])
 
     @property
-    def value(self) -> object:
+    def value(self) -> Any:
         return self._values[self.currentIndex()]
 
     def show_choice(self, chosen: object, found: object) -> None:
@@ -108,7 +109,7 @@ class ImportChoices(QWidget):
     def applied_to(self, options: ReadOptions) -> ReadOptions:
         return replace(
             options,
-            **{option: box.value for option, box in self.boxes.items()},  # type: ignore[arg-type]
+            **{option: box.value for option, box in self.boxes.items()},
             skip_rows=None if self.skip_rows.value() < 0 else self.skip_rows.value(),
             keep_all_rows=self.keep_all_rows.isChecked(),
             skip_long_rows=self.skip_long_rows.isChecked(),

@@ -1,9 +1,9 @@
 """Delimited and space-aligned text. The regular blocks of a large file go through pandas' C reader."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import accumulate, islice
 from typing import Any
 
@@ -20,7 +20,8 @@ from engine.table.table import code_type
 from engine.work import Watch, in_parallel
 
 _FEW_BLOCKS = 2  # read sooner than pandas is imported
-_FIRST_LINES = 1_000
+_FIRST_CELLS = 20_000
+_LATER_LINES_BY_WIDTH = 2_000  # so that about as many cells again come from later blocks
 
 
 def delimited_page(name: str, blocks: list[str], options: ReadOptions) -> Page:
@@ -53,89 +54,91 @@ def _read_body(
         return quick or gather(name, dialect.rows(name, block, first_line), shape, watch)
 
     body = Body.join(in_parallel(read, range(len(blocks)), watch.part(0, 0.9), pays=bool(plan)), watch)
-    return replace(body, decimal="," if plan and plan["decimal"] == "," else None)
+    return replace(body, decimal="," if plan and plan.decimal == "," else None)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What pandas should make of the columns."""
+
+    decimal: str
+    blanks: Mapping[int, list[str]]  # for each column to read as numbers, its blank texts; the rest stay text
 
 
 def _plan(
     name: str, blocks: Sequence[str], dialect: Dialect, decimal: str | None, shape: Shape, watch: Watch
-) -> dict[str, Any] | None:
-    """What pandas should make of each column, going by rows from all over the file."""
+) -> _Plan | None:
+    """Going by rows from all over the file."""
     if dialect.separator == ALIGNED or not dialect.separator.isascii():
         return None
-    rows = list(islice(dialect.rows(name, blocks[0]), shape.after_line + _FIRST_LINES))
-    for block in blocks[1:]:
+    rows = list(islice(dialect.rows(name, blocks[0]), shape.after_line + _FIRST_CELLS // shape.width + 5))
+    for block in blocks[1 :: 1 + len(blocks) * shape.width // _LATER_LINES_BY_WIDTH]:
         with suppress(UserError):  # these few lines may stop inside a quoted cell
             rows += dialect.rows(name, block[: end_of_line(block, 10)], shape.after_line + 1)
-    sample = gather(name, rows, replace(shape, skip_long_rows=True), watch)
-    numerals = [Numerals.of(cells.clean, watch) for cells in sample.columns]
+    sample = gather(name, rows, replace(shape, skip_long_rows=True), watch).columns
+    numerals = [Numerals.of(cells.clean, watch) for cells in sample]
     decimal = decimal or ("," if sum(np.sign(column.lean) for column in numerals) > 0 else ".")
-    has_bare_numbers = decimal != dialect.separator and not shape.as_text
-    dtypes: dict[int, object] = {}
-    marks: dict[int, list[str]] = {}
-    for position, cells in enumerate(sample.columns):
-        blanks = [
-            text for text, clean in zip(cells.texts, cells.clean, strict=True) if is_blank_number(clean)
-        ]
-        filled = [clean for clean in cells.clean if not is_blank_number(clean)]
-        # Few distinct texts are cheap to keep, and might be categories: 1, 2, 3 and, much later, "more".
-        repeats = len(cells.texts) < len(cells) / 20
-        if not has_bare_numbers or repeats or not filled or not _are_plain(filled, decimal, dialect):
-            dtypes[position] = "category" if repeats else object
-        else:
-            marks[position] = blanks or [""]
-    return {"dtype": dtypes, "na_values": marks, "decimal": decimal if has_bare_numbers else "."}
+    if shape.as_text or decimal == dialect.separator:
+        return _Plan(".", {})
+    blanks = {
+        position: [text for text in cells.texts if is_blank_number(text.strip())] or [""]
+        for position, (cells, read) in enumerate(zip(sample, numerals, strict=True))
+        if _are_plain(cells.clean, read, decimal, dialect)
+    }
+    return _Plan(decimal, blanks)
 
 
-def _are_plain(texts: Sequence[str], decimal: str, dialect: Dialect) -> bool:
+def _are_plain(texts: Sequence[str], numerals: Numerals, decimal: str, dialect: Dialect) -> bool:
     """Whether these are numbers that nothing elsewhere in the file could give another meaning."""
-    numerals = Numerals.of(texts)
-    if numerals.units or not numerals.readable.all() or any(map(is_code, texts)):
+    numbers = [text for text in texts if not is_blank_number(text)]
+    if not numbers or numerals.units or numerals.readable.sum() < len(numbers) or any(map(is_code, numbers)):
         return False
-    if any(("," if decimal == "." else ".") in text for text in texts):
+    if any(("," if decimal == "." else ".") in text for text in numbers):
         return False
     is_unsure = numerals.unsure_comma.any() or (numerals.unsure_point.any() and dialect.separator == ";")
     return numerals.lean != 0 or not is_unsure
 
 
-def _read_regular(
-    block: str, first_line: int, dialect: Dialect, width: int, plan: dict[str, Any]
-) -> Body | None:
+def _read_regular(block: str, first_line: int, dialect: Dialect, width: int, plan: _Plan) -> Body | None:
     """None unless every line of the block is one whole row."""
     import pandas as pd
 
-    content = dialect.marked(block).encode()
-    options = dialect.csv_options | ({"delimiter": r"\s+"} if dialect.separator == SPACES else {})
+    content = dialect.marked(block).encode(errors="replace")
+    options: dict[str, Any] = {
+        **dialect.csv_options,
+        "delimiter": r"\s+" if dialect.separator == SPACES else dialect.csv_options["delimiter"],
+        "dtype": {position: object for position in range(width) if position not in plan.blanks},
+        "na_values": plan.blanks,
+    }
     try:
-        frame = pd.read_csv(
-            io.BytesIO(content), header=None, keep_default_na=False, low_memory=False, **options, **plan
+        frame: pd.DataFrame = pd.read_csv(
+            io.BytesIO(content),
+            header=None,
+            keep_default_na=False,
+            low_memory=False,
+            decimal=plan.decimal,
+            **options,
         )
     except (ValueError, IndexError):
         return None
     rows = len(frame)
     if frame.shape[1] != width or b"\0" in content or rows != block.count("\n") + (not block.endswith("\n")):
         return None
-    columns, wordy = [], set()
+    columns, still_numbers = [], {}
     for position, (_, series) in enumerate(frame.items()):
-        if isinstance(series.dtype, pd.CategoricalDtype):
-            cells = Cells(series.array.categories.tolist(), series.array.codes.copy())  # type: ignore[attr-defined]
-        elif position in plan["dtype"]:
-            codes, texts = pd.factorize(series.to_numpy())
-            cells = Cells(texts.tolist(), codes.astype(code_type(len(texts))))
-        elif (
-            series.dtype.kind in "if"
-            and not np.isinf(numbers := series.to_numpy(np.float64, copy=True)).any()
-        ):
-            is_blank = np.isnan(numbers)
-            marks = [max(plan["na_values"][position], key=len)] if is_blank.any() else []
-            cells = Cells(marks, is_blank.astype(np.int8) + np.int8(NUMBER), numbers)
-        else:
-            wordy.add(position)
-            continue
-        columns.append(cells)
-    if wordy:  # text has turned up among numbers
-        dtypes = plan["dtype"] | dict.fromkeys(wordy, object)
-        blanks = {position: marks for position, marks in plan["na_values"].items() if position not in wordy}
-        return _read_regular(block, first_line, dialect, width, plan | {"dtype": dtypes, "na_values": blanks})
+        values = series.to_numpy()
+        if position not in plan.blanks:
+            codes, texts = pd.factorize(values)
+            columns.append(Cells(texts.tolist(), codes.astype(code_type(len(texts)))))
+        elif values.dtype.kind in "if" and not np.isinf(values).any():
+            still_numbers[position] = plan.blanks[position]
+            is_blank = np.isnan(values)
+            marks = [max(plan.blanks[position], key=len)] if is_blank.any() else []
+            columns.append(
+                Cells(marks, is_blank.astype(np.int8) + np.int8(NUMBER), values.astype(np.float64))
+            )
+    if len(columns) < width:  # text has turned up among numbers
+        return _read_regular(block, first_line, dialect, width, replace(plan, blanks=still_numbers))
     # pandas fills a short row up without a word, which always leaves its last cell blank.
     if any(map(is_blank_number, columns[-1].texts)) and _separators(content, dialect) != rows * (width - 1):
         return None

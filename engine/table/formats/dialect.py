@@ -156,7 +156,8 @@ def _fit(name: str, dialect: Dialect, sample: str) -> float:
     lone = widths.pop(1, 0)
     if not widths or lone > max(len(rows) / 2, 3):
         return 0
-    width, even = widths.most_common(1)[0]
+    width, count = widths.most_common(1)[0]
+    even = float(count)
     if dialect.separator.startswith(SPACES):
         # One column of phrases splits too, but under a heading that does not.
         if even < 0.7 * len(rows) or (width == 2 and lone):

@@ -65,10 +65,8 @@ class Workbook:
     def _sheet(self, name: str) -> CalamineSheet:
         with _reported(f"{self._title(name)} cannot be read"):
             sheet = self._book.get_sheet_by_name(name, load_merged_cells=self._has_merges)
-        if sheet.height * sheet.width > MOST_SHEET_CELLS:
-            raise UserError(
-                f"{self._title(name)} spans {sheet.height * sheet.width:,} cells; the limit is {MOST_SHEET_CELLS:,}."
-            )
+        if (span := sheet.height * sheet.width) > MOST_SHEET_CELLS:
+            raise UserError(f"{self._title(name)} spans {span:,} cells; the limit is {MOST_SHEET_CELLS:,}.")
         return sheet
 
 
@@ -107,7 +105,7 @@ def _rows(sheet: CalamineSheet) -> Iterator[Row]:
     }
     held: dict[int, tuple[int, Cell]] = {}
     for number, row in enumerate(sheet.iter_rows()):
-        cells = [cell if type(cell) in (str, float) else _plain(cell) for cell in row]
+        cells = [cell if isinstance(cell, (str, float)) else _plain(cell) for cell in row]
         for position in range(len(cells)) if last_row_of else ():
             if (number, position) in last_row_of:
                 held[position] = last_row_of[number, position], cells[position]
