@@ -35,7 +35,9 @@ def _ranked(predictor: Predictor, amounts: Floats, measure: str) -> Importance:
 def tree_importance(tree: Tree) -> Importance:
     splits = ~tree.is_leaf
     removed = np.bincount(tree.column[splits], impurity_removed(tree)[splits], len(tree.schema.features))
-    return _ranked(tree, removed / (removed.sum() or 1), "Share of the impurity that its splits remove")
+    return _ranked(
+        tree, removed / (removed.sum() or 1), "Each column's share of the impurity that the splits remove."
+    )
 
 
 def permutation_importance(
@@ -54,11 +56,13 @@ def permutation_importance(
             shuffled = [*cases[:position], random.permutation(values), *cases[position + 1 :]]
             lost[position] += intact - score_of(actual, outputs_of(predictor, shuffled), is_regression=False)
     where = counted(len(rows), "unseen row" if trial.held_out else "training row")
-    return _ranked(predictor, lost / SHUFFLES, f"Accuracy lost when it is shuffled, on {where}")
+    return _ranked(predictor, lost / SHUFFLES, f"Accuracy lost when a column is shuffled, on {where}.")
 
 
 def importance(model: Model, watch: Watch = UNWATCHED) -> Importance | None:
     """None for an SVM that was opened without its rows."""
     if model.tree is not None:
         return tree_importance(model.tree)
-    return model.trial and permutation_importance(model.predictor, model.trial, model.settings.seed, watch)
+    if model.trial is None:
+        return None
+    return permutation_importance(model.predictor, model.trial, model.settings.seed, watch)

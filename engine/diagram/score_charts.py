@@ -1,0 +1,246 @@
+"""Charts of how well a model does. matplotlib is loaded by the first one drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.diagram.chart import add_legend, new_chart, shorten
+from engine.diagram.palette import Colours, class_colour
+from engine.evaluate.compare import Contender, Standing
+from engine.evaluate.curves import Curve, precision_recall_curves, roc_curves
+from engine.evaluate.importance import Importance
+from engine.evaluate.model import Model, Trial
+from engine.evaluate.search import Point, Search
+from engine.learn.settings import COMPACT_LEAVES
+from engine.learn.svm import THE_REST, Svm
+from engine.words import percent, short_number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+    from matplotlib.figure import Figure
+
+MOST_BARS = 14
+MOST_DOTS = 3_000
+MOST_TICKS = 11
+DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)))  # so that colour is not the only cue
+
+
+def _as_percent(axis: Axis) -> None:
+    axis.set_major_formatter(lambda value, _: f"{round(value * 100, 3):g}%")
+
+
+def roc_chart(trial: Trial, classes: Sequence[str], codes: Sequence[int], colours: Colours) -> Figure:
+    figure, axes = new_chart(colours)
+    axes.plot([0, 1], [0, 1], color=colours.border, linewidth=1)
+    _draw_curves(axes, roc_curves(trial.actual, trial.outputs, codes), classes, "AUC", "lower right")
+    axes.set(xlabel="False positive rate", ylabel="True positive rate")
+    return figure
+
+
+def precision_recall_chart(
+    trial: Trial, classes: Sequence[str], codes: Sequence[int], colours: Colours
+) -> Figure:
+    figure, axes = new_chart(colours)
+    curves = precision_recall_curves(trial.actual, trial.outputs, codes)
+    _draw_curves(axes, curves, classes, "average", "lower left", steps=True)
+    axes.set(xlabel="Recall", ylabel="Precision")
+    return figure
+
+
+def _draw_curves(
+    axes: Axes, curves: list[Curve], classes: Sequence[str], area: str, corner: str, steps: bool = False
+) -> None:
+    lines = [
+        axes.plot(
+            curve.x,
+            curve.y,
+            color=class_colour(curve.code),
+            linestyle=DASHES[place % len(DASHES)],
+            drawstyle="steps-post" if steps else "default",
+        )[0]
+        for place, curve in enumerate(curves)
+    ]
+    labels = [f"{shorten(classes[curve.code], 16)} ({area} {curve.area:.3f})" for curve in curves]
+    add_legend(axes, lines, labels, loc=corner, handlelength=2)
+    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    _as_percent(axes.xaxis)
+    _as_percent(axes.yaxis)
+
+
+def predicted_chart(trial: Trial, target: str, colours: Colours) -> Figure:
+    """Predicted against actual, for a fixed sample of the rows where there are many."""
+    figure, axes = new_chart(colours)
+    rows = len(trial.actual)
+    shown = np.random.default_rng(0).choice(rows, min(rows, MOST_DOTS), replace=False)
+    actual, predicted = trial.actual[shown], trial.outputs[shown, 0]
+    ends = [min(actual.min(), predicted.min()), max(actual.max(), predicted.max())]
+    (exact,) = axes.plot(ends, ends, color=colours.muted, linewidth=1)
+    dots = axes.scatter(
+        actual, predicted, 16, colours.accent, alpha=0.6 if rows < 500 else 0.25, linewidths=0
+    )
+    sample = "unseen rows" if rows <= MOST_DOTS else f"{MOST_DOTS:,} of {rows:,} unseen rows"
+    add_legend(axes, [dots, exact], [sample, "exactly right"], loc="upper left")
+    axes.set(xlabel=f"Actual {shorten(target)}", ylabel=f"Predicted {shorten(target)}")
+    return figure
+
+
+def _bars(
+    axes: Axes, names: Sequence[str], amounts: Floats, texts: Sequence[str], fills: Sequence[str]
+) -> None:
+    bars = axes.barh(range(len(names)), amounts, 0.66, color=fills)
+    axes.bar_label(bars, texts, padding=3)
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(max(len(names), 6) - 0.4, -0.6)
+    axes.margins(x=0.22)
+    axes.set_xticks([])
+    axes.tick_params(axis="y", length=0)
+    axes.spines["bottom"].set_visible(False)
+
+
+def importance_chart(importance: Importance, colours: Colours) -> Figure:
+    figure, axes = new_chart(colours)
+    amounts = importance.amounts[:MOST_BARS].clip(min=0)
+    names = [shorten(name, 20) for name in importance.names[:MOST_BARS]]
+    _bars(axes, names, amounts, [percent(amount) for amount in amounts], [colours.accent] * len(names))
+    axes.set_xlim(0, 1.25 * amounts.max(initial=0) or 1)
+    return figure
+
+
+def weights_chart(svm: Svm, chosen: int, colours: Colours) -> Figure:
+    """A linear SVM's heaviest weights. A positive one speaks for the chosen class."""
+    from matplotlib.patches import Patch
+
+    figure, axes = new_chart(colours)
+    names, weights = svm.scaling.input_names(svm.schema), svm.class_input_weights()[chosen]
+    others = [int(code) for code in np.flatnonzero(svm.known) if code != chosen]
+    towards, classes = (chosen, others[0] if len(others) == 1 else THE_REST), svm.schema.classes
+    heaviest = np.argsort(-np.abs(weights), kind="stable")[:MOST_BARS]
+    fills = [class_colour(code) if code >= 0 else colours.muted for code in towards]
+    _bars(
+        axes,
+        [shorten(names[place], 36) for place in heaviest],
+        weights[heaviest],
+        [f"{weights[place]:+.2f}".replace("-", "−") for place in heaviest],
+        [fills[int(weights[place] < 0)] for place in heaviest],
+    )
+    axes.use_sticky_edges = False
+    axes.margins(x=0.12)
+    axes.axvline(0, color=colours.border, linewidth=1)
+    axes.spines["left"].set_visible(False)
+    labels = [f"for {shorten(classes[code])}" if code >= 0 else "for the others" for code in towards]
+    add_legend(
+        axes,
+        [Patch(color=fill) for fill in fills[::-1]],
+        labels[::-1],
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        ncols=2,
+    )
+    return figure
+
+
+def search_chart(search: Search, chosen: Point | None, colours: Colours) -> Figure:
+    """Loss against the setting, simplest model first. A point's x is its position in `search.points`."""
+    figure, axes = new_chart(colours)
+    points, places = search.points, np.arange(len(search.points))
+    losses, errors = np.array([(point.cv_loss, point.cv_error) for point in points]).T
+    axes.fill_between(
+        places, (losses - errors).clip(min=0), losses + errors, color=colours.accent, alpha=0.15, linewidth=0
+    )
+    lines = {
+        "training": axes.plot(
+            [point.train_loss for point in points], color=colours.muted, linewidth=1.4, linestyle=DASHES[1]
+        )
+    }
+    if points[0].test_loss is not None:
+        held_out = np.array([point.test_loss for point in points], np.float64)
+        lines["held-out"] = axes.plot(
+            held_out, color=colours.warning, linewidth=1.4, marker="s", markersize=3
+        )
+    lines["cross-validation"] = axes.plot(losses, color=colours.accent, marker="o")
+    add_legend(
+        axes,
+        [line for (line,) in lines.values()],
+        list(lines),
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=3,
+        handlelength=1.8,
+    )
+    _mark_choices(axes, search, colours)
+    if chosen is not None:
+        axes.axvspan(
+            points.index(chosen) - 0.5, points.index(chosen) + 0.5, color=colours.selection, zorder=0
+        )
+    texts = [short_number(point.value) for point in points]
+    stride = -(-len(points) * max(2, *map(len, texts)) // (4 * MOST_TICKS))
+    axes.set_xticks(places[::stride], texts[::stride])
+    axes.set(xlabel=str(search.knob), xlim=(-0.6, len(points) - 0.4))
+    axes.set_ylabel("RMSE" if search.is_regression else "Zero-one loss")
+    axes.margins(y=0.1)
+    axes.grid(axis="y")
+    if not search.is_regression:
+        _as_percent(axes.yaxis)
+        axes.set_ylim(top=max(axes.get_ylim()[1], 0.01))
+        axes.set_ylim(bottom=max(axes.get_ylim()[0], -0.04 * axes.get_ylim()[1]))
+    return figure
+
+
+def _mark_choices(axes: Axes, search: Search, colours: Colours) -> None:
+    marks = [(search.best, "best", 10)]
+    if search.simplest is not search.best:
+        marks.append((search.simplest, "simplest", 24))
+    for point, word, rise in marks:
+        spot = (search.points.index(point), point.cv_loss)
+        axes.plot(*spot, marker="o", markersize=11, markerfacecolor="none", markeredgecolor=colours.text)
+        axes.annotate(word, spot, (0, rise), textcoords="offset points", ha="center", annotation_clip=False)
+
+
+def sizes_chart(model: Model, colours: Colours) -> Figure:
+    """The score on unseen rows against the leaves allowed, with the model's own size marked."""
+    figure, axes = new_chart(colours)
+    estimates = [size.estimate for size in model.size_scores if size.estimate]
+    scores = [estimate.score for estimate in estimates]
+    lows, highs = zip(*(each.interval or (each.score, each.score) for each in estimates), strict=True)
+    axes.fill_between(COMPACT_LEAVES, lows, highs, color=colours.accent, alpha=0.15, linewidth=0)
+    axes.plot(COMPACT_LEAVES, scores, color=colours.accent)
+    leaves = model.settings.leaves
+    axes.plot(leaves, scores[COMPACT_LEAVES.index(leaves)], "o", markersize=7, color=colours.text)
+    axes.set_xticks([2, 8, 16, 24, 32])
+    axes.locator_params(axis="y", nbins=4)
+    axes.grid(axis="y")
+    measure = "RMSE" if model.schema.is_regression else "Accuracy"
+    axes.set_xlabel("Leaves", labelpad=1)
+    figure.suptitle(f"{measure} on unseen rows", x=0.04, ha="left", color=colours.muted, size="medium")
+    if not model.schema.is_regression:
+        _as_percent(axes.yaxis)
+    return figure
+
+
+def standings_chart(
+    standings: Sequence[tuple[Contender, Standing]], is_regression: bool, colours: Colours
+) -> Figure:
+    """Each learner's score, give or take the spread of its folds."""
+    figure, axes = new_chart(colours)
+    for place, (contender, standing) in enumerate(standings):
+        ink = colours.accent if contender.settings else colours.muted
+        low, high = max(standing.score - standing.spread, 0), standing.score + standing.spread
+        axes.plot(
+            [low, high if is_regression else min(high, 1)], [place, place], color=ink, alpha=0.35, linewidth=4
+        )
+        axes.plot(standing.score, place, "o", color=ink, markersize=7)
+        if contender.settings is None:
+            axes.axvline(standing.score, color=colours.muted, linewidth=1, linestyle=DASHES[2], zorder=1)
+    axes.set_yticks(range(len(standings)), [contender.name for contender, _ in standings])
+    axes.set_ylim(len(standings) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="y")
+    axes.set_xlabel("RMSE (lower is better)" if is_regression else "Accuracy")
+    if not is_regression:
+        _as_percent(axes.xaxis)
+    return figure

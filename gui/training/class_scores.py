@@ -1,0 +1,104 @@
+"""The confusion matrix and each class's scores."""
+
+import math
+from collections.abc import Sequence
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QAbstractItemView, QWidget
+
+from engine.diagram.chart import shorten
+from engine.diagram.palette import tint
+from engine.evaluate.scores import ClassScores
+from engine.words import counted, percent
+from gui import theme
+from gui.widgets.grid import Grid
+from gui.widgets.labels import ElidedLabel, Label
+from gui.widgets.layouts import STRETCH, column, row
+
+NEW_CLASS = "(new class)"
+NO_FIGURE = "–"
+NARROWEST_CELL = 44
+
+
+def fit_height(grid: Grid, rows: int) -> None:
+    """As high as its rows, so that a small table leaves no empty box below it."""
+    row_height = grid.verticalHeader().defaultSectionSize()
+    header = grid.horizontalHeader().sizeHint().height()
+    grid.setMinimumHeight(header + min(rows, 2) * row_height + 4)
+    grid.setMaximumHeight(header + rows * row_height + 4 + grid.horizontalScrollBar().sizeHint().height())
+
+
+class ClassTables(QWidget):
+    cell_chosen = Signal(int, int)  # actual, predicted
+    class_chosen = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.matrix, self.per_class = Grid("Confusion matrix"), Grid("Scores of each class")
+        self.matrix.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectItems)
+        self.matrix.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.matrix.setAlternatingRowColors(False)
+        self.matrix.cell_chosen.connect(self.cell_chosen)
+        self.per_class.row_chosen.connect(self.class_chosen)
+        hint = ElidedLabel("Actual down, predicted across. Click a cell for its rows.", "muted")
+        self.setLayout(
+            column(
+                column(Label("Confusion matrix", "heading"), hint, gap=0),
+                (self.matrix, 300),
+                row(Label("Each class", "heading"), margin=(0, theme.GAP, 0, 0)),
+                (self.per_class, 200),
+                STRETCH,
+            )
+        )
+
+    def show_scores(self, scores: ClassScores, classes: Sequence[str]) -> None:
+        self._show_matrix(scores, classes)
+        figures = (scores.precision, scores.recall, scores.f1)
+
+        def text(code: int, place: int) -> str:
+            if place == len(figures):
+                return f"{scores.support[code]:,}"
+            return NO_FIGURE if math.isnan(figures[place][code]) else percent(figures[place][code])
+
+        def tip(code: int, place: int) -> str:
+            return (
+                f"Of the rows that it calls “{classes[code]}”, the share that are.",
+                f"Of the rows that are “{classes[code]}”, the share that it finds.",
+                "Precision and recall in one figure: their harmonic mean.",
+                f"Unseen rows that are “{classes[code]}”.",
+            )[place]
+
+        headers = ("Precision", "Recall", "F1", "Rows")
+        self.per_class.show_cells(
+            headers, len(classes), text, range(4), lambda code: shorten(classes[code], 16), tip=tip
+        )
+        fit_height(self.per_class, len(classes))
+
+    def _show_matrix(self, scores: ClassScores, classes: Sequence[str]) -> None:
+        counts = scores.confusion
+        actual = [*classes, NEW_CLASS] if counts[-1].any() else classes
+        totals = counts.sum(axis=1)
+
+        def fill(down: int, across: int) -> str | None:
+            if not counts[down, across]:
+                return None
+            colours = theme.colours()
+            strength = 0.1 + 0.3 * math.sqrt(counts[down, across] / totals[down])
+            return tint(colours.accent if down == across else colours.danger, colours, strength)
+
+        self.matrix.show_cells(
+            [shorten(word, 16) for word in classes],
+            len(actual),
+            lambda down, across: f"{counts[down, across]:,}",
+            numeric=range(len(classes)),
+            row_headers=lambda down: shorten(actual[down], 16),
+            fill=fill,
+            tip=lambda down, across: cell_words(int(counts[down, across]), actual[down], classes[across]),
+            bold=lambda down, across: down == across,
+        )
+        self.matrix.horizontalHeader().setMinimumSectionSize(NARROWEST_CELL)
+        fit_height(self.matrix, len(actual))
+
+
+def cell_words(count: int, actual: str, predicted: str) -> str:
+    return f"{counted(count, 'row')} of “{actual}”, predicted as “{predicted}”"

@@ -1,0 +1,241 @@
+"""Every learner on the same folds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from PySide6.QtCore import Signal
+
+from engine.diagram.score_charts import standings_chart
+from engine.evaluate.compare import (
+    BASELINE,
+    FOREST,
+    Contender,
+    Standing,
+    comparison_folds,
+    contenders,
+    standing_of,
+)
+from engine.evaluate.forest import forest_words
+from engine.evaluate.headline import model_name
+from engine.evaluate.model import Validation
+from engine.evaluate.plan import Folds
+from engine.learn.settings import Settings
+from engine.table.table import Table
+from engine.words import percent, short_number
+from gui.training.class_scores import NO_FIGURE, fit_height
+from gui.training.trainer import Trainer
+from gui.widgets.buttons import button
+from gui.widgets.chart_view import ChartView
+from gui.widgets.empty_state import EmptyState
+from gui.widgets.grid import Grid
+from gui.widgets.labels import Label
+from gui.widgets.layouts import column, panel, row
+from gui.widgets.lazy_page import LazyPage
+from gui.widgets.notice_bar import Notice, NoticeBar
+from gui.workspace import Workspace
+
+JOB = "compare"
+
+
+@dataclass(eq=False)
+class _Contest:
+    table: Table
+    validation: Validation
+    settings: Settings
+    entries: list[Contender]
+    folds: Folds | None = None
+    standings: dict[Contender, Standing] = field(default_factory=dict)
+    problems: dict[Contender, str] = field(default_factory=dict)
+
+    @property
+    def waiting(self) -> list[Contender]:
+        """The quick ones first."""
+        forest, *learners, baseline = self.entries
+        return [each for each in (baseline, *learners, forest) if each not in self.standings | self.problems]
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 0.001:
+        return "< 1 ms"
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:,.1f} s"
+
+
+class ComparePage(LazyPage):
+    learner_adopted = Signal()
+
+    def __init__(self, workspace: Workspace, trainer: Trainer, is_ready: Callable[[], bool]) -> None:
+        super().__init__()
+        self._workspace, self._trainer, self._is_ready = workspace, trainer, is_ready
+        self._contest: _Contest | None = None
+        self._problem = ""
+        self.empty = EmptyState(
+            "compare", "Which learner suits this table?", "", "Compare the learners", self.start
+        )
+        self.notices, self.grid = NoticeBar(), Grid("The learners compared")
+        self.summary, self.chart = (
+            Label(role="muted", wrap=True),
+            ChartView(workspace, "The learners compared"),
+        )
+        self.again = button("Compare again", self.start, "refresh")
+        self.use = button(
+            "Use this learner", self._adopt, tip="Train the selected learner, and show its model"
+        )
+        self._results = panel(column((self.grid, 100), (self.chart, 1)))
+        top = row((self.summary, 1), self.use, self.again)
+        self._body = panel(column(top, self.notices, (self._results, 1), margin=(16, 8, 16, 8)))
+        self.setLayout(column(self.empty, self._body))
+        self.grid.row_chosen.connect(self._offer_use)
+        self.grid.activated.connect(self._adopt)
+        self.follow(workspace.table_changed, workspace.settings_changed)
+        workspace.opened.connect(self._forget)
+        workspace.table_changed.connect(lambda: workspace.jobs.cancel(JOB))
+
+    def start(self) -> None:
+        workspace, table = self._workspace, self._workspace.table
+        if table is None or table.target is None or not self._is_ready():
+            return
+        contest = _Contest(
+            table, workspace.validation, workspace.settings, contenders(table, workspace.settings)
+        )
+        self._contest, self._problem = contest, ""
+
+        def begin(folds: Folds) -> None:
+            contest.folds = folds
+            self._run_next(contest, folds)
+
+        workspace.jobs.run(
+            JOB,
+            "Dealing the folds",
+            lambda _: comparison_folds(table, contest.validation),
+            begin,
+            self._refuse,
+            self.invalidate,
+        )
+        self.invalidate()
+
+    def _run_next(self, contest: _Contest, folds: Folds) -> None:
+        """One job for each learner, so that its row fills as soon as it is known."""
+        self.invalidate()
+        if not contest.waiting:
+            return
+        entry = contest.waiting[0]
+
+        def record(result: Standing | str) -> None:
+            if isinstance(result, str):
+                contest.problems[entry] = result
+            else:
+                contest.standings[entry] = result
+            self._run_next(contest, folds)
+
+        label = f"Comparing: {entry.name}"
+        self._workspace.jobs.run(
+            JOB,
+            label,
+            lambda watch: standing_of(entry, contest.table, folds, watch),
+            record,
+            record,
+            self.invalidate,
+        )
+
+    def _refuse(self, problem: str) -> None:
+        self._contest, self._problem = None, problem
+        self.invalidate()
+
+    def _forget(self) -> None:
+        self._refuse("")
+
+    def _is_stale(self, contest: _Contest) -> bool:
+        workspace = self._workspace
+        tried = [contest.settings, *(entry.settings for entry in contest.entries)]
+        same_rows = contest.table is workspace.table and contest.validation == workspace.validation
+        return not same_rows or workspace.settings not in tried
+
+    def refresh(self) -> None:
+        contest, table = self._contest, self._workspace.table
+        self.empty.setVisible(contest is None)
+        self._body.setVisible(contest is not None)
+        if contest is None:
+            story = "All run on the same folds, between always guessing and a random forest as a yardstick."
+            self.empty.set_text(
+                "Which learner suits this table?",
+                self._problem or (story if table else "Open a table to compare the learners on it."),
+            )
+            self.empty.button.setEnabled(table is not None and table.target is not None)
+            return
+        is_stale, is_running = self._is_stale(contest), self._workspace.jobs.is_running(JOB)
+        notices = [
+            Notice(f"{entry.name}: {problem}", "warning") for entry, problem in contest.problems.items()
+        ]
+        if is_stale:
+            notices.insert(
+                0,
+                Notice(
+                    "Out of date: the table or the settings have changed.",
+                    "warning",
+                    "Compare again",
+                    self.start,
+                ),
+            )
+        self.notices.show_notices(notices)
+        self._results.setEnabled(not is_stale)
+        if folds := contest.folds:
+            self.summary.setText(f"By {folds.description}. Size and time are for one fold.")
+        self._show_standings(contest, is_running)
+        self._offer_use()
+
+    def _show_standings(self, contest: _Contest, is_running: bool) -> None:
+        is_regression = not contest.table.outcome.field.has_levels
+        show = short_number if is_regression else percent
+        entries, standings = contest.entries, dict(contest.standings)
+        scores = [standings[entry].score for entry in entries if entry.settings and entry in standings]
+        best = (min if is_regression else max)(scores, default=None)
+        about = {
+            FOREST: forest_words(contest.table, len(contest.folds.rows) if contest.folds else 0),
+            BASELINE: "the mean" if is_regression else "the commonest class",
+        }
+
+        def text(at: int, place: int) -> str:
+            entry, standing = entries[at], standings.get(entries[at])
+            if place == 0:
+                return model_name(entry.settings) if entry.settings else f"{entry.name} ({about[entry.name]})"
+            if standing is None:
+                state = "refused" if entry in contest.problems else "…" if is_running else "cancelled"
+                return state if place == 1 else ""
+            leaves = NO_FIGURE if standing.leaves is None else f"{standing.leaves:,.0f}"
+            return (show(standing.score), f"± {show(standing.spread)}", leaves, _duration(standing.seconds))[
+                place - 1
+            ]
+
+        def is_best(at: int, _place: int) -> bool:
+            return (
+                entries[at].settings is not None
+                and entries[at] in standings
+                and standings[entries[at]].score == best
+            )
+
+        selected = self._selected()
+        headers = ("Learner", "RMSE" if is_regression else "Accuracy", "Spread over folds", "Leaves", "Time")
+        self.grid.show_cells(headers, len(entries), text, numeric=range(1, 5), bold=is_best)
+        header = self.grid.horizontalHeader()
+        header.setSectionResizeMode(0, header.ResizeMode.Stretch)
+        fit_height(self.grid, len(entries))
+        if selected in entries:
+            self.grid.selectRow(entries.index(selected))
+        known = [(entry, standings[entry]) for entry in entries if entry in standings]
+        self.chart.set_chart(
+            (lambda colours: standings_chart(known, is_regression, colours)) if known else None
+        )
+
+    def _selected(self) -> Contender | None:
+        rows = self.grid.selectionModel().selectedRows()
+        entries = self._contest.entries if self._contest else []
+        return entries[rows[0].row()] if rows and rows[0].row() < len(entries) else None
+
+    def _offer_use(self) -> None:
+        entry = self._selected()
+        self.use.setEnabled(entry is not None and entry.settings is not None and self._results.isEnabled())
+
+    def _adopt(self) -> None:
+        if (entry := self._selected()) and entry.settings:
+            self._trainer.adopt(entry.settings)
+            self.learner_adopted.emit()

@@ -1,0 +1,97 @@
+"""The models trained so far."""
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QColor, QKeySequence, QPainter
+from PySide6.QtWidgets import (
+    QListWidget,
+    QListWidgetItem,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
+
+from engine.evaluate.headline import headline, score_text, size_text
+from engine.evaluate.model import Model
+from gui import theme
+from gui.widgets.buttons import tool_button
+from gui.widgets.labels import Label, plain_tip
+from gui.widgets.layouts import STRETCH, column, row
+from gui.workspace import Workspace
+
+ROWS_IN_VIEW = 4
+Index = QModelIndex | QPersistentModelIndex
+
+
+class _TwoLines(QStyledItemDelegate):
+    """The name, and under it the score in a quieter colour."""
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, 2 * option.fontMetrics.height() + theme.GAP)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        colours, metrics = theme.colours(), option.fontMetrics
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, QColor(colours.selection))
+        line = option.rect.adjusted(theme.GAP, theme.GAP // 2, -theme.GAP, 0)
+        for text, ink in zip(index.data().split("\n", 1), (colours.text, colours.muted), strict=True):
+            painter.setPen(QColor(ink))
+            painter.drawText(line, 0, metrics.elidedText(text, Qt.TextElideMode.ElideRight, line.width()))
+            line.translate(0, metrics.height())
+
+
+class ModelList(QWidget):
+    chosen = Signal(object)  # a Model
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._models: tuple[Model, ...] = ()
+        self.list = QListWidget()
+        self.list.setAccessibleName("Earlier models")
+        self.list.setItemDelegate(_TwoLines(self.list))
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.remove = tool_button("delete", "Remove this model from the list", self._remove)
+        removal = QAction("Remove", self.list)
+        removal.setShortcut(QKeySequence.StandardKey.Delete)
+        removal.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        removal.triggered.connect(self._remove)
+        self.list.addAction(removal)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.setLayout(column(row(Label("Models", "heading"), STRETCH, self.remove), self.list, gap=4))
+        self.list.currentRowChanged.connect(lambda position: self.chosen.emit(self._models[position]))
+
+    def show_state(self) -> None:
+        workspace = self._workspace
+        self._models = workspace.models[::-1]
+        self.setVisible(bool(self._models))
+        blocked = self.list.blockSignals(True)
+        if self.list.count() != len(self._models):
+            self.list.clear()
+            for _ in self._models:
+                self.list.addItem(QListWidgetItem())
+        for position, model in enumerate(self._models):
+            item = self.list.item(position)
+            item.setText(f"{model.name}\n{self._summary(model)}")
+            item.setToolTip(
+                plain_tip(f"{model.name}. Predicts {model.schema.target.name}: {headline(model)}")
+            )
+        self.list.setCurrentRow(
+            self._models.index(workspace.model) if workspace.model in self._models else -1
+        )
+        self.list.blockSignals(blocked)
+        self.list.setFixedHeight(min(len(self._models), ROWS_IN_VIEW) * self.list.sizeHintForRow(0) + 4)
+
+    def _summary(self, model: Model) -> str:
+        score = (
+            score_text(model.estimate.score, model.schema.is_regression) if model.estimate else "not scored"
+        )
+        outdated = "earlier table" * self._workspace.is_outdated(model)
+        return " · ".join(filter(None, [score, size_text(model.predictor), outdated]))
+
+    def _remove(self) -> None:
+        workspace = self._workspace
+        if workspace.model is not None:
+            workspace.remove_model(workspace.model)
+            if workspace.model is not None:
+                self.chosen.emit(workspace.model)

@@ -1,0 +1,106 @@
+"""Rows of settings, each with a place for its own complaint."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from engine.errors import UserError
+from engine.evaluate.model import Validation
+from engine.learn.settings import Settings
+from gui import theme
+from gui.training.controls import Choice, NumberBox, Slider, Tick
+from gui.training.options import Option
+from gui.widgets.labels import Label, plain_tip
+from gui.widgets.layouts import column, row
+
+CHOICE_WIDTH = 124
+
+
+class OptionRow(QWidget):
+    def __init__(self, option: Option) -> None:
+        super().__init__()
+        self.option, self.control = option, option.make()
+        self.control.setAccessibleName(option.label)
+        self.label, self.complaint = Label(option.label, wrap=True), Label(role="danger", wrap=True)
+        self.complaint.hide()
+        if isinstance(self.control, Tick):
+            self.control.setText(option.label)
+            self.setLayout(column(self.control))
+        elif isinstance(self.control, Slider):
+            self.setLayout(column(self.label, self.control, gap=4))
+        else:
+            self.setLayout(column(row((self.label, 1), self.control), self.complaint, gap=4))
+        if isinstance(self.control, Choice) and option.key == "method":
+            self.control.setMinimumWidth(CHOICE_WIDTH)
+
+    def complain(self, message: str) -> None:
+        self.complaint.setText(message)
+        self.complaint.setVisible(bool(message))
+        theme.set_role(self.control, "invalid" if message else "")
+
+    def show_value(self, value: Any) -> None:
+        self.complain("")
+        if isinstance(self.control, Slider):
+            self.label.setText(f"{self.option.label}: up to {value}")
+        with suppress(UserError):
+            present = self.control.value()
+            if present == value and type(present) is type(value):
+                return  # keep the user's own spelling, and the cursor
+        self.control.set_value(value)
+
+
+class OptionForm(QWidget):
+    """Edits the fields of a Settings or a Validation. A value out of range stays here, with its complaint."""
+
+    changed = Signal(object)  # the Settings or Validation, with one field changed
+    complaints_changed = Signal()
+
+    def __init__(self, options: Sequence[Option]) -> None:
+        super().__init__()
+        self.rows = {option.key: OptionRow(option) for option in options}
+        self._values: Any = None  # a Settings or a Validation
+        self.setLayout(column(*self.rows.values()))
+        for each in self.rows.values():
+            each.control.edited.connect(lambda each=each: self._edit(each))
+
+    @property
+    def complaints(self) -> list[OptionRow]:
+        return [each for each in self.rows.values() if each.complaint.text()]
+
+    def show_values(self, values: Settings | Validation, keys: Collection[str]) -> None:
+        before, self._values = self._values, values
+        names_parameters = isinstance(values, Settings) and values.learner == "sklearn"
+        for key, each in self.rows.items():
+            each.setVisible(key in keys)
+            tip = each.option.tip + f" (scikit-learn's {each.option.parameter})" * names_parameters
+            each.setToolTip(plain_tip(tip))
+            each.control.setAccessibleDescription(tip)
+            if before is None or key not in keys or getattr(before, key) != getattr(values, key):
+                each.show_value(getattr(values, key))
+
+    def forget_typing(self) -> None:
+        """The next values replace whatever was typed."""
+        self._values = None
+
+    def finish_typing(self) -> None:
+        for each in self.rows.values():
+            if isinstance(each.control, NumberBox):
+                each.control.finish_typing()
+
+    def _edit(self, each: OptionRow) -> None:
+        if self._values is None:
+            return
+        try:
+            values = replace(self._values, **{each.option.key: each.control.value()})
+            values.check()
+        except UserError as error:
+            each.complain(str(error))
+        else:
+            each.complain("")
+            if values != self._values:
+                self.changed.emit(values)
+        self.complaints_changed.emit()

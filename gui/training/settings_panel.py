@@ -1,0 +1,181 @@
+"""The left side of the Training tab: the learner, its settings and how it is scored."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from engine.evaluate.model import Method, Validation
+from engine.evaluate.plan import method_for
+from engine.evaluate.second_file import read_second_file
+from engine.learn.settings import Learner, Settings
+from engine.table.options import TABLE_SUFFIXES
+from engine.table.table import Table
+from gui.training.class_weights import ClassWeights
+from gui.training.controls import Choice
+from gui.training.option_form import OptionForm
+from gui.training.options import (
+    LEARNER_OPTIONS,
+    LEARNER_STORIES,
+    VALIDATION_OPTIONS,
+    learner_keys,
+    validation_keys,
+    validation_words,
+)
+from gui.training.size_chart import SizeChart
+from gui.widgets.buttons import button
+from gui.widgets.file_dialogs import ask_open_path
+from gui.widgets.fold import Fold
+from gui.widgets.labels import ElidedLabel, Label
+from gui.widgets.layouts import STRETCH, column, panel, row
+from gui.workspace import Workspace
+
+SECOND_FILE_JOB = "second file"
+
+
+class SettingsPanel(QWidget):
+    edited = Signal()  # by the user, here
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.learner = Choice({})
+        self.learner.setAccessibleName("Learner")
+        self._story = Label(role="muted", wrap=True)
+        self.usual, self.advanced = OptionForm(LEARNER_OPTIONS), OptionForm(LEARNER_OPTIONS)
+        self.size_chart = SizeChart(workspace)
+        self.class_weights = ClassWeights()
+        self._reset = button("Reset to defaults", self._reset_settings, role="link")
+        self.advanced_fold = Fold(
+            "Advanced", panel(column(self.class_weights, self.advanced, row(self._reset, STRETCH)))
+        )
+
+        self.scoring = OptionForm(VALIDATION_OPTIONS)
+        self._file_name = ElidedLabel("", "muted")
+        self.choose_file = button("Choose…", self._ask_for_file, tip="Choose the file of rows to score on")
+        self._file_row = panel(row((self._file_name, 1), self.choose_file))
+        self.file_problem = Label(role="danger", wrap=True)
+        self.file_problem.hide()
+        scoring_rows = self.scoring.layout()
+        scoring_rows.insertWidget(1, self._file_row)  # type: ignore[union-attr]
+        scoring_rows.insertWidget(2, self.file_problem)  # type: ignore[union-attr]
+        self.scoring_fold = Fold("Scoring", self.scoring)
+
+        heading = row(Label("Learner", "heading"), (self.learner, 1))
+        parts = (self._story, self.usual, self.size_chart, self.advanced_fold, self.scoring_fold)
+        self.setLayout(column(heading, *parts, STRETCH, margin=12))
+
+        self.learner.edited.connect(self._choose_learner)
+        for source in (self.usual, self.advanced, self.class_weights):
+            source.changed.connect(self._choose_settings)
+        self.scoring.changed.connect(self._choose_validation)
+        self.size_chart.leaves_chosen.connect(
+            lambda leaves: self._choose_settings(replace(workspace.settings, leaves=leaves))
+        )
+        workspace.opened.connect(self._forget_typing)
+
+    @property
+    def _forms(self) -> tuple[OptionForm, ...]:
+        return self.usual, self.advanced, self.scoring
+
+    def is_ready(self) -> bool:
+        """Take in what is being typed. If a setting is out of range, show it and say no."""
+        for form, fold in zip(self._forms, (None, self.advanced_fold, self.scoring_fold), strict=True):
+            form.finish_typing()
+            if form.complaints:
+                if fold:
+                    fold.set_open(True)
+                form.complaints[0].control.setFocus()
+                return False
+        return True
+
+    def show_state(self) -> None:
+        workspace = self._workspace
+        table, model = workspace.table, workspace.model
+        settings, validation = workspace.settings, workspace.validation
+        target, method = None, validation.method
+        if table is not None and table.target is not None:
+            target, method = table.outcome.field, method_for(table, validation)
+        elif model is not None:
+            target, settings, method = model.schema.target, model.settings, model.validation.method
+            validation = model.validation
+        is_regression = target is not None and not target.has_levels
+        self.setEnabled(table is not None)
+
+        self.learner.set_choices(
+            {each.label: each for each in Learner if each.regresses or not is_regression}
+        )
+        self.learner.set_value(settings.learner)
+        self._story.setText(LEARNER_STORIES[settings.learner])
+        usual, advanced = learner_keys(settings, is_regression)
+        self.usual.show_values(settings, usual)
+        self.advanced.show_values(settings, advanced)
+        self.class_weights.setVisible(target is not None and not is_regression)
+        if target is not None and not is_regression:
+            self.class_weights.show_values(settings, target)
+        self._show_what_is_folded(settings, advanced, is_regression)
+
+        self.scoring.show_values(validation, validation_keys(method, is_regression))
+        self.scoring_fold.set_title(f"Scoring: {validation_words(method, validation)}")
+        self._file_row.setVisible(method is Method.SECOND_FILE)
+        self._file_name.setText(validation.test_table.name if validation.test_table else "No file yet")
+
+    def _show_what_is_folded(self, settings: Settings, advanced: set[str], is_regression: bool) -> None:
+        defaults = Settings(settings.learner)
+        changed = sum(getattr(settings, key) != getattr(defaults, key) for key in advanced)
+        changed += not is_regression and bool(settings.balance_classes or settings.class_weights)
+        self.advanced_fold.set_title(f"Advanced: {changed} changed" if changed else "Advanced")
+        self._reset.setEnabled(settings != defaults)
+
+    def _forget_typing(self) -> None:
+        self.file_problem.hide()
+        for form in self._forms:
+            form.forget_typing()
+
+    def _choose_learner(self) -> None:
+        self._choose_settings(replace(self._workspace.settings, learner=self.learner.value()))
+
+    def _reset_settings(self) -> None:
+        self._forget_typing()
+        self._choose_settings(Settings(self._workspace.settings.learner))
+
+    def _choose_settings(self, settings: Settings) -> None:
+        self._workspace.choose(settings)
+        self.show_state()
+        self.edited.emit()
+
+    def _choose_validation(self, validation: Validation) -> None:
+        self.file_problem.hide()
+        if validation.method is Method.SECOND_FILE and validation.test_table is None:
+            self._forget_typing()
+            self.show_state()  # the method changes only once there is a file
+            self._ask_for_file()
+            return
+        if validation.method is not Method.SECOND_FILE:
+            validation = replace(validation, test_table=None)
+        self._workspace.choose(validation=validation)
+        self.show_state()
+        self.edited.emit()
+
+    def _ask_for_file(self) -> None:
+        table = self._workspace.table
+        path = table and ask_open_path(
+            self, "Score on a second file", {"Tables": TABLE_SUFFIXES, "All files": ["*"]}
+        )
+        if table and path:
+            self._workspace.jobs.run(
+                SECOND_FILE_JOB,
+                f"Reading {path.name}",
+                lambda watch: read_second_file(path, table, watch),
+                self._take_file,
+                self._refuse_file,
+            )
+
+    def _take_file(self, test_table: Table) -> None:
+        self._choose_validation(
+            replace(self._workspace.validation, method=Method.SECOND_FILE, test_table=test_table)
+        )
+
+    def _refuse_file(self, problem: str) -> None:
+        self.file_problem.setText(problem)
+        self.file_problem.show()

@@ -1,0 +1,58 @@
+"""What an SVM shows in place of a tree."""
+
+from functools import partial
+
+from engine.diagram.score_charts import weights_chart
+from engine.learn.svm import Svm
+from engine.words import counted
+from gui.training.controls import Choice
+from gui.training.importance_view import ImportanceView
+from gui.widgets.chart_view import ChartView
+from gui.widgets.labels import Label
+from gui.widgets.layouts import STRETCH, column, panel, row
+from gui.widgets.lazy_page import LazyPage
+from gui.workspace import Workspace
+
+
+class SvmPage(LazyPage):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.title, self.method = Label(role="heading"), Label(role="muted", wrap=True)
+        self.shown_class = Choice({})
+        self.shown_class.setAccessibleName("The class whose weights are shown")
+        self.shown_class.setMinimumContentsLength(16)
+        self._class_row = panel(row(Label("For the class"), self.shown_class))
+        self.weights, self.importance = (
+            ChartView(workspace, "Heaviest weights"),
+            ImportanceView(workspace, "svm importance"),
+        )
+        top = row(self.title, STRETCH, self._class_row)
+        self.setLayout(
+            column(top, self.method, (self.weights, 1), (self.importance, 1), margin=(16, 12, 16, 12))
+        )
+        self.importance.hide()
+        self.follow(workspace.model_changed, self.shown_class.edited)
+
+    def refresh(self) -> None:
+        svm = self._workspace.model and self._workspace.model.predictor
+        if not isinstance(svm, Svm):
+            return
+        known = {code: word for code, word in enumerate(svm.schema.classes) if svm.known[code]}
+        self.weights.setVisible(svm.is_linear)
+        self.importance.setVisible(not svm.is_linear)
+        self._class_row.setVisible(svm.is_linear and len(known) > 2)
+        if not svm.is_linear:
+            self.title.setText("Permutation importance")
+            kept = counted(len(svm.support), "support vector")
+            self.method.setText(
+                f"Method: {svm.method}. It keeps {kept}, and has no weights that can be read."
+            )
+            return
+        self.title.setText("Heaviest weights")
+        self.method.setText(
+            f"Method: {svm.method}. Numbers are scaled, so a number's weight is for one standard deviation."
+        )
+        self.shown_class.set_choices({word: (code, word) for code, word in known.items()})
+        code, _ = self.shown_class.value() if len(known) > 2 else (max(known), "")
+        self.weights.set_chart(partial(weights_chart, svm, code))

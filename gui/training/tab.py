@@ -1,0 +1,139 @@
+"""The Training tab: settings on the left, and the model on show on the right."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
+
+from engine.learn.settings import Learner
+from gui.training.compare_page import ComparePage
+from gui.training.headline_bar import HeadlineBar
+from gui.training.model_list import ModelList
+from gui.training.scores_page import ScoresPage
+from gui.training.settings_panel import SettingsPanel
+from gui.training.svm_page import SvmPage
+from gui.training.trainer import Trainer
+from gui.training.tree.page import TreePage
+from gui.training.tree.rules import RulesPage
+from gui.training.tuning_page import TuningPage
+from gui.widgets.buttons import primary_button
+from gui.widgets.empty_state import EmptyState
+from gui.widgets.labels import Label
+from gui.widgets.layouts import column, panel, row, scrolling
+from gui.widgets.lazy_page import LazyPage
+from gui.workspace import Workspace
+
+SIDE_WIDTH = 248
+PAGES = ("tree", "rules", "scores", "tuning", "compare")
+
+
+class TrainingTab(LazyPage):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._table_seen = workspace.table
+        self.trainer = Trainer(workspace, self)
+        self.settings, self.models = SettingsPanel(workspace), ModelList(workspace)
+        self.train_button = primary_button(
+            "Train", self._train_here, "play", "Train, and keep the model in the list"
+        )
+        self.problem = Label(role="danger", wrap=True)
+        self.bar = HeadlineBar(workspace, self.trainer)
+        self.tree_page, self.svm_page = TreePage(workspace), SvmPage(workspace)
+        self.rules_page, self.scores_page = RulesPage(workspace), ScoresPage(workspace)
+        self.tuning_page = TuningPage(workspace, self.trainer, self.settings.is_ready)
+        self.compare_page = ComparePage(workspace, self.trainer, self.settings.is_ready)
+        self._predictor_page = QStackedWidget()
+        self.pages = QTabWidget()
+        self.empty = EmptyState(
+            "tree",
+            "No table yet",
+            "Open a table or an example, and train a tree on it here.",
+            "Choose a table",
+            lambda: workspace.tab_requested.emit("dataset"),
+        )
+        self._body = self._lay_out()
+        self.setLayout(column(self.empty, self._body))
+        self._connect()
+
+    def _lay_out(self) -> QWidget:
+        self._predictor_page.addWidget(self.tree_page)
+        self._predictor_page.addWidget(self.svm_page)
+        pages = (self._predictor_page, self.rules_page, self.scores_page, self.tuning_page, self.compare_page)
+        for name, page in zip(PAGES, pages, strict=True):
+            self.pages.addTab(page, name.title())
+        self.pages.setAccessibleName("Views of the model")
+        foot = column(self.problem, self.train_button, self.models, margin=12)
+        side = panel(column((scrolling(self.settings), 1), foot, gap=0), "side")
+        side.setFixedWidth(SIDE_WIDTH)
+        return panel(row(side, (column(self.bar, (self.pages, 1), gap=0), 1), gap=0))
+
+    def _connect(self) -> None:
+        workspace = self._workspace
+        self.follow(workspace.table_changed, workspace.settings_changed, workspace.models_changed)
+        self.follow(workspace.model_changed, self.trainer.changed)
+        workspace.opened.connect(self._start_afresh)
+        workspace.train_requested.connect(self.train)
+        self.settings.edited.connect(self.trainer.follow)
+        self.models.chosen.connect(self.trainer.show)
+        self.tree_page.node_selected.connect(self.rules_page.show_node)
+        self.rules_page.node_chosen.connect(self.tree_page.show_node)
+        self.rules_page.node_opened.connect(lambda _: self.show_page("tree"))
+        self.compare_page.learner_adopted.connect(lambda: self.show_page("tree"))
+
+    def refresh(self) -> None:
+        workspace, model = self._workspace, self._workspace.model
+        has_work = workspace.table is not None or model is not None
+        self.empty.setVisible(not has_work)
+        self._body.setVisible(has_work)
+        self._suit_learner_to_target()
+        if workspace.table is not self._table_seen:
+            self._table_seen = workspace.table
+            if model is not None and not model.by_hand:
+                self.trainer.follow()
+        for part in (self.settings, self.models, self.bar):
+            part.show_state()
+        self.train_button.setEnabled(workspace.table is not None)
+        self.problem.setText(self.trainer.problem)
+        self.problem.setVisible(bool(self.trainer.problem))
+        is_svm = model is not None and model.tree is None
+        self._predictor_page.setCurrentWidget(self.svm_page if is_svm else self.tree_page)
+        self.pages.setTabText(PAGES.index("tree"), "SVM" if is_svm else "Tree")
+        if is_svm and self.pages.currentWidget() is self.rules_page:
+            self.pages.setCurrentWidget(self._predictor_page)
+        self.pages.setTabEnabled(PAGES.index("rules"), not is_svm)
+
+    def _start_afresh(self) -> None:
+        self._table_seen = self._workspace.table
+        self.pages.setCurrentWidget(self._predictor_page)
+
+    def _suit_learner_to_target(self) -> None:
+        """A learner of classes gives way to CART when the target becomes a number."""
+        table, settings = self._workspace.table, self._workspace.settings
+        if table and table.target and not table.outcome.field.has_levels and not settings.learner.regresses:
+            self._workspace.choose(replace(settings, learner=Learner.CART))
+
+    def _train_here(self) -> None:
+        if self.settings.is_ready():
+            self._suit_learner_to_target()
+            self._table_seen = self._workspace.table
+            self.trainer.train()
+
+    def show_page(self, name: str) -> None:
+        self.pages.setCurrentIndex(PAGES.index(name))
+        self._workspace.tab_requested.emit("training")
+
+    def train(self) -> None:
+        self._train_here()
+        self.show_page("tree")
+
+    def refit(self) -> None:
+        self.trainer.refit()
+        self._workspace.tab_requested.emit("training")
+
+    def tune(self) -> None:
+        self.show_page("tuning")
+        self.tuning_page.start()
+
+    def compare(self) -> None:
+        self.show_page("compare")
+        self.compare_page.start()

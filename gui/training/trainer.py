@@ -1,0 +1,173 @@
+"""Decides when a model is trained, and what becomes of the one before it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.evaluate.model import Method, Model, Validation
+from engine.evaluate.plan import method_for
+from engine.evaluate.sizes import resize
+from engine.evaluate.training import refit, train_model
+from engine.learn.settings import Learner, Settings
+from engine.table.table import Table
+from engine.work import Watch
+from gui.workspace import Workspace
+
+JOB = "train"
+AT_ONCE_SECONDS = 1 / 3
+FEW_CELLS = 20_000  # a timing on a table this small is mostly the cost of loading the learner
+
+
+def differ_in_size_only(first: Settings, second: Settings) -> bool:
+    return first.learner is Learner.COMPACT and replace(first, leaves=second.leaves) == second
+
+
+class Trainer(QObject):
+    """A model that only followed the settings is a draft: the learner's next model takes its place."""
+
+    changed = Signal()  # whether it is busy, or its problem
+
+    def __init__(self, workspace: Workspace, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        self._drafts: dict[Learner, Model] = {}
+        self._underway: tuple[Table, Settings, Validation] | None = None
+        self._keeping = False
+        self.problem = ""
+        workspace.opened.connect(self._drafts.clear)
+        workspace.table_changed.connect(self._drop_outdated_work)
+        workspace.settings_changed.connect(self._drop_outdated_work)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._workspace.jobs.is_running(JOB)
+
+    def staleness(self, model: Model) -> str:
+        """Why a model is not what Train would now give; empty if it is."""
+        workspace = self._workspace
+        if model.trial is None or workspace.table is None:
+            return ""
+        if workspace.is_outdated(model):
+            return "The table has changed since this model was trained."
+        if model.validation != workspace.validation:
+            return "The scoring has changed since this model was trained."
+        if not model.by_hand and model.settings != workspace.settings:
+            return "The settings have changed since this model was trained."
+        return ""
+
+    def is_quick(self, fits: int | None = None) -> bool:
+        """Whether this many fits, or else one training, should be over at once, going by the latest model."""
+        workspace, table = self._workspace, self._workspace.table
+        trained = [model for model in (*workspace.models, workspace.model) if model and model.trial]
+        if table is None or table.target is None or not trained:
+            return False
+        alike = [model for model in trained if model.settings.learner is workspace.settings.learner]
+        latest, validation = (alike or trained)[-1], workspace.validation
+        if fits is None:
+            folds = {Method.FOLDS: validation.folds, Method.LEAVE_ONE_OUT: table.row_count}
+            fits = 1 + folds.get(method_for(table, validation), 0)
+        is_tiny = fits * table.row_count * len(table.columns) < FEW_CELLS
+        return is_tiny or fits * latest.fit_seconds < AT_ONCE_SECONDS
+
+    def train(self) -> None:
+        """Train on the present settings, and keep the result in the list."""
+        self._train(keep=True)
+
+    def follow(self) -> None:
+        """Bring the model on show up to date, if that takes no time."""
+        workspace, model = self._workspace, self._workspace.model
+        if model is None or model.trial is None or self._underway is not None:
+            return
+        settings = workspace.settings
+        same_rows = not workspace.is_outdated(model) and model.validation == workspace.validation
+        if same_rows and model.settings == settings:
+            return
+        if same_rows and model.sizes and differ_in_size_only(model.settings, settings):
+            label = "" if model.trial.size_rounds else "Training Compact"
+            self._run(
+                label, lambda watch: resize(model, settings.leaves, watch), lambda new: self._swap(model, new)
+            )
+        elif self.is_quick():
+            self._train(keep=False)
+
+    def refit(self) -> None:
+        model = self._workspace.model
+        if model is not None:
+            self._run("Refitting on all rows", lambda watch: refit(model, watch), self._workspace.add_model)
+
+    def adopt(self, settings: Settings, train: Callable[[Watch], Model] | None = None) -> None:
+        """Put these settings in the panel, and show their model as a draft."""
+        self._workspace.choose(settings)
+        self._train(keep=False, work=train)
+
+    def show(self, model: Model) -> None:
+        """Go back to an earlier model, and to the settings that made it."""
+        workspace = self._workspace
+        workspace.jobs.cancel(JOB)
+        workspace.show_model(model)
+        settings = workspace.settings if model.by_hand else model.settings
+        if model.trial and (settings, model.validation) != (workspace.settings, workspace.validation):
+            workspace.choose(settings, model.validation)
+
+    def _train(self, keep: bool, work: Callable[[Watch], Model] | None = None) -> None:
+        workspace = self._workspace
+        table, settings, validation = workspace.table, workspace.settings, workspace.validation
+        if table is None:
+            return
+        self._run(
+            f"Training {settings.learner.label}",
+            work or (lambda watch: train_model(table, settings, validation, watch)),
+            self._arrive,
+        )
+        self._underway, self._keeping = (table, settings, validation), keep
+
+    def _run(self, label: str, work: Callable[[Watch], Model], done: Callable[[Model], None]) -> None:
+        def finish(model: Model) -> None:
+            self._underway = None
+            done(model)
+            self.changed.emit()
+
+        self._workspace.jobs.run(JOB, label, work, finish, self._stop, self._stop)
+        self._stop()
+
+    def _stop(self, problem: str = "") -> None:
+        self._underway, self.problem = None, problem
+        self.changed.emit()
+
+    def _drop_outdated_work(self) -> None:
+        """Stop work that would be stale on arrival. A training that was asked for survives new settings."""
+        workspace = self._workspace
+        if self._underway is not None:
+            table, settings, validation = self._underway
+            fits = settings == workspace.settings or differ_in_size_only(settings, workspace.settings)
+            if table is workspace.table and (self._keeping or (fits and validation == workspace.validation)):
+                return
+        workspace.jobs.cancel(JOB)
+        self._stop()
+
+    def _arrive(self, model: Model) -> None:
+        learner = model.settings.learner
+        draft = self._drafts.pop(learner, None)
+        twin = next((other for other in self._workspace.models if _is_twin(model, other)), None)
+        if twin is not None and twin is not draft and not self._keeping:
+            self._workspace.show_model(twin)
+        else:
+            self._workspace.add_model(model, in_place_of=twin or draft)
+            if not self._keeping:
+                self._drafts[learner] = model
+        if draft is not None and draft is not self._workspace.model and draft in self._workspace.models:
+            self._workspace.remove_model(draft)
+        self.follow()  # the settings may have moved on meanwhile
+
+    def _swap(self, before: Model, after: Model) -> None:
+        if self._drafts.get(Learner.COMPACT) is before:
+            self._drafts[Learner.COMPACT] = after
+        self._workspace.add_model(after, in_place_of=before)
+
+
+def _is_twin(new: Model, old: Model) -> bool:
+    """Whether an old model came from the very same rows and settings."""
+    same_table = new.trial is not None and old.trial is not None and new.trial.table is old.trial.table
+    same_recipe = (new.settings, new.validation) == (old.settings, old.validation)
+    return same_table and same_recipe and not (old.by_hand or old.refitted)

@@ -1,0 +1,219 @@
+"""A cross-validated search over one setting, with the tree of any point a click away."""
+
+from collections.abc import Callable
+from functools import partial
+
+from engine.diagram.score_charts import search_chart
+from engine.evaluate.knobs import Knob, knobs_for, turned
+from engine.evaluate.search import Point, Search, fits_needed, search, train_at
+from engine.words import short_number
+from gui.training.controls import Choice
+from gui.training.trainer import Trainer
+from gui.viewer.view import TreeView
+from gui.widgets.buttons import button
+from gui.widgets.chart_view import ChartView
+from gui.widgets.empty_state import EmptyState
+from gui.widgets.grid import Grid
+from gui.widgets.labels import ElidedLabel, Label
+from gui.widgets.layouts import column, panel, row, splitter
+from gui.widgets.lazy_page import LazyPage
+from gui.widgets.notice_bar import Notice, NoticeBar
+from gui.workspace import Workspace
+
+JOB = "search"
+RANKING_WIDTH = 272
+SHORT_NAMES = {
+    Knob.DEPTH: "Depth",
+    Knob.LEAVES: "Leaves",
+    Knob.MIN_LEAF: "Rows",
+    Knob.PENALTY: "Strength",
+    Knob.CONFIDENCE: "Confidence",
+}
+
+
+class TuningPage(LazyPage):
+    def __init__(self, workspace: Workspace, trainer: Trainer, is_ready: Callable[[], bool]) -> None:
+        super().__init__()
+        self._workspace, self._trainer, self._is_ready = workspace, trainer, is_ready
+        self.found: Search | None = None
+        self._tried: object = None  # what was last searched, so that a cancelled search does not start again
+        self._problem = ""
+        self._drawn: tuple[Search, Point | None] | None = None
+        self.knob = Choice({})
+        self.knob.setAccessibleName("The setting to search")
+        self.knob.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        self.use_best = button(
+            "Use the best",
+            lambda: self._adopt(lambda found: found.best),
+            tip="The lowest cross-validated loss",
+        )
+        self.use_simplest = button(
+            "Use the simplest",
+            lambda: self._adopt(lambda found: found.simplest),
+            tip="The simplest model within one standard error of the best",
+        )
+        self.notices, self.summary = NoticeBar(), ElidedLabel("", "muted")
+        self.chart, self.ranking = (
+            ChartView(workspace, "Loss against the setting"),
+            Grid("The settings, best first"),
+        )
+        self.ranking.setFixedWidth(RANKING_WIDTH)
+        self.preview = TreeView(workspace)
+        self.empty = EmptyState("tuning", "", "", "Search", self.start)
+        self._found_pane = panel(
+            column(self.summary, (row((self.chart, 1), self.ranking), 1), gap=4, margin=(16, 0, 16, 8))
+        )
+        self._results = splitter(self._found_pane, self.preview, sizes=(280, 240), vertical=True, stretch=1)
+        top = row(Label("Search over"), self.knob, None, self.use_simplest, self.use_best)
+        self.setLayout(
+            column(
+                column(top, self.notices, margin=(16, 8, 16, 4)), (self.empty, 1), (self._results, 1), gap=0
+            )
+        )
+        self.knob.edited.connect(self.invalidate)
+        self.chart.clicked.connect(self._click_point)
+        self.ranking.row_chosen.connect(lambda at: self._adopt(lambda found: found.ranked[at]))
+        self.follow(workspace.table_changed, workspace.settings_changed, workspace.model_changed)
+        workspace.table_changed.connect(lambda: workspace.jobs.cancel(JOB))
+        workspace.opened.connect(self._forget)
+
+    def _wanted(self) -> object:
+        """All that a search's result depends on."""
+        workspace, knob = self._workspace, self.knob.value()
+        return workspace.table, workspace.validation, knob, turned(workspace.settings, knob, 2)
+
+    def _is_current(self, found: Search) -> bool:
+        return (
+            found.table,
+            found.validation,
+            found.knob,
+            turned(found.best.settings, found.knob, 2),
+        ) == self._wanted()
+
+    def start(self) -> None:
+        if self._workspace.table is not None and self._is_ready():
+            self._list_knobs()
+            self._search()
+            self.invalidate()
+
+    def _search(self) -> None:
+        workspace, knob = self._workspace, self.knob.value()
+        assert workspace.table is not None
+        self._tried, self._problem = self._wanted(), ""
+        work = partial(search, workspace.table, workspace.settings, workspace.validation, knob)
+        workspace.jobs.run(JOB, f"Searching: {knob}", work, self._take, self._refuse, self.invalidate)
+
+    def _take(self, found: Search) -> None:
+        self.found, self._tried = found, None
+        self.invalidate()
+
+    def _refuse(self, problem: str) -> None:
+        self.found, self._problem = None, problem
+        self.invalidate()
+
+    def _forget(self) -> None:
+        self.found = self._tried = self._drawn = None
+        self._problem = ""
+
+    def _list_knobs(self) -> None:
+        knob = self.knob.value() if self.knob.count() else None
+        self.knob.set_choices({str(each): each for each in knobs_for(self._workspace.settings.learner)})
+        self.knob.set_value(knob)
+
+    def refresh(self) -> None:
+        workspace = self._workspace
+        self._list_knobs()
+        is_current = self.found is not None and self._is_current(self.found)
+        if self._tried != self._wanted():
+            self._problem = ""
+            workspace.jobs.cancel(JOB)
+            fits = fits_needed(workspace.settings, workspace.validation, self.knob.value())
+            if not is_current and self._trainer.is_quick(fits):
+                self._search()
+        is_running = workspace.jobs.is_running(JOB)
+        found = self.found if self.found and self.found.knob is self.knob.value() else None
+        self.empty.setVisible(found is None)
+        self._results.setVisible(found is not None)
+        self._found_pane.setEnabled(is_current)
+        self.use_best.setEnabled(is_current)
+        self.use_simplest.setEnabled(is_current)
+        notices = [Notice(text, "warning") for text in found.notes] if found and is_current else []
+        if found and not is_current and not is_running:
+            notices = [
+                Notice(
+                    "Out of date: the table or the settings have changed.",
+                    "warning",
+                    "Search again",
+                    self.start,
+                )
+            ]
+        self.notices.show_notices(notices)
+        if found is None:
+            self._show_invitation(is_running)
+        else:
+            self._show_found(found)
+
+    def _show_invitation(self, is_running: bool) -> None:
+        has_table = self._workspace.table is not None
+        knob = str(self.knob.value())
+        story = (
+            "Each value is cross-validated on the training rows. Held-out rows play no part in the choice."
+        )
+        title = "Searching…" if is_running else f"Find the best {knob if len(knob) == 1 else knob.lower()}"
+        self.empty.set_text(
+            title, self._problem or (story if has_table else "Open a table to tune a learner on it.")
+        )
+        self.empty.button.setEnabled(has_table and not is_running)
+
+    def _show_found(self, found: Search) -> None:
+        model = self._workspace.model
+        is_ours = model is not None and not model.by_hand and not self._trainer.staleness(model)
+        chosen = next(
+            (point for point in found.points if model and is_ours and point.settings == model.settings), None
+        )
+        self.preview.setVisible(model is not None and model.tree is not None)
+        self.preview.set_tree(model.tree if model else None)
+        if self._drawn is None or self._drawn[0] is not found:
+            self._show_ranking(found)
+        if self._drawn != (found, chosen):
+            self._drawn = found, chosen
+            self.chart.set_chart(partial(search_chart, found, chosen))
+            blocked = self.ranking.blockSignals(True)
+            self.ranking.clearSelection()
+            if chosen is not None:
+                self.ranking.selectRow(found.ranked.index(chosen))
+            self.ranking.blockSignals(blocked)
+
+    def _show_ranking(self, found: Search) -> None:
+        ranked, name = found.ranked, SHORT_NAMES.get(found.knob, str(found.knob))
+        show = short_number if found.is_regression else "{:.2%}".format
+
+        def text(at: int, place: int) -> str:
+            point = ranked[at]
+            score = point.cv_loss if found.is_regression else 1 - point.cv_loss
+            remark = "best" if point is found.best else "simplest" if point is found.simplest else ""
+            error = short_number(point.cv_error, 2) if found.is_regression else f"{point.cv_error:.2%}"
+            return (short_number(point.value), show(score), error, remark)[place]
+
+        self.ranking.show_cells(
+            (name, "RMSE" if found.is_regression else "Accuracy", "±", ""),
+            len(ranked),
+            text,
+            numeric=(0, 1, 2),
+            bold=lambda at, _: ranked[at] is found.best,
+            tip=lambda at, _: (
+                "The cross-validated score, give or take one standard error. Click to show this model."
+            ),
+        )
+        best, simplest = (short_number(point.value) for point in (found.best, found.simplest))
+        self.summary.setText(
+            f"Best: {best}. Simplest within one standard error: {simplest}. By {found.folds.description}."
+        )
+
+    def _click_point(self, x: float, _y: float) -> None:
+        self._adopt(lambda found: found.points[min(max(round(x), 0), len(found.points) - 1)])
+
+    def _adopt(self, choose: Callable[[Search], Point]) -> None:
+        if self.found is not None and self._is_current(self.found):
+            point = choose(self.found)
+            self._trainer.adopt(point.settings, partial(train_at, self.found, point))

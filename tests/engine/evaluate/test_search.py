@@ -1,0 +1,123 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.tree import DecisionTreeClassifier
+
+from engine.errors import UserError
+from engine.evaluate.compare import comparison_folds, contenders, standing_of
+from engine.evaluate.knobs import Knob, knobs_for
+from engine.evaluate.model import Method, Validation
+from engine.evaluate.plan import training_rows
+from engine.evaluate.search import search, train_at
+from engine.evaluate.training import train_model
+from engine.learn.settings import Learner, Settings
+from tests.engine.evaluate.samples import noisy_table, scrambled
+from tests.tables import make_table
+
+FOLDS = Validation(Method.FOLDS, folds=3)
+HOLD_OUT = Validation(Method.HOLD_OUT, folds=3)
+TREES = [Settings(Learner.ID3), Settings(Learner.C45), Settings(balance_classes=True)]
+LIMITED = [Settings(max_leaves=6, max_depth=4), Settings(prune=False, ccp_alpha=0.01)]
+
+
+def check_against_training(table, settings, knob):
+    found = search(table, settings, FOLDS, knob)
+    for point in {*found.points[1:6:2], found.points[-1]}:
+        model = train_model(table, point.settings, FOLDS)
+        scores = np.array([model.train_score, model.estimate.score])
+        assert [point.train_loss, point.cv_loss] == pytest.approx(
+            scores if found.is_regression else 1 - scores, abs=1e-7
+        )
+
+
+@pytest.mark.parametrize(
+    ("settings", "knob"), [(each, knob) for each in TREES + LIMITED for knob in knobs_for(each.learner)]
+)
+def test_a_point_scores_as_training_with_its_settings_does(settings, knob):
+    check_against_training(noisy_table(blanks=0.1), settings, knob)
+
+
+@pytest.mark.parametrize("knob", knobs_for(Learner.CART))
+def test_regression_points_score_as_training_does(knob):
+    check_against_training(noisy_table(regression=True, blanks=0.1), Settings(), knob)
+
+
+@pytest.mark.parametrize("learner", [Learner.COMPACT, Learner.SVM])
+def test_sizes_and_costs_score_as_training_does(learner):
+    check_against_training(noisy_table(40), Settings(learner), knobs_for(learner)[0])
+
+
+def test_scikit_learns_depth_search_equals_its_grid_search():
+    table = replace(noisy_table(), ignored=(("colour", ""),))
+    found = search(table, Settings(Learner.SKLEARN), FOLDS, Knob.DEPTH)
+    folds = StratifiedKFold(3, shuffle=True, random_state=1)
+    grid = GridSearchCV(DecisionTreeClassifier(random_state=1), {"max_depth": range(1, 22)}, cv=folds)
+    grid.fit(np.column_stack([column.values for column in table.features]), table.outcome.values)
+    assert [1 - point.cv_loss for point in found.points] == pytest.approx(grid.cv_results_["mean_test_score"])
+    assert found.best.value == grid.best_params_["max_depth"]
+
+
+def test_the_choice_never_looks_at_the_held_out_rows():
+    table = noisy_table()
+    held_out = np.setdiff1d(table.labelled_rows, training_rows(table, HOLD_OUT))
+    first, second = (
+        search(each, Settings(), HOLD_OUT, Knob.DEPTH) for each in (table, scrambled(table, held_out))
+    )
+    assert [point.cv_loss for point in first.points] == [point.cv_loss for point in second.points]
+    assert first.best.test_loss != second.best.test_loss
+    assert first.best.test_loss == pytest.approx(1 - train_at(first, first.best).estimate.score)
+
+
+def test_the_simplest_is_the_first_within_one_standard_error():
+    found = search(noisy_table(), Settings(), FOLDS, Knob.DEPTH)
+    losses = zip(found.points, (0.3, 0.121, 0.12, 0.1, 0.1, 0.15), strict=False)
+    found = replace(
+        found, points=tuple(replace(point, cv_loss=loss, cv_error=0.02) for point, loss in losses)
+    )
+    assert [point.value for point in found.ranked] == [4, 5, 3, 2, 6, 1]
+    assert (found.best.value, found.simplest.value) == (4, 3)
+
+
+def test_a_score_that_guided_the_choice_is_called_optimistic():
+    held, folded = (search(noisy_table(), Settings(), each, Knob.DEPTH) for each in (HOLD_OUT, FOLDS))
+    assert train_at(held, held.best).estimate.caveat == ""
+    assert "optimistic" in train_at(held, held.points[-1]).estimate.caveat
+    assert "optimistic" in train_at(folded, folded.best).estimate.caveat
+
+
+def test_a_deep_tree_is_searched_to_its_full_depth():
+    table = make_table({"x": np.arange(60) + 0.5, "y": list("ab" * 30)})
+    values = [point.value for point in search(table, Settings(), FOLDS, Knob.DEPTH).points]
+    assert values == [*range(1, 22), 30, 50, 59]
+
+
+@pytest.mark.parametrize("knob", knobs_for(Learner.CART))
+def test_a_single_class_searches_to_no_loss(knob):
+    found = search(make_table({"x": range(5), "y": ["a"] * 5}), Settings(), Validation(), knob)
+    assert (found.best.cv_loss, found.best.cv_error) == (0, 0)
+
+
+def test_what_cannot_be_searched_is_refused():
+    with pytest.raises(UserError, match="SVM has no maximum depth"):
+        search(noisy_table(), Settings(Learner.SVM), FOLDS, Knob.DEPTH)
+    with pytest.raises(UserError, match="at least 2 training rows"):
+        search(make_table({"x": [1], "y": ["a"]}), Settings(), FOLDS, Knob.DEPTH)
+
+
+@pytest.mark.parametrize("regression", [False, True])
+def test_a_comparison_scores_each_learner_as_training_does(regression):
+    table, settings = noisy_table(regression=regression, blanks=0.05), Settings(max_depth=2)
+    folds = comparison_folds(table, FOLDS)
+    standings = {each.name: standing_of(each, table, folds) for each in contenders(table, settings)}
+    estimate = train_model(table, settings, FOLDS).estimate
+    assert len(standings) == 2 + (2 if regression else len(Learner))
+    assert standings["CART"].score == pytest.approx(estimate.score) and standings["CART"].leaves <= 4
+    assert standings["Always guessing"].score == pytest.approx(estimate.baseline)
+    assert (standings["Random forest"].score < estimate.baseline) == regression
+
+
+def test_a_comparison_leaves_the_held_out_rows_unseen():
+    table = noisy_table()
+    assert (comparison_folds(table, HOLD_OUT).rows == training_rows(table, HOLD_OUT)).all()

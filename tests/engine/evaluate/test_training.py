@@ -1,0 +1,194 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.tree import DecisionTreeClassifier
+
+from data.examples import load_example
+from engine.errors import Cancelled, UserError
+from engine.evaluate.headline import headline, model_name
+from engine.evaluate.importance import importance
+from engine.evaluate.model import Method, Validation
+from engine.evaluate.plan import training_rows
+from engine.evaluate.second_file import read_second_file
+from engine.evaluate.sizes import resize
+from engine.evaluate.training import can_refit, refit, rescore, train_model
+from engine.evaluate.trials import outputs_on
+from engine.evaluate.verdicts import verdicts
+from engine.learn.settings import Learner, Settings
+from engine.tree.shaping import cut
+from engine.work import Watch
+from tests.engine.evaluate.samples import noisy_table, scrambled
+from tests.tables import make_table
+
+FULL = Settings(prune=False)
+FOLDS = Validation(Method.FOLDS, folds=3)
+
+
+def test_a_small_table_is_trained_whole_and_a_larger_one_holds_out_a_third():
+    small, larger = (train_model(noisy_table(rows), FULL, Validation()) for rows in (99, 100))
+    assert (len(small.trial.train_rows), small.estimate.source) == (99, "10-fold cross-validation")
+    assert (len(larger.trial.train_rows), larger.estimate.source) == (66, "34 held-out rows")
+    assert (small.trial.held_out, larger.trial.held_out) == (False, True)
+
+
+def test_the_mushroom_hold_out_and_headline():
+    table = load_example("mushrooms").table
+    model = train_model(table, Settings(Learner.ID3), Validation())
+    assert model.trial.train_rows[:3].tolist() == [297, 2569, 2156]
+    assert headline(model).startswith("100% on 2,708 held-out rows (always guessing: 51.1%) · ")
+
+
+def test_folds_give_scikit_learns_out_of_fold_answers():
+    table = replace(noisy_table(), ignored=(("colour", ""),))
+    model = train_model(table, replace(FULL, max_depth=1), Validation(Method.FOLDS))
+    matrix = np.column_stack([column.values for column in table.features])
+    folds = StratifiedKFold(10, shuffle=True, random_state=1)
+    stump = DecisionTreeClassifier(max_depth=1)
+    expected = cross_val_predict(stump, matrix, table.outcome.values, cv=folds, method="predict_proba")
+    np.testing.assert_allclose(model.trial.outputs, expected)
+
+
+def test_leave_one_out_never_lets_a_row_vouch_for_itself():
+    table = make_table({"x": range(12), "y": list("ab" * 6)})
+    model = train_model(table, FULL, Validation(Method.LEAVE_ONE_OUT))
+    assert (model.train_score, model.estimate.score, model.estimate.baseline) == (1, 0, 0.5)
+    with pytest.raises(UserError, match="at most 10,000 rows"):
+        train_model(noisy_table(10_001), FULL, Validation(Method.LEAVE_ONE_OUT))
+
+
+@pytest.mark.parametrize("learner", Learner)
+def test_held_out_rows_leave_no_mark_on_a_model(learner):
+    table = noisy_table(blanks=0.1)
+    model = train_model(table, Settings(learner, balance_classes=True), Validation())
+    other = train_model(scrambled(table, model.trial.test_rows), model.settings, Validation())
+    assert model.schema == other.schema
+    first, second = (outputs_on(each.predictor, table, table.labelled_rows) for each in (model, other))
+    np.testing.assert_array_equal(first, second)
+
+
+def test_rows_without_a_target_are_neither_trained_on_nor_scored():
+    table = make_table({"x": range(150), "y": ["a", "b", None] * 50})
+    trial = train_model(table, FULL, Validation()).trial
+    assert sorted([*trial.train_rows, *trial.test_rows]) == [row for row in range(150) if row % 3 < 2]
+    assert (training_rows(table, Validation()) == trial.train_rows).all()
+
+
+def test_regression_is_scored_against_the_training_mean():
+    table = noisy_table(regression=True)
+    model = train_model(table, Settings(), Validation())
+    values, trial = table.outcome.values, model.trial
+    baseline = np.sqrt(((values[trial.test_rows] - values[trial.train_rows].mean()) ** 2).mean())
+    assert model.estimate.baseline == pytest.approx(baseline)
+    assert model.estimate.interval[0] < model.estimate.score < baseline
+    assert headline(model).startswith("RMSE ")
+
+
+def test_a_refit_learns_from_every_row_and_keeps_the_estimate():
+    model = train_model(noisy_table(), FULL, Validation())
+    whole = refit(model)
+    assert (model.tree.rows[0], whole.tree.rows[0]) == (100, 150)
+    assert whole.estimate.score == model.estimate.score < 1
+    assert "estimate" in whole.estimate.caveat and headline(whole).startswith("Estimated")
+    assert not whole.trial.held_out and not can_refit(whole)
+
+
+@pytest.mark.parametrize("validation", [Validation(), FOLDS])
+def test_a_tree_changed_by_hand_is_rescored_and_called_optimistic(validation):
+    model = train_model(noisy_table(), FULL, validation)
+    root = cut(model.tree, np.ones(len(model.tree), bool))
+    edited = rescore(rescore(model, root), root)
+    assert edited.by_hand and edited.name == "CART, by hand"
+    assert edited.estimate.score == pytest.approx(edited.estimate.baseline)
+    assert edited.estimate.caveat.count("optimistic") == 1
+
+
+@pytest.mark.parametrize("validation", [Validation(), FOLDS])
+def test_resizing_scores_as_training_at_that_size_would(validation):
+    table = noisy_table()
+    model = train_model(table, Settings(Learner.COMPACT), validation)
+    afresh = train_model(table, Settings(Learner.COMPACT, leaves=3), validation)
+    reopened = replace(model, trial=replace(model.trial, size_rounds=()))
+    for resized in (resize(model, 3), resize(reopened, 3)):
+        assert resized.tree.leaf_count <= 3
+        assert (resized.estimate.score, resized.train_score) == (afresh.estimate.score, afresh.train_score)
+        np.testing.assert_array_equal(resized.trial.outputs, afresh.trial.outputs)
+        assert "optimistic" in resized.estimate.caveat
+
+
+def test_a_second_file_is_matched_by_name_and_text(tmp_path):
+    table = make_table({"shade": ["red", "green"] * 5, "size": range(10), "y": ["a", "b"] * 5})
+    path = tmp_path / "later.csv"
+    path.write_text("y,extra,Size,shade\nb,1,1,green\na,1,2,red\nc,1,3,blue\n,1,4,red\n")
+    model = train_model(table, FULL, Validation(Method.SECOND_FILE, test_table=read_second_file(path, table)))
+    assert (model.estimate.score, model.estimate.source) == (pytest.approx(2 / 3), "3 rows of later.csv")
+    assert "Training never saw the class of 1 unseen row, counted here as wrong." in verdicts(model)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("shade,y\nred,a\n", "no column named “size”"),
+        ("shade,size,y\nred,1,a\nred,big,a\n", "row 2: “size” needs a number"),
+        ("shade,size,y\nred,1,a.\nred,2,b.\n", "are “a.” and “b.”, but here they are “a” and “b”"),
+    ],
+)
+def test_a_second_file_that_does_not_fit_says_why(tmp_path, text, message):
+    table = make_table({"shade": ["red", "green"] * 5, "size": range(10), "y": ["a", "b"] * 5})
+    (path := tmp_path / "later.csv").write_text(text)
+    with pytest.raises(UserError, match=message):
+        read_second_file(path, table)
+
+
+@pytest.mark.parametrize("learner", [learner for learner in Learner if learner is not Learner.SVM])
+@pytest.mark.parametrize("rows", [1, 4])
+def test_a_single_class_trains_and_says_so(learner, rows):
+    model = train_model(make_table({"x": range(rows), "y": ["same"] * rows}), Settings(learner), Validation())
+    assert model.train_score == 1 and "nan" not in headline(model)
+    assert verdicts(model) == ["Every training row is “same”, so that is its answer to everything."]
+
+
+def test_a_class_smaller_than_the_folds_is_named():
+    table = make_table({"x": range(42), "y": ["a"] * 20 + ["b"] * 20 + ["rare"] * 2})
+    found = " ".join(verdicts(train_model(table, replace(FULL, max_depth=1), Validation())))
+    assert "“rare” (2) has fewer rows than the 10 folds" in found
+    assert "never predicts “rare”" in found
+
+
+def test_a_model_of_noise_is_called_out_and_a_good_one_is_not():
+    random = np.random.default_rng(0)
+    table = make_table({"x": random.random(600), "y": random.choice(["a", "b"], 600, p=[0.8, 0.2]).tolist()})
+    found = " ".join(verdicts(train_model(table, FULL, Validation())))
+    assert "no better than always guessing" in found and "It overfits" in found
+    assert verdicts(train_model(noisy_table(600), Settings(), Validation())) == []
+
+
+@pytest.mark.parametrize("settings", [Settings(), Settings(Learner.SVM, kernel="rbf")])
+def test_importance_ranks_signal_above_noise(settings):
+    assert importance(train_model(noisy_table(600), settings, Validation())).names == ("x", "colour", "z")
+
+
+@pytest.mark.parametrize(
+    ("validation", "message"),
+    [
+        (Validation(share=1), "share held out"),
+        (Validation(share=0.9999), "none to train on"),
+        (Validation(folds=1), "Folds must be between 2 and 100"),
+        (Validation(seed=-1), "seed"),
+        (Validation(Method.SECOND_FILE), "Choose the second file"),
+    ],
+)
+def test_scoring_out_of_range_is_refused_by_name(validation, message):
+    with pytest.raises(UserError, match=message):
+        train_model(noisy_table(), FULL, validation)
+
+
+def test_training_can_be_cancelled():
+    with pytest.raises(Cancelled):
+        train_model(noisy_table(), FULL, FOLDS, Watch(cancelled=lambda: True))
+
+
+def test_a_name_mentions_only_what_the_learner_reads():
+    assert model_name(Settings(max_depth=3)) == "CART, pruned, depth 3"
+    assert model_name(Settings(Learner.SVM, max_depth=3, cost=10)) == "SVM, linear, C 10"

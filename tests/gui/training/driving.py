@@ -1,0 +1,59 @@
+"""Doing in the Training tab what a user does with the mouse and keyboard."""
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+
+def click(widget):
+    assert widget.isVisible() and widget.isEnabled()
+    QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=QPoint(8, widget.height() // 2))
+
+
+def pick(box, text):
+    assert box.isVisible() and box.findText(text) >= 0
+    steps = box.findText(text) - box.currentIndex()
+    box.showPopup()
+    for _ in range(abs(steps)):
+        QTest.keyClick(box.view(), Qt.Key.Key_Down if steps > 0 else Qt.Key.Key_Up)
+    QTest.keyClick(box.view(), Qt.Key.Key_Return)
+
+
+def type_in(box, text):
+    assert box.isVisible()
+    box.selectAll()
+    QTest.keyClick(box, Qt.Key.Key_Delete)
+    QTest.keyClicks(box, text)
+    QTest.keyClick(box, Qt.Key.Key_Return)
+
+
+def setting(tab, key):
+    """The row of a learner's setting, unfolding Advanced if it is there."""
+    panel = tab.settings
+    if panel.usual.rows[key].isVisible():
+        return panel.usual.rows[key]
+    panel.advanced_fold.set_open(True)
+    return panel.advanced.rows[key]
+
+
+def scoring(tab, key):
+    tab.settings.scoring_fold.set_open(True)
+    return tab.settings.scoring.rows[key]
+
+
+def open_page(tab, title):
+    bar = tab.pages.tabBar()
+    place = [bar.tabText(index) for index in range(bar.count())].index(title)
+    QTest.mouseClick(bar, Qt.MouseButton.LeftButton, pos=bar.tabRect(place).center())
+
+
+def click_cell(grid, row, column):
+    index = grid.model().index(row, column)
+    grid.scrollTo(index)
+    QTest.mouseClick(grid.viewport(), Qt.MouseButton.LeftButton, pos=grid.visualRect(index).center())
+
+
+def cells(grid):
+    model = grid.model()
+    return [
+        [grid.text(row, column) for column in range(model.columnCount())] for row in range(model.rowCount())
+    ]
