@@ -217,7 +217,8 @@ class Menus(QObject):
         self._window = window
         self._actions: dict[Command, QAction] = {}
         for title, entries in MENUS.items():
-            menu = window.menuBar().addMenu(title)
+            menu = QMenu(title, window.menuBar())
+            window.menuBar().addMenu(menu)
             for entry in entries:
                 if entry is None:
                     menu.addSeparator()
@@ -244,9 +245,14 @@ class Menus(QObject):
         action.triggered.connect(lambda: self._run(command))
 
     def _add_submenu(self, menu: QMenu, entry: Submenu) -> None:
-        submenu = menu.addMenu(entry.text)
-        submenu.aboutToShow.connect(submenu.clear)
-        submenu.aboutToShow.connect(lambda: entry.fill(self._window, submenu))
+        submenu = QMenu(entry.text, menu)
+        menu.addMenu(submenu)
+
+        def refill() -> None:
+            submenu.clear()
+            entry.fill(self._window, submenu)
+
+        submenu.aboutToShow.connect(refill)
 
     def _run(self, command: Command) -> None:
         if command.tab:

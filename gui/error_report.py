@@ -32,6 +32,8 @@ class ErrorDialog(QDialog):
         self.setWindowTitle("Unexpected error")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.details = QPlainTextEdit(details, readOnly=True)
+        self.details.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.details.setTabChangesFocus(True)
         self.details.setAccessibleName("Details of the error")
         self.details.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.copy_button = button("Copy details", lambda: QApplication.clipboard().setText(details), "copy")

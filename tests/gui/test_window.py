@@ -41,6 +41,9 @@ def drop(window, url):
 def submenu(window, title):
     menu = next(menu for menu in window.findChildren(QMenu) if menu.title().replace("&", "") == title)
     menu.aboutToShow.emit()
+    first = len(menu.actions())
+    menu.aboutToShow.emit()
+    assert len(menu.actions()) == first
     return {action.text().replace("&", ""): action for action in menu.actions()}
 
 
