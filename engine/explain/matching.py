@@ -1,0 +1,32 @@
+"""Which column of a file holds each column that a model knows."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from engine.table.names import name_key
+from engine.table.schema import Schema
+
+
+def match_columns(schema: Schema, names: Sequence[str]) -> dict[str, int]:
+    """The position in `names` of each feature, and of the target, that is there beyond doubt.
+
+    An exact name wins. Case and spacing are then overlooked, unless that leaves more than one way.
+    """
+    wanted = [field.name for field in (*schema.features, schema.target)]
+    # A column that the model ignored keeps its own name, and cannot stand in for a feature.
+    claimants = list(dict.fromkeys([*wanted, *schema.header]))
+    matches: dict[str, int] = {}
+    keys: list[Callable[[str], str]] = [str, name_key, lambda name: name_key(name).replace(" ", "")]
+    for key in keys:
+        taken = set(matches.values())
+        ours, theirs = defaultdict(list), defaultdict(list)
+        for name in claimants:
+            if name not in matches:
+                ours[key(name)].append(name)
+        for position, name in enumerate(names):
+            if position not in taken:
+                theirs[key(name)].append(position)
+        for shared in ours.keys() & theirs.keys():
+            if len(ours[shared]) == len(theirs[shared]) == 1:
+                matches[ours[shared][0]] = theirs[shared][0]
+    return {name: matches[name] for name in wanted if name in matches}

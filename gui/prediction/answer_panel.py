@@ -1,0 +1,68 @@
+"""The answer, large and in its class's colour, with its reason, its notes and its probabilities."""
+
+from PySide6.QtWidgets import QFrame
+
+from engine.arrays import Floats
+from engine.diagram.palette import class_colour, contrast, mix
+from engine.explain.answer import Answer
+from engine.table.schema import Schema
+from engine.tree.tree import likeliest
+from gui import theme
+from gui.prediction.bars import Bars
+from gui.prediction.suggestions import Suggestions
+from gui.prediction.text_button import wrapping
+from gui.theme import GAP
+from gui.widgets.labels import ElidedLabel
+from gui.widgets.layouts import STRETCH, column, row
+
+_MOST_NOTES = 5
+_LARGE_TEXT_CONTRAST = 3
+
+
+class AnswerPanel(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self._colour: str | None = None  # None while there is no answer
+        self.caption = ElidedLabel(role="muted")
+        self.verdict, self.support = wrapping(), wrapping("muted")
+        self.reason, self.notes = wrapping(), wrapping("warning")
+        self.bars, self.suggestions = Bars(), Suggestions()
+        answer = column(self.caption, self.verdict, self.support, gap=0)
+        words = column(answer, self.reason, self.notes, STRETCH)
+        figures = column(self.bars, self.suggestions, STRETCH)
+        self.setLayout(row((words, 1), (figures, 1), gap=3 * GAP, margin=(3 * GAP, 2 * GAP, 3 * GAP, GAP)))
+        theme.changed.connect(self._ink_verdict)
+
+    def show_answer(self, schema: Schema, answer: Answer) -> None:
+        self.caption.setText(
+            f"{'Provisional' if answer.is_provisional else 'Predicted'} {schema.target.name}"
+        )
+        self._colour = "" if schema.is_regression else class_colour(int(likeliest(answer.outputs)))
+        notes = [text for _, text in answer.notes]
+        if len(notes) > _MOST_NOTES:
+            notes[_MOST_NOTES - 3 : -2] = [f"…and {len(notes) - _MOST_NOTES + 1:,} more notes on values."]
+        self._write(answer.text, answer.support, answer.reason, "\n".join(notes))
+        self.bars.show_outputs(schema, answer.outputs)
+
+    def show_no_answer(self, schema: Schema, advice: str, outputs: Floats | None = None) -> None:
+        """`outputs` are the odds so far."""
+        self.caption.setText(f"Predicted {schema.target.name}")
+        self._colour = None
+        self._write("No answer yet", advice, "", "")
+        self.bars.show_outputs(schema, outputs, is_faded=True)
+        self.suggestions.hide()
+
+    def _write(self, *texts: str) -> None:
+        for label, text in zip((self.verdict, self.support, self.reason, self.notes), texts, strict=True):
+            label.setText(text)
+            label.setVisible(bool(text))
+        self._ink_verdict()
+
+    def _ink_verdict(self) -> None:
+        colours = theme.colours()
+        ink = colours.muted if self._colour is None else self._colour or colours.text
+        while contrast(ink, colours.surface) < _LARGE_TEXT_CONTRAST:
+            ink = mix(ink, colours.text, 0.05)
+        style = f"color: {ink}; font-size: {2.6 * self.font().pointSizeF():.1f}pt; font-weight: 700;"
+        if style != self.verdict.styleSheet():
+            self.verdict.setStyleSheet(style)

@@ -1,0 +1,173 @@
+"""One case, from the form or the interview: its answer, and its path through the tree."""
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QStackedWidget
+
+from engine.evaluate.model import Model
+from engine.explain.answer import Answer, answer
+from engine.explain.case import Case, Texts, needed_columns, read_case
+from engine.explain.interview import Question, next_question
+from engine.explain.what_if import what_if
+from gui.prediction.answer_panel import AnswerPanel
+from gui.prediction.form import Form
+from gui.prediction.influence_panel import InfluencePanel
+from gui.prediction.kept import KeptCases
+from gui.prediction.questions import Questions
+from gui.viewer.view import TreeView
+from gui.widgets.layouts import column, panel, scrolling, splitter
+from gui.widgets.lazy_page import LazyPage
+from gui.workspace import Workspace
+
+_ANSWER_JOB, _WHAT_IF_JOB = "answer a case", "what would change it"
+_QUICK_SIZE = 3_000  # nodes and levels; a larger model answers on a job
+_PATIENCE = 100  # ms for which an answer may stay up while the next is worked out
+
+
+def _is_quick(model: Model) -> bool:
+    if model.tree is None:
+        return False
+    fields = [model.schema.features[column] for column in model.tree.used_columns]
+    return len(model.tree) + sum(len(field.levels) + 20 for field in fields) <= _QUICK_SIZE
+
+
+class CasePage(LazyPage):
+    form_wanted = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._model: Model | None = None
+        self._case: Case | None = None
+        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE)
+        self.form, self.questions = Form(), Questions()
+        self.answer = AnswerPanel()
+        self.view, self.influences = TreeView(workspace), InfluencePanel(workspace)
+        self.kept = KeptCases(workspace)
+
+        self._inputs, self._pictures = QStackedWidget(), QStackedWidget()
+        for stack, pages in (
+            (self._inputs, (self.form, self.questions)),
+            (self._pictures, (self.view, self.influences)),
+        ):
+            for page in pages:
+                stack.addWidget(page)
+        self._inputs.setMinimumWidth(280)
+        top = panel(column(scrolling(self.answer)), "bar")
+        results = splitter(top, self._pictures, self.kept, sizes=(248, 400, 150), vertical=True, stretch=1)
+        self.setLayout(column(splitter(self._inputs, results, sizes=(320, 700), stretch=1)))
+
+        self.follow(workspace.model_changed, workspace.table_changed)
+        workspace.opened.connect(self._forget)
+        self._patience.timeout.connect(self._show_waiting)
+        for source in (self.form, self.questions):
+            source.changed.connect(self._ask_model)
+            source.keep_requested.connect(lambda: self.kept.keep(self._texts))
+        self.questions.form_requested.connect(self._leave_interview)
+        self.answer.suggestions.chosen.connect(lambda changes: self._put_on_form(self._texts | changes))
+        self.kept.chosen.connect(self._put_on_form)
+
+    def refresh(self) -> None:
+        model = self._workspace.model
+        self.form.show_table(self._workspace.table)
+        if model is None or model is self._model:
+            return
+        self._model = model
+        self.form.show_model(model)
+        self.questions.show_schema(model.schema)
+        self.view.set_tree(model.tree)
+        self._pictures.setCurrentWidget(self.influences if model.tree is None else self.view)
+        self._show_waiting()
+        self._ask_model()
+
+    def set_asking(self, is_asking: bool) -> None:
+        """Turn to the interview, or to the form."""
+        if is_asking != self._is_asking:
+            self._inputs.setCurrentWidget(self.questions if is_asking else self.form)
+            self._ask_model()
+
+    @property
+    def _is_asking(self) -> bool:
+        return self._inputs.currentWidget() is self.questions
+
+    @property
+    def _texts(self) -> dict[str, str]:
+        return dict(self.questions.replies) if self._is_asking else self.form.texts
+
+    def _forget(self) -> None:
+        self._model = self._case = None
+        self._stop()
+        self.view.set_tree(None)
+        self.form.set_texts({})
+        self.questions.replies = {}
+
+    def _leave_interview(self) -> None:
+        self._put_on_form(self.questions.replies or self.form.texts)
+
+    def _put_on_form(self, texts: Texts) -> None:
+        self.form.set_texts(texts)
+        self.form_wanted.emit()
+
+    def _stop(self) -> None:
+        self._patience.stop()
+        self._workspace.jobs.cancel(_ANSWER_JOB)
+        self._workspace.jobs.cancel(_WHAT_IF_JOB)
+
+    def _ask_model(self) -> None:
+        model, texts, earlier, is_asking = self._model, self._texts, self._case, self._is_asking
+        if model is None:
+            return
+
+        def work() -> tuple[Case, Answer | Question]:
+            case = read_case(model.predictor, texts, earlier)
+            if is_asking and model.tree is not None:
+                told = {column for column, entry in case.entries.items() if entry.field.name in texts}
+                if question := next_question(model.tree, case, told):
+                    return case, question
+            return case, answer(model, case)
+
+        self._stop()
+        self.answer.suggestions.suspend()
+        if _is_quick(model):
+            self._show(model, *work())
+        else:
+            self._patience.start()
+            self._workspace.jobs.run(
+                _ANSWER_JOB, "", lambda _: work(), lambda found: self._show(model, *found)
+            )
+
+    def _show_waiting(self) -> None:
+        if self._model is not None:
+            self.answer.show_no_answer(self._model.schema, "Working it out…")
+            self.view.light(None)
+            self.influences.show_case(self._model, None)
+
+    def _show(self, model: Model, case: Case, found: Answer | Question) -> None:
+        self._patience.stop()
+        self._case, schema = case, model.schema
+        if isinstance(found, Question):
+            self.questions.ask(schema.features[found.column])
+            advice = "The bars show the training cases that fit your replies so far."
+            self.answer.show_no_answer(schema, advice, found.outputs)
+            self.view.light(found.reached)
+            return
+        if self._is_asking:
+            (self.questions.decline if model.tree is None else self.questions.finish)()
+        self.form.mark_wanted([schema.features[column].name for column in found.wanted[:1]])
+        needed = [schema.features[column].name for column in needed_columns(model.predictor)]
+        if needed and self._texts.keys().isdisjoint(needed):
+            advice = f"Start with {needed[0]}. Any field may stay blank."
+            self.answer.show_no_answer(schema, advice)
+            self.view.light(None)
+            self.influences.show_case(model, None)
+            return
+        self.answer.show_answer(schema, found)
+        if (paths := model.paths) is None:
+            self.influences.show_case(model, case)
+            return
+        self.view.light(found.reached)
+        self._workspace.jobs.run(
+            _WHAT_IF_JOB,
+            "",
+            lambda watch: what_if(paths, case.values, watch),
+            lambda changes: self.answer.suggestions.show_found(schema, changes),
+        )

@@ -1,0 +1,147 @@
+"""One field of a form: a number or date to type, or a list to search."""
+
+from PySide6.QtCore import QLocale, QStringListModel, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QCompleter, QLineEdit, QListView, QWidget
+
+from engine.explain.case import Notation
+from engine.explain.cautions import Entry, span_text
+from engine.table.cells import Cells
+from engine.table.parsing import why_unreadable
+from engine.table.schema import Field, Kind
+from gui import theme
+from gui.widgets.labels import ElidedLabel, Label
+from gui.widgets.layouts import column, row
+
+
+def local_notation() -> Notation:
+    locale = QLocale()
+    pattern = locale.dateFormat(QLocale.FormatType.ShortFormat)
+    return Notation(locale.decimalPoint(), pattern.find("d") < pattern.find("M"))
+
+
+class _Chooser(QLineEdit):
+    """Opens its whole list on a click or the Down key, and narrows it as the user types."""
+
+    def __init__(self, words: tuple[str, ...]) -> None:
+        super().__init__()
+        self._words = words
+        arrow = self.addAction(theme.icon("chevron-down", "muted"), QLineEdit.ActionPosition.TrailingPosition)
+        arrow.setText("Show the list")
+        arrow.triggered.connect(self.open_list)
+
+    def open_list(self) -> None:
+        self.setFocus()
+        completer = self._listing()
+        completer.setCompletionPrefix("")
+        completer.complete()
+
+    def is_searching(self) -> bool:
+        """Whether the text is so far only a part of some word in the list."""
+        typed = self.text().casefold()
+        if not (typed and self.isModified()):
+            return False
+        matches = [word for word in map(str.casefold, self._words) if typed in word]
+        return bool(matches) and typed not in matches
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.selectAll()
+            self.open_list()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        popup = self._listing().popup()
+        if event.key() == Qt.Key.Key_Down and popup and not popup.isVisible():
+            self.open_list()
+        else:
+            super().keyPressEvent(event)
+
+    def _listing(self) -> QCompleter:
+        """Made when first needed: most fields of a wide form are never touched."""
+        if self.completer() is None:
+            completer = QCompleter(self)
+            completer.setModel(QStringListModel(list(self._words), completer))
+            completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+            completer.setFilterMode(Qt.MatchFlag.MatchContains)
+            completer.setMaxVisibleItems(12)
+            popup = QListView()
+            popup.setUniformItemSizes(True)
+            popup.setLayoutMode(QListView.LayoutMode.Batched)
+            popup.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
+            popup.setAccessibleName(self.accessibleName())
+            completer.setPopup(popup)
+            self.setCompleter(completer)
+        return self.completer()
+
+
+class FieldEditor(QWidget):
+    """Its `text` is plain, as a case holds it; what it shows is in the user's notation."""
+
+    edited = Signal(str, str)  # the column's name and its text
+
+    def __init__(self, field: Field, placeholder: str = "", titled: bool = True) -> None:
+        super().__init__()
+        self.field, self.text = field, ""
+        self._notation = local_notation()
+        self.line = _Chooser(field.words) if field.has_levels else QLineEdit()
+        self.line.setAccessibleName(field.name)
+        self.line.setClearButtonEnabled(True)
+        self.line.setPlaceholderText(placeholder)
+        self._wanted = Label("needed", "warning")
+        self.remark = Label(wrap=True)
+        self.remark.setMinimumWidth(1)
+        span = self._notation.typed(field, span_text(field))
+        self.line.setAccessibleDescription(span and f"Training range {span}")
+        name, self.span = (
+            ElidedLabel(field.name if titled else "Training range" * bool(span)),
+            ElidedLabel(span, "muted"),
+        )
+        self.setLayout(column(row(name, self._wanted, None, self.span), self.line, self.remark, gap=2))
+        self._wanted.hide()
+        self.remark.hide()
+        self.line.textChanged.connect(self._read)
+        self.line.editingFinished.connect(self._finish)
+        self.setFocusProxy(self.line)
+
+    def set_text(self, text: str) -> None:
+        if text != self.text:
+            self.text = text
+            self.line.textChanged.disconnect(self._read)
+            self.line.setText(self._notation.typed(self.field, text))
+            self.line.textChanged.connect(self._read)
+            self._remark_on_text()
+
+    def set_wanted(self, wanted: bool) -> None:
+        self._wanted.setVisible(wanted)
+
+    @property
+    def is_unreadable(self) -> bool:
+        return not self.field.has_levels and bool(Entry.of(self.field, Cells.of([self.text])).unreadable[0])
+
+    def _finish(self) -> None:
+        if self.line.isModified():
+            self.line.setModified(False)
+            self._read()
+
+    def _read(self) -> None:
+        is_searching = isinstance(self.line, _Chooser) and self.line.is_searching()
+        text = "" if is_searching else self._notation.plain(self.field, self.line.text())
+        earlier, self.text = self.text, text
+        self._remark_on_text()
+        if text != earlier:
+            self.edited.emit(self.field.name, text)
+
+    def _remark_on_text(self) -> None:
+        """Why the text cannot be read, or how it was read where there could be doubt."""
+        typed, is_unreadable = self.line.text().strip(), self.is_unreadable
+        as_read = self._notation.typed(self.field, self.text)
+        remark = ""
+        if is_unreadable:
+            remark = why_unreadable(self.field, typed)
+        elif as_read and as_read != typed and (self.field.kind is Kind.DATE or "," in typed):
+            remark = "" if self.field.has_levels else f"Read as {as_read}"
+        self.remark.setText(remark)
+        self.remark.setVisible(bool(remark))
+        theme.set_role(self.remark, "danger" if is_unreadable else "muted")
+        theme.set_role(self.line, "invalid" * is_unreadable)

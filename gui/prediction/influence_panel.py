@@ -1,0 +1,55 @@
+"""What stands in the tree's place for an SVM: the weight of each value in this case."""
+
+from PySide6.QtWidgets import QWidget
+
+from engine.evaluate.model import Model
+from engine.explain.answer import answer_text
+from engine.explain.case import Case
+from engine.explain.influence import Influence, influences
+from engine.words import percent
+from gui.prediction.text_button import wrapping
+from gui.theme import GAP
+from gui.widgets.grid import Grid
+from gui.widgets.labels import Label
+from gui.widgets.layouts import column
+from gui.workspace import Workspace
+
+_JOB = "weigh a case's values"
+_HEADERS = ("column", "value", "adds to the answer", "answer without it")
+
+
+class InfluencePanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._jobs = workspace.jobs
+        self.title = Label("An SVM has no tree, so there is no path to show", "heading")
+        advice = wrapping(
+            "muted", "Instead, each value that you fill in is left blank in turn, to see what it adds."
+        )
+        self.grid = Grid("What each value adds")
+        self.setLayout(
+            column(self.title, advice, (self.grid, 1), margin=(3 * GAP, 2 * GAP, 3 * GAP, 2 * GAP))
+        )
+
+    def show_case(self, model: Model, case: Case | None) -> None:
+        self._jobs.cancel(_JOB)
+        self.grid.show_cells(_HEADERS, 0, lambda row, column: "")
+        if case is not None:
+            self._jobs.run(
+                _JOB,
+                "",
+                lambda watch: influences(model.predictor, case, watch),
+                lambda found: self._show(case, found),
+            )
+
+    def _show(self, case: Case, found: list[Influence]) -> None:
+        def text(row: int, place: int) -> str:
+            influence = found[row]
+            return (
+                case.entries[influence.column].field.name,
+                case.shown(influence.column),
+                f"{round(100 * influence.pull, 1) + 0:+.1f} points",
+                f"{answer_text(case.schema, influence.without)} ({percent(influence.without.max())})",
+            )[place]
+
+        self.grid.show_cells(_HEADERS, len(found), text, numeric=(2,))

@@ -1,0 +1,90 @@
+"""The cases that the user has kept, each with the present model's answer."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+
+from engine.explain.batch import Batch, predict_kept
+from engine.explain.case import Texts
+from engine.words import counted
+from gui.prediction.result_grid import ResultGrid, save_batch
+from gui.theme import GAP
+from gui.widgets.buttons import button
+from gui.widgets.labels import Label
+from gui.widgets.layouts import STRETCH, column, row
+from gui.widgets.lazy_page import LazyPage
+from gui.workspace import Workspace
+
+
+class KeptCases(LazyPage):
+    chosen = Signal(object)  # a case's texts
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._batch: Batch | None = None
+        self._title = Label(role="heading")
+        self.grid = ResultGrid("Kept cases")
+        self.recall = button("Put on the form", self._recall, role="link")
+        self.remove = button("Remove", self._remove, role="link")
+        self.save = button("Save…", self._save, role="link", tip="Save these cases and their answers")
+        head = row(
+            self._title, STRETCH, self.recall, self.remove, self.save, margin=(GAP, GAP // 2, GAP, GAP // 2)
+        )
+        self.setLayout(column(head, (self.grid, 1), gap=0))
+
+        self.follow(workspace.cases_changed, workspace.model_changed)
+        workspace.cases_changed.connect(self._appear)
+        self.grid.activated.connect(self._recall)
+        self.grid.selectionModel().selectionChanged.connect(self._enable_buttons)
+        delete = QShortcut(QKeySequence.StandardKey.Delete, self.grid, self._remove)
+        delete.setContext(Qt.ShortcutContext.WidgetShortcut)
+        self.setHidden(not workspace.kept_cases)
+
+    def keep(self, texts: Texts) -> None:
+        case = {name: text for name, text in texts.items() if text}
+        if case in self._workspace.kept_cases:
+            self._workspace.said.emit("That case is already kept")
+        else:
+            self._workspace.keep_cases([*self._workspace.kept_cases, case])
+
+    def refresh(self) -> None:
+        model, cases = self._workspace.model, self._workspace.kept_cases
+        self._title.setText(counted(len(cases), "kept case"))
+        self._show(None)
+        if model is not None and cases:
+            self._workspace.jobs.run(
+                "kept cases", "", lambda watch: predict_kept(model, cases, watch), self._show
+            )
+
+    def _appear(self) -> None:
+        self.setVisible(bool(self._workspace.kept_cases))
+
+    def _show(self, batch: Batch | None) -> None:
+        self._batch = batch
+        if batch is None:
+            self.grid.show_cells([], 0, lambda row, column: "")
+        else:
+            self.grid.show_batch(batch)
+            self.grid.scrollToBottom()
+        self._enable_buttons()
+
+    def _selected(self) -> set[int]:
+        return {index.row() for index in self.grid.selectionModel().selectedRows()}
+
+    def _enable_buttons(self) -> None:
+        self.recall.setEnabled(len(self._selected()) == 1)
+        self.remove.setEnabled(bool(self._selected()))
+        self.save.setEnabled(self._batch is not None)
+
+    def _recall(self) -> None:
+        if selected := self._selected():
+            self.chosen.emit(self._workspace.kept_cases[min(selected)])
+
+    def _remove(self) -> None:
+        if selected := self._selected():
+            cases = enumerate(self._workspace.kept_cases)
+            self._workspace.keep_cases([case for place, case in cases if place not in selected])
+
+    def _save(self) -> None:
+        if self._batch is not None:
+            save_batch(self, self._workspace, self._batch, "kept cases")

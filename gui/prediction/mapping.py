@@ -1,0 +1,63 @@
+"""The step that asks which of a file's columns holds each column that the model needs."""
+
+from collections.abc import Mapping, Sequence
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from engine.evaluate.model import Model
+from engine.explain.batch import missing_columns
+from engine.explain.case import needed_columns
+from engine.table.cells import quoted
+from engine.table.schema import Field, Kind
+from engine.words import counted, listed
+from gui.prediction.field_list import FieldList
+from gui.prediction.text_button import wrapping
+from gui.theme import GAP
+from gui.widgets.buttons import primary_button
+from gui.widgets.layouts import STRETCH, column, panel, row, scrolling
+
+
+class MappingStep(QWidget):
+    accepted = Signal(object)  # {the model's column: the file's, or "" to leave it blank}
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._chosen: dict[str, str] = {}
+        self._names: frozenset[str] = frozenset()
+        self._needed: list[str] = []
+        self.title, self._advice, self.problem = wrapping("headline"), wrapping("muted"), wrapping("danger")
+        self.fields = FieldList("leave blank")
+        self.go = primary_button("Predict", lambda: self.accepted.emit(dict(self._chosen)))
+        listing = scrolling(panel(column(self.fields, STRETCH)))
+        foot = row((self.problem, 1), self.go)
+        card = panel(column(self.title, self._advice, (listing, 1), foot, margin=2 * GAP), "card")
+        card.setMaximumWidth(560)
+        self.setLayout(row(STRETCH, (card, 100), STRETCH))
+        self.fields.edited.connect(self._choose)
+
+    def ask(self, model: Model, names: Sequence[str], matches: Mapping[str, int]) -> None:
+        schema, levels = model.schema, tuple(names)
+        missing = missing_columns(model, matches)
+        self._needed = [schema.features[column].name for column in needed_columns(model.predictor)]
+        self._names = frozenset(names)
+        asked = dict.fromkeys([*missing, *self._needed, schema.target.name])
+        self._chosen = {name: names[matches[name]] if name in matches else "" for name in asked}
+        lacking = f"The file lacks {counted(len(missing), 'column')} that the model needs"
+        self.title.setText(lacking if missing else "Match the columns")
+        self._advice.setText(
+            "Choose the file's column for each of the model's. One that is left blank can make answers "
+            f"provisional. The last, {quoted(schema.target.name)}, is only for scoring."
+        )
+        self.fields.show_fields([Field(name, Kind.CATEGORICAL, levels) for name in asked], self._chosen)
+        self._check()
+
+    def _choose(self, name: str, text: str) -> None:
+        self._chosen[name] = text
+        self._check()
+
+    def _check(self) -> None:
+        unknown = [quoted(text) for text in self._chosen.values() if text and text not in self._names]
+        self.problem.setText(f"The file has no column {listed(unknown, most=3)}." if unknown else "")
+        self.go.setEnabled(not unknown)
+        self.fields.mark_wanted({name for name in self._needed if not self._chosen[name]})

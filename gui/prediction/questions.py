@@ -1,0 +1,132 @@
+"""The interview: one question at a time."""
+
+from itertools import pairwise
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QAbstractButton, QWidget
+
+from engine.table.schema import Field, Schema
+from engine.words import counted
+from gui.prediction.editor import FieldEditor, local_notation
+from gui.prediction.text_button import TextButton, wrapping
+from gui.theme import GAP
+from gui.widgets.buttons import button, primary_button
+from gui.widgets.labels import ElidedLabel, Label
+from gui.widgets.layouts import STRETCH, clear, column, divider, panel, row, scrolling
+
+_MOST_BUTTONS = 12  # more levels than this are searched instead
+_MOST_RECALLED = 30
+
+
+class Questions(QWidget):
+    changed = Signal()
+    form_requested = Signal()
+    keep_requested = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.replies: dict[str, str] = {}  # in the order given; empty for "I don't know"
+        self._fields: dict[str, Field] = {}
+        self.editor: FieldEditor | None = None
+        self.choices: dict[str, QAbstractButton] = {}  # by caption
+        self._step = Label(role="muted")
+        self.title = wrapping("title")
+        self._body, self._recall = column(), column(gap=GAP // 2)
+        self._asked = panel(self._body)
+        self.back = button("Back", self._go_back, "arrow-left")
+        self.again = button("Start again", self.restart)
+        page = column(
+            column(self._step, self.title, gap=0),
+            self._asked,
+            self._recall,
+            STRETCH,
+            gap=2 * GAP,
+            margin=2 * GAP,
+        )
+        foot = row(self.back, STRETCH, self.again, margin=(2 * GAP, GAP, 2 * GAP, GAP))
+        self.setLayout(column((scrolling(panel(page)), 1), divider(), foot, gap=0))
+
+    def show_schema(self, schema: Schema) -> None:
+        self._fields = {field.name: field for field in schema.features}
+        self.replies = {name: text for name, text in self.replies.items() if name in self._fields}
+
+    def restart(self) -> None:
+        self.replies = {}
+        self._announce()
+
+    def ask(self, field: Field) -> None:
+        step, title = f"Question {len(self.replies) + 1}", f"{field.name.rstrip('?')}?"
+        unknown = button("I don't know", lambda: self._reply(field, ""), role="link")
+        if field.has_levels and len(field.levels) <= _MOST_BUTTONS:
+            self._show(
+                step, title, [*(self._choice(field, code) for code in range(len(field.levels))), unknown]
+            )
+            return
+        editor = FieldEditor(field, titled=False)
+        onward = primary_button("Next", lambda: self._reply(field, editor.text))
+        onward.setEnabled(False)
+        editor.edited.connect(
+            lambda: onward.setEnabled(bool(editor.text.strip()) and not editor.is_unreadable)
+        )
+        editor.line.returnPressed.connect(onward.click)
+        self._show(step, title, [editor, onward, unknown])
+
+    def finish(self) -> None:
+        step = f"After {counted(len(self.replies), 'question')}"
+        keep = primary_button("Keep this case", self.keep_requested.emit)
+        keep.setEnabled(any(self.replies.values()))
+        self._show(step, "That is all it needs", [keep, button("Open on the form", self.form_requested.emit)])
+
+    def decline(self) -> None:
+        reason = wrapping(
+            "muted", "An SVM weighs every column at once, so it has no questions to ask in turn."
+        )
+        self._show("", "No questions", [reason, primary_button("Use the form", self.form_requested.emit)])
+
+    def _choice(self, field: Field, code: int) -> TextButton:
+        choice = TextButton(field.words[code])
+        choice.clicked.connect(lambda: self._reply(field, field.levels[code]))
+        return choice
+
+    def _show(self, step: str, title: str, parts: list[QWidget]) -> None:
+        has_focus = self.hasFocus()
+        clear(self._body)
+        self._step.setText(step)
+        self.title.setText(title)
+        self.editor = next((part for part in parts if isinstance(part, FieldEditor)), None)
+        self.choices = {
+            part.accessibleName() or part.text(): part for part in parts if isinstance(part, QAbstractButton)
+        }
+        for part in parts:
+            self._body.addWidget(part)
+        for first, second in pairwise([self, *parts, self.back, self.again]):
+            QWidget.setTabOrder(first, second)
+        self._asked.setEnabled(True)
+        self._recall_replies()
+        if has_focus:
+            parts[0].setFocus()
+
+    def _recall_replies(self) -> None:
+        self.back.setEnabled(bool(self.replies))
+        self.again.setEnabled(bool(self.replies))
+        clear(self._recall)
+        if self.replies:
+            self._recall.addWidget(divider())
+            self._recall.addSpacing(GAP)
+        for name, text in list(self.replies.items())[-_MOST_RECALLED:]:
+            said = local_notation().typed(self._fields[name], text) or "not known"
+            self._recall.addLayout(row(ElidedLabel(name, "muted"), STRETCH, ElidedLabel(said)))
+
+    def _reply(self, field: Field, text: str) -> None:
+        self.replies[field.name] = text
+        self._announce()
+
+    def _go_back(self) -> None:
+        self.replies.popitem()
+        self._announce()
+
+    def _announce(self) -> None:
+        self.setFocus()  # held here until the next question takes it
+        self._asked.setEnabled(False)
+        self.back.setEnabled(bool(self.replies))
+        self.changed.emit()
