@@ -16,7 +16,7 @@ from engine.words import counted, date_text, short_number
 
 MOST_GROUPED_BARS = 48  # past this, each value's classes are stacked
 MOST_COUNTED_BARS = 20  # past this, a count would not fit on each bar
-MOST_UPRIGHT_LETTERS = 64
+_SWATCH_LETTERS = 7  # the room that a legend's colour takes
 
 
 def gain_chart(
@@ -31,17 +31,19 @@ def gain_chart(
     )
     axes.bar_label(drawn, [gain_text(score, highest) for score in scores], padding=4, color=colours.text)
     axes.set_yticks(range(len(bars)), [shorten(name) for name in names])
-    axes.set(xlim=(0, 1.18 * highest or 1), ylim=(max(len(bars), 4) - 0.5, -0.6), xticks=[], xlabel=measure)
+    axes.set(xlim=(0, 1.18 * highest or 1), ylim=(max(len(bars), 4) - 0.5, -0.6), xticks=[])
+    _caption(figure, measure, colours)
     axes.tick_params(axis="y", length=0, labelcolor=colours.text)
     axes.spines["bottom"].set_visible(False)
     axes.grid(False)
     return figure
 
 
-def breakdown_chart(breakdown: Breakdown, colours: Colours) -> Figure:
+def breakdown_chart(breakdown: Breakdown, colours: Colours, letters: int = 72) -> Figure:
+    """Names are slanted if they need more than the `letters` that fit across the chart."""
     figure, axes = new_chart(colours)
     if breakdown.edges is None:
-        _name_groups(axes, breakdown.names)
+        _name_groups(axes, breakdown.names, letters)
         centres, widths = np.arange(len(breakdown.names), dtype=float), np.full(len(breakdown.names), 0.8)
     else:
         widths = np.diff(breakdown.edges)
@@ -52,10 +54,13 @@ def breakdown_chart(breakdown: Breakdown, colours: Colours) -> Figure:
         axes.set_ylabel(f"Mean {shorten(breakdown.target.name, 20)}")
     else:
         _count_bars(axes, breakdown, centres, widths, colours)
-    left_out = (
-        f" ({counted(breakdown.blanks_left_out, 'blank')} not shown)" if breakdown.blanks_left_out else ""
-    )
-    axes.set_xlabel(shorten(breakdown.field.name, 40) + left_out)
+    caption = shorten(breakdown.field.name, letters // 2)
+    if breakdown.blanks_left_out:
+        caption += f" (without {counted(breakdown.blanks_left_out, 'blank')})"
+    if breakdown.target and _is_by_class(breakdown):
+        caption += f", by {breakdown.target.name}"
+        _add_classes(axes, [shorten(name, 16) for name, _ in breakdown.series], letters)
+    _caption(figure, shorten(caption, letters), colours)
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: short_number(value)))
     axes.grid(False, axis="x")
     return figure
@@ -68,7 +73,6 @@ def _count_bars(
     is_target = breakdown.target is not None and breakdown.target.name == breakdown.field.name
     grouped = breakdown.edges is None and counts.size <= MOST_GROUPED_BARS and not is_target
     below = np.cumsum(counts, axis=1) - counts
-    handles = []
     for place, (_, code) in enumerate(breakdown.series):
         fill = class_colour(code) if code is not None else colours.muted if place else colours.accent
         heights = counts[:, place]
@@ -81,17 +85,34 @@ def _count_bars(
         if alone and np.count_nonzero(counts) <= MOST_COUNTED_BARS:
             texts = [f"{count:,}" if count else "" for count in heights]
             axes.bar_label(bars, texts, padding=2, color=colours.muted, fontsize="small")
-        handles.append(bars)
     tallest = counts.max(initial=1) if grouped else counts.sum(axis=1).max(initial=1)
-    axes.set(ylim=(0, 1.12 * tallest), ylabel="Rows")
-    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
-    if breakdown.target is not None and breakdown.target.has_levels and not is_target:
-        add_legend(axes, handles, [shorten(name, 16) for name, _ in breakdown.series], ncols=min(series, 4))
+    axes.set(ylim=(0, 1.2 * tallest), ylabel="Rows")
+    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, steps=(1, 2, 5, 10)))
 
 
-def _name_groups(axes: Axes, names: Sequence[str]) -> None:
+def _add_classes(axes: Axes, names: list[str], letters: int) -> None:
+    """A legend in one line above the bars, or where that is too long, in a column beside them."""
+    if sum(len(name) + _SWATCH_LETTERS for name in names) <= letters:
+        add_legend(axes, axes.containers, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=len(names))
+    else:
+        add_legend(
+            axes, axes.containers, names, loc="center left", bbox_to_anchor=(1, 0.45), labelspacing=0.2
+        )
+
+
+def _caption(figure: Figure, text: str, colours: Colours) -> None:
+    """Centred on the whole figure: an axis label would be clipped beside long names."""
+    figure.supxlabel(text, color=colours.muted, fontsize="medium")
+
+
+def _is_by_class(breakdown: Breakdown) -> bool:
+    target = breakdown.target
+    return target is not None and target.has_levels and target.name != breakdown.field.name
+
+
+def _name_groups(axes: Axes, names: Sequence[str], letters: int) -> None:
     names = [shorten(name, 16) for name in names]
-    if len(names) * max(map(len, names), default=0) <= MOST_UPRIGHT_LETTERS:
+    if len(names) * max(map(len, names), default=0) <= letters:
         axes.set_xticks(range(len(names)), names)
     else:
         axes.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")

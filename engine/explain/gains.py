@@ -11,7 +11,7 @@ from engine.errors import UserError
 from engine.table.table import Column, Table
 from engine.tree.impurity import class_impurity
 from engine.tree.tree import Criterion
-from engine.words import short_number
+from engine.words import counted, short_number
 from engine.work import UNWATCHED, Watch
 
 
@@ -42,14 +42,13 @@ class Gains:
         return f"{measure} (bits)" if measure is Measure.GAIN else measure
 
     @property
-    def impurity_text(self) -> str:
-        if self.criterion is Criterion.VARIANCE:
-            return f"Variance {short_number(self.impurity)}"
-        return (
-            f"Gini {self.impurity:.4f}"
-            if self.criterion is Criterion.GINI
-            else f"Entropy {self.impurity:.4f} bits"
-        )
+    def about_target(self) -> str:
+        name, figure = {
+            Criterion.ENTROPY: ("Entropy", f"{self.impurity:.4f} bits"),
+            Criterion.GINI: ("Gini impurity", f"{self.impurity:.4f}"),
+            Criterion.VARIANCE: ("Variance", short_number(self.impurity)),
+        }[self.criterion]
+        return f"{name} of {self.table.target}: {figure} on {counted(len(self.rows), 'row')}"
 
 
 def gain_text(score: float, highest: float) -> str:

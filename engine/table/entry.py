@@ -9,12 +9,13 @@ import numpy as np
 
 from engine.arrays import Array, Ints
 from engine.errors import UserError
-from engine.table.cells import Cells
+from engine.table.cells import Cells, trimmed
 from engine.table.edits import blank_of, insert_column, insert_rows, with_columns
 from engine.table.inference import column_from_texts
 from engine.table.parsing import encode_cells, why_unreadable
 from engine.table.recoding import recoded, without_unused_levels
 from engine.table.schema import NEW, Kind
+from engine.table.spelling import in_order
 from engine.table.table import Column, Table
 from engine.work import UNWATCHED, Watch
 
@@ -44,7 +45,7 @@ def put_block(table: Table, rows: Ints, first_column: int, block: Block, watch: 
     changed = []
     for offset, column in enumerate(table.columns[first_column : first_column + len(block[0])]):
         watch.step(offset / len(block[0]))
-        changed.append(_written(column, rows, [row[offset].strip() for row in block]))
+        changed.append(_written(column, rows, [trimmed(row[offset]) for row in block]))
     return with_columns(table, changed)
 
 
@@ -53,7 +54,7 @@ def fill_cells(table: Table, rows: Ints, names: Sequence[str], text: str, watch:
     changed = []
     for name in names:
         watch.check()
-        changed.append(_written(table.column(name), rows, [text.strip()]))
+        changed.append(_written(table.column(name), rows, [trimmed(text)]))
     return with_columns(table, changed)
 
 
@@ -64,8 +65,9 @@ def _written(column: Column, rows: Ints, texts: list[str]) -> Column:
     rest = without_unused_levels(Column(column.field, values))
     if not any(texts):
         return rest
-    # The sheet shows a decimal point, whatever the file used, so a typed point never groups thousands.
-    typed, unreadable = encode_cells(replace(rest.field, point_groups=False), Cells.of(texts))
+    # The sheet shows a decimal point, whatever the file used, so without a comma 2.251 is no thousand.
+    as_typed = rest.field if any("," in text for text in texts) else replace(rest.field, decimal=".")
+    typed, unreadable = encode_cells(as_typed, Cells.of(texts))
     if not column.field.has_levels:
         if not unreadable.any():
             values[rows] = typed
@@ -87,7 +89,7 @@ def _with_categories(column: Column, rows: Ints, texts: list[str], codes: Array)
     if new:
         levels = [*field.levels, *dict.fromkeys(new)]
         keeps_order = field.declared or field.kind is Kind.ORDERED
-        column = recoded(column, levels if keeps_order else sorted(levels))
+        column = recoded(column, levels if keeps_order else in_order(levels))
         codes = encode_cells(column.field, Cells.of(texts))[0]
     column.values[rows] = codes
     return column

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
@@ -15,9 +14,8 @@ from engine.diagram.chart import Chart
 from engine.diagram.palette import Colours
 from engine.explain.breakdown import break_down
 from engine.explain.gains import Gains, Measure, find_gains
-from engine.table.table import Column
+from engine.table.table import Column, Table
 from engine.tree.tree import Criterion
-from engine.words import counted
 from engine.work import Watch
 from gui import theme
 from gui.dataset.editor import QUICK_CELLS, Editor
@@ -31,8 +29,10 @@ from gui.widgets.segmented import Segmented
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from engine.evaluate.model import Validation
+
 _JOB = "gains"
-_BAR_PIXELS, _MARGIN_PIXELS = 21, 36
+_BAR_PIXELS, _LETTER_PIXELS, _MARGIN_PIXELS = 20, 6, 36
 _MOST_SAVED_BARS = 40
 
 
@@ -45,6 +45,7 @@ class Charts(LazyPage):
         self.gains: Gains | None = None  # None until those of the present table are known
         self._earlier: Gains | None = None
         self.ranking: list[tuple[str, float]] = []
+        self._is_waiting = False
         self.measure = QComboBox()
         self.measure.setAccessibleName("Measure")
         self.measure.setToolTip(
@@ -63,13 +64,14 @@ class Charts(LazyPage):
         self._left = QStackedLayout()
         self._left.addWidget(panel(row(self.gain_view, self.scroll_bar, gap=0)))
         self._left.addWidget(self.message)
+        self._right = panel(row(divider(vertical=True), self.column_view, gap=0))
         controls = row(self.measure, self.rows, (self.impurity, 1), margin=(GAP, 6, GAP, 6))
-        both = panel(row((self._left, 1), divider(vertical=True), (self.column_view, 1), gap=0), "bar")
+        both = panel(row((self._left, 1), (self._right, 1), gap=0), "bar")
         self.setLayout(column(controls, divider(), (both, 1), gap=0))
         self.gain_view.setCursor(Qt.CursorShape.PointingHandCursor)
         theme.set_role(self, "side")
 
-        self.measure.currentIndexChanged.connect(self._forget)
+        self.measure.activated.connect(self._forget)
         self.rows.chosen.connect(self._forget)
         self.scroll_bar.valueChanged.connect(self._draw_gains)
         self.gain_view.clicked.connect(self._choose_bar)
@@ -83,28 +85,22 @@ class Charts(LazyPage):
         on_training_rows, validation = self.rows.index == 1, self._editor.workspace.chosen_validation
 
         def work(watch: Watch) -> Gains:
-            from engine.evaluate.model import Validation
-            from engine.evaluate.plan import training_rows
-
-            rows = training_rows(table, validation or Validation()) if on_training_rows else None
+            rows = _training_rows(table, validation) if on_training_rows else None
             return find_gains(table, rows, measure, earlier, watch)
 
         is_long = self._editor.cell_count > 10 * QUICK_CELLS
         if is_long or not self.ranking:
             self._say("Working out the gains…" if is_long else "")
-        self._editor.workspace.jobs.run(
-            _JOB,
-            "Working out the gains" * is_long,
-            work,
-            self._show,
-            self._fail,
-            partial(self._fail, "Stopped. Choose a measure to start again."),
-        )
+        self._is_waiting = True
+        label = "Working out the gains" if is_long else ""
+        self._editor.workspace.jobs.run(_JOB, label, work, self._show, self._fail, self._stopped)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if self.gains and self._bars_that_fit() != self.scroll_bar.pageStep():
             self._draw_gains()
+        if self.gains and event.size().width() != event.oldSize().width():
+            self._draw_column()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.gain_view.underMouse():
@@ -124,8 +120,8 @@ class Charts(LazyPage):
             self._forget()
 
     def _forget(self) -> None:
+        self.gains, self._is_waiting = None, False
         self._editor.workspace.jobs.cancel(_JOB)
-        self.gains = None
         self.invalidate()
 
     def _say(self, text: str) -> None:
@@ -138,6 +134,10 @@ class Charts(LazyPage):
         self.column_view.set_chart(None)
         self.ranked.emit({})
 
+    def _stopped(self) -> None:
+        if self._is_waiting:  # so the user pressed Cancel, and no newer table took this one's place
+            self._fail("Stopped. Choose a measure to start again.")
+
     def _fail(self, text: str) -> None:
         self._say(text)
         self._draw_column()
@@ -146,9 +146,7 @@ class Charts(LazyPage):
         self.gains = self._earlier = gains
         self.ranking = gains.ranking(self._measure)
         self.measure.setEnabled(gains.criterion is not Criterion.VARIANCE)
-        self.impurity.setText(
-            f"{gains.table.target}: {gains.impurity_text} on {counted(len(gains.rows), 'row')}"
-        )
+        self.impurity.setText(gains.about_target)
         self._left.setCurrentIndex(0)
         self.ranked.emit(dict(self.ranking))
         if not self._editor.user_has_chosen:
@@ -166,7 +164,7 @@ class Charts(LazyPage):
             self._draw_column()
 
     def _bars_that_fit(self) -> int:
-        return max(3, (self.column_view.height() - _MARGIN_PIXELS) // _BAR_PIXELS)
+        return max(3, (self._left.geometry().height() - _MARGIN_PIXELS) // _BAR_PIXELS)
 
     def _draw_gains(self) -> None:
         if self.gains is None:
@@ -185,12 +183,13 @@ class Charts(LazyPage):
 
     def _draw_column(self) -> None:
         chosen, gains = self._editor.column, self.gains
+        self._right.setVisible(self._editor.table.row_count > 0)
         if chosen is None or not len(chosen.values):
             self.column_view.set_chart(None)
-        elif gains:
-            self.column_view.set_chart(_column_chart(chosen, gains.table.outcome, gains.rows))
         else:
-            self.column_view.set_chart(_column_chart(chosen, None, None))
+            outcome, rows = (gains.table.outcome, gains.rows) if gains else (None, None)
+            letters = (self.width() // 2 - 2 * _MARGIN_PIXELS) // _LETTER_PIXELS
+            self.column_view.set_chart(_column_chart(chosen, outcome, rows, letters))
 
     def _choose_bar(self, x: float, y: float) -> None:
         place = self.scroll_bar.value() + round(y)
@@ -198,12 +197,19 @@ class Charts(LazyPage):
             self._editor.choose(self.ranking[place][0])
 
 
+def _training_rows(table: Table, validation: Validation | None) -> Ints:
+    from engine.evaluate.model import Validation
+    from engine.evaluate.plan import training_rows
+
+    return training_rows(table, validation or Validation())
+
+
 def _gain_chart(
     ranking: Sequence[tuple[str, float]], first: int, most: int, title: str, chosen: str | None
 ) -> Chart:
     bars = ranking[first : first + most]
     if len(bars) < len(ranking):
-        title += f" · columns {first + 1:,} to {first + len(bars):,} of {len(ranking):,}"
+        title += f" · {first + 1:,}–{first + len(bars):,} of {len(ranking):,}"
 
     def chart(colours: Colours) -> Figure:
         from engine.diagram.table_charts import gain_chart
@@ -213,10 +219,10 @@ def _gain_chart(
     return chart
 
 
-def _column_chart(chosen: Column, outcome: Column | None, rows: Ints | None) -> Chart:
+def _column_chart(chosen: Column, outcome: Column | None, rows: Ints | None, letters: int) -> Chart:
     def chart(colours: Colours) -> Figure:
         from engine.diagram.table_charts import breakdown_chart
 
-        return breakdown_chart(break_down(chosen, outcome, rows), colours)
+        return breakdown_chart(break_down(chosen, outcome, rows), colours, letters)
 
     return chart

@@ -44,7 +44,6 @@ class CodebookPanel(QWidget):
             tip="Also empty the cells whose value is not in the codebook",
         )
         heading = Label("Codebook", "heading")
-        heading.setMinimumHeight(28)
         self.setLayout(
             column(
                 heading, (self.text, 1), self.verdict, row(STRETCH, self.apply_and_blank, self.apply), gap=6

@@ -38,7 +38,7 @@ from gui.widgets.layouts import STRETCH, column, row
 _TOP = QModelIndex()
 _Role = Qt.ItemDataRole
 _SHOWN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
-_BAR_WIDTH = 56
+_BAR_WIDTH = 44
 _MOST_WITHOUT_SEARCH = 16
 
 
@@ -95,7 +95,7 @@ class _ColumnDelegate(QStyledItemDelegate):
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
-        room = option.rect.width() - _BAR_WIDTH - 9 * GAP
+        room = option.rect.width() - _BAR_WIDTH - 8 * GAP
         option.text = option.fontMetrics.elidedText(option.text, Qt.TextElideMode.ElideMiddle, room)
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
@@ -120,7 +120,7 @@ class ColumnList(QFrame):
         super().__init__()
         self._editor = editor
         self._model = _ColumnModel(editor, self)
-        self.list = QListView(uniformItemSizes=True)
+        self.list = QListView(uniformItemSizes=True, iconSize=QSize(16, 16))
         self.list.setAccessibleName("Columns. Space uses or ignores one")
         self.list.setModel(self._model)
         self.list.setItemDelegate(_ColumnDelegate(self._model))

@@ -18,7 +18,7 @@ from gui.dataset.sheet_commands import SheetCommands
 from gui.theme import GAP
 from gui.widgets.buttons import menu_button
 from gui.widgets.labels import ElidedLabel, plain_tip
-from gui.widgets.layouts import column, row
+from gui.widgets.layouts import column, panel, row
 
 _JOB = "filter-rows"
 _TYPING_PAUSE = 200  # milliseconds before a long table is filtered
@@ -45,9 +45,9 @@ class RowsPage(QWidget):
         self.row_menu = QMenu(self)
         self.column_menu = ColumnMenu(editor, self.commands.selected_names, self)
         menus = menu_button("Row", self.row_menu), menu_button("Column", self.column_menu)
-        self.setLayout(
-            column(row(self.filter, (self.status, 1), *menus, margin=(GAP, 6, GAP, 6)), self.sheet, gap=0)
-        )
+        self.tools = panel(row(self.filter, *menus, margin=(0, 2, GAP, 3)))  # shown beside the pages' tabs
+        self.status.setContentsMargins(12, 4, GAP, 4)
+        self.setLayout(column(self.status, self.sheet, gap=0))
 
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE)
         self._pause.timeout.connect(self._apply_filter)
@@ -108,7 +108,7 @@ class RowsPage(QWidget):
 
         def fail(message: str) -> None:
             self._show(table, self.sheet.cells.table_rows(0, 0))
-            self.status.setText(message)
+            self._say(message)
 
         if view == View(descending=view.descending) or self._editor.cell_count <= QUICK_CELLS:
             try:
@@ -116,7 +116,7 @@ class RowsPage(QWidget):
             except UserError as error:
                 fail(str(error))
         else:
-            self.status.setText("Finding the rows…")
+            self._say("Finding the rows…")
             jobs.run(
                 _JOB,
                 "",
@@ -131,8 +131,12 @@ class RowsPage(QWidget):
         if self.view.query and rows is not None:
             parts.append(f"{len(rows):,} of {counted(table.row_count, 'row')}")
         if self.view.sort_by:
-            parts.append(f"sorted by {self.view.sort_by}")
-        self.status.setText(" · ".join(parts))
+            parts.append(f"sorted by {self.view.sort_by}, in this view only")
+        self._say(" · ".join(parts))
+
+    def _say(self, status: str) -> None:
+        self.status.setText(status)
+        self.status.setVisible(bool(status))
 
     def _fill_row_menu(self) -> None:
         menu, commands = self.row_menu, self.commands

@@ -49,7 +49,7 @@ class ColumnHeader(QHeaderView):
         columns = self._model.table.columns
         self._section = section
         self.name_field.setText(columns[section].name if section < len(columns) else "")
-        width = max(self.sectionSize(section), 120)
+        width = max(self.sectionSize(section), 100)
         left = min(self.sectionViewportPosition(section), self.viewport().width() - width)
         self.name_field.setGeometry(max(left, 0), 0, width, self.height())
         self.name_field.selectAll()

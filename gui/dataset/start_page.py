@@ -111,7 +111,7 @@ class StartPage(QWidget):
         card = _Card(f"Example: {example.title}", about, partial(self.example_requested.emit, example.key))
         card.setAccessibleDescription(about)
         title = row(Label(example.title, "heading"), STRETCH, Label(example.shape, "muted"))
-        story = Label(example.story, wrap=True)
+        story = Label(f"{example.story} {example.caution}".strip(), wrap=True)
         card.setLayout(column(title, story, STRETCH, ElidedLabel(example.credit, "muted"), gap=4, margin=12))
         return card
 

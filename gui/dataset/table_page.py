@@ -42,11 +42,14 @@ class TablePage(QWidget):
             (self.encoded, "Encoded"),
         ):
             self.pages.addTab(page, name)
-        middle = splitter(self.pages, self.charts, sizes=(400, 290), vertical=True)
+        self.pages.setCornerWidget(self.rows.tools)
+        self.pages.tabBar().setMinimumHeight(self.rows.tools.sizeHint().height())
+        middle = splitter(self.pages, self.charts, sizes=(370, 290), vertical=True)
         middle.setStretchFactor(1, 1)
-        body = splitter(self.columns, middle, sizes=(248, 1000), stretch=1)
+        body = splitter(self.columns, middle, sizes=(264, 1000), stretch=1)
         self.setLayout(column(self.title, self.notices, self.problems, divider(), (body, 1), gap=0))
 
+        self.pages.currentChanged.connect(lambda place: self.rows.tools.setVisible(place == 0))
         self.title.save.clicked.connect(self.save_table)
         self.title.import_options.clicked.connect(self.import_options_requested)
         self.notices.import_options_requested.connect(self.import_options_requested)

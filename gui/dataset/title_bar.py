@@ -11,7 +11,7 @@ from gui import theme
 from gui.dataset.column_menu import predict
 from gui.dataset.editor import Editor
 from gui.theme import GAP
-from gui.widgets.buttons import primary_button, tool_button
+from gui.widgets.buttons import button, primary_button
 from gui.widgets.labels import ElidedLabel, Label, plain_tip
 from gui.widgets.layouts import STRETCH, row
 from gui.widgets.lazy_page import LazyPage
@@ -38,8 +38,8 @@ class TitleBar(LazyPage):
         self.treatment.setToolTip(
             plain_tip("Each whole number is a class of its own, or the tree predicts an amount")
         )
-        self.import_options = tool_button("import", "Import options…")
-        self.save = tool_button("save", "Save the table as CSV or Excel…")
+        self.import_options = button("Import options…", tip="How the file was read", role="quiet")
+        self.save = button("Save table…", tip="As CSV or an Excel workbook", role="quiet")
         self.train = primary_button("Train", editor.workspace.train_requested.emit, "arrow-right")
         target = row(Label("Predict"), self.target, self.guess, self.treatment, margin=(GAP, 0, 0, 0))
         tools = row(self.import_options, self.save, gap=0)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QItemSelection, QItemSelectionModel
 from PySide6.QtWidgets import QLineEdit, QStackedLayout
 
 from engine.arrays import Ints
+from engine.diagram.chart import shorten
 from engine.table.recoding import blank_levels, categories_of, merge_levels, move_levels
 from engine.table.schema import Kind
 from engine.table.summary import level_counts, value_counts
@@ -21,7 +22,6 @@ from gui.theme import GAP
 from gui.widgets.buttons import button, tool_button
 from gui.widgets.empty_state import EmptyState
 from gui.widgets.grid import Grid
-from gui.widgets.labels import ElidedLabel
 from gui.widgets.layouts import column, panel, row
 from gui.widgets.lazy_page import LazyPage
 
@@ -36,10 +36,9 @@ class ValuesPage(LazyPage):
         self._column: Column | None = None  # the same, as categories
         self._counts: Ints = np.empty(0, np.int64)
         self._to_select: Sequence[str] = ()
-        self.heading = ElidedLabel(role="heading")
         self.grid = Grid("Values of the chosen column")
         self.grid.horizontalHeader().setStretchLastSection(True)
-        self.word = QLineEdit(placeholderText="Select values to rename or merge")
+        self.word = QLineEdit(placeholderText="Select values")
         self.word.setAccessibleName("New name for the selected values")
         self.rename = button("Rename", self._rename)
         self.blank = button("Make blank", self._blank, tip="Empty every cell that holds a selected value")
@@ -50,15 +49,13 @@ class ValuesPage(LazyPage):
             "chevron-down", "Move later, and make the column ordered", partial(self._move, 1)
         )
         self.codebook = CodebookPanel(editor)
-        top = row((self.heading, 1), self.earlier, self.later, gap=0)
-        values = column(top, (self.grid, 1), row((self.word, 1), self.rename, self.blank), gap=6)
+        moves = row(self.earlier, self.later, gap=0)
+        values = column((self.grid, 1), row((self.word, 1), self.rename, self.blank, moves, gap=4), gap=6)
         self._measurement = EmptyState(
             "number", "", action="Make it categories", on_click=self._make_categories
         )
         self._stack = QStackedLayout(self)
-        self._stack.addWidget(
-            panel(row((values, 5), (self.codebook, 4), gap=2 * GAP, margin=(GAP, 4, GAP, GAP)))
-        )
+        self._stack.addWidget(panel(row((values, 5), (self.codebook, 4), gap=2 * GAP, margin=GAP)))
         self._stack.addWidget(self._measurement)
 
         self.grid.selectionModel().selectionChanged.connect(self._follow_selection)
@@ -94,8 +91,8 @@ class ValuesPage(LazyPage):
         self._column, counts = found
         self._counts, field = counts, self._column.field
         is_ordered = field.kind is Kind.ORDERED
-        self.heading.setText(
-            f"{field.name}: {counted(len(field.levels), 'value')}{', lowest first' * is_ordered}"
+        heading = (
+            f"{shorten(field.name)}: {counted(len(field.levels), 'value')}{', lowest first' * is_ordered}"
         )
 
         def text(place: int, part: int) -> str:
@@ -104,7 +101,7 @@ class ValuesPage(LazyPage):
             note = code if level in field.labels or not field.labels else "outside the codebook"
             return (field.words[place], f"{counts[place]:,}", note)[part]
 
-        self.grid.show_cells(("Value", "Rows", "Code" * bool(field.labels)), len(field.levels), text, (1,))
+        self.grid.show_cells((heading, "Rows", "Code" * bool(field.labels)), len(field.levels), text, (1,))
         self._select([field.code_of[level] for level in self._to_select if level in field.code_of])
         self._to_select = ()
         self._follow_selection()
