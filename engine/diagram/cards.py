@@ -90,14 +90,14 @@ class Cards:
         earlier: dict[int, dict[int, int]] = {top: {}}
         for node in nodes[opened].tolist():
             column, children, above = tree.column.item(node), tree.children(node), earlier.pop(node)
-            field, threshold = tree.schema.features[column], tree.threshold.item(node)
+            field = tree.schema.features[column]
             key: tuple[Hashable, ...] = column, len(children), tree.blank_branch.item(node)
             if field.has_levels:
                 entries = slice(tree.level_start.item(node), tree.level_start.item(node + 1))
                 key += tree.level_codes[entries].tobytes(), tree.level_branches[entries].tobytes()
-                key += str(threshold), tree.other_branch.item(node), above.get(column)
-            elif math.isfinite(threshold):
-                key += (shape_of(field.show(threshold)),)
+                key += tree.threshold[node].tobytes(), tree.other_branch.item(node), above.get(column)
+            else:
+                key += (shape_of(self.wording.threshold(node)),)
             if key not in kinds:
                 watch.check()
                 kinds[key] = range(len(blocks), len(blocks) + len(children))

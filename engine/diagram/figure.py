@@ -171,12 +171,12 @@ def depth_that_fits(sheet: Sheet, on_paper: bool = False, watch: Watch = UNWATCH
 def check_png(sheet: Sheet, watch: Watch = UNWATCHED) -> None:
     if sheet.png_fault:
         depth = depth_that_fits(sheet, watch=watch)
-        fewer = f", or keep to the first {counted(depth, 'level')}" if depth else ""
+        fewer = f", or stop at depth {depth}" if depth else ""
         raise UserError(f"{sheet.png_fault} Save it as PDF or SVG{fewer}.")
 
 
 def check_paper(sheet: Sheet, watch: Watch = UNWATCHED) -> None:
     if sheet.paper_fault:
         depth = depth_that_fits(sheet, on_paper=True, watch=watch)
-        fewer = f"Show only the first {counted(depth, 'level')}" if depth else "Focus on a subtree"
+        fewer = f"Show it to depth {depth}" if depth else "Focus on a subtree"
         raise UserError(f"{sheet.paper_fault} {fewer}, or save it as PDF.")

@@ -13,13 +13,13 @@ from engine.tree.tree import Tree
 from engine.work import UNWATCHED, Watch
 
 SIBLING_GAP = 10
-LABEL_GAP = 7  # of bare edge between a label and its card
-SHORTEST_BEND, LONGEST_BEND = 30, 110
+LABEL_GAP = 6  # of bare edge between a label and its card
+SHORTEST_BEND, LONGEST_BEND = 25, 110
 THINNEST, THICKEST = 1.2, 11.0
 
-SMALL_TREE = 25  # nodes; such a tree always opens whole
+SMALL_TREE = 31  # nodes; it is worth some squinting to see such a tree whole
 MOST_ON_ARRIVAL = 200
-READABLE = 0.62  # the smallest scale at which a picture is comfortable to read
+READABLE, LEGIBLE = 0.65, 0.52  # the smallest scales at which text is comfortable, and can be made out
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 
@@ -169,7 +169,8 @@ def lay_out(
 def readable_depth(cards: Cards, top: int, sideways: bool, room: tuple[float, float]) -> int:
     """The most levels below `top` that can be read when fitted into `room`; at least one."""
     deepest = levels_below(cards.tree, top)
-    if len(cards.tree) <= SMALL_TREE:
+    is_small = len(cards.tree) <= SMALL_TREE
+    if is_small and lay_out(cards, Folding(top).shown(cards.tree), sideways).scale_in(room) >= LEGIBLE:
         return deepest
     for depth in range(2, deepest + 1):
         nodes = Folding(top, depth).shown(cards.tree)
@@ -185,4 +186,4 @@ def suits_sideways(cards: Cards, room: tuple[float, float]) -> bool:
     if len(nodes) > MOST_ON_ARRIVAL:
         return True
     upright = lay_out(cards, nodes).scale_in(room)
-    return upright < READABLE and lay_out(cards, nodes, sideways=True).scale_in(room) > 1.3 * upright
+    return upright < LEGIBLE and lay_out(cards, nodes, sideways=True).scale_in(room) > 1.2 * upright

@@ -1,10 +1,9 @@
 """Finding nodes by a column, a value or a class, folded or not."""
 
-import math
-
 import numpy as np
 
 from engine.diagram.wording import Wording
+from engine.tree.level_set import LevelSet
 from engine.work import UNWATCHED, Watch
 
 
@@ -32,14 +31,14 @@ def find_nodes(wording: Wording, query: str, watch: Watch = UNWATCHED) -> list[i
             found[leaf] = wording.title(leaf, True).startswith(query)
 
     for column, field in fields.items():
-        codes = {code for code, word in enumerate(field.words) if matches(word)}
+        codes = LevelSet(code for code, word in enumerate(field.words) if matches(word))
         if not (codes if field.has_levels else has_digits):
             continue
         for split in np.flatnonzero(tree.column == column).tolist():
             watch.check()
             if field.has_levels:
                 for child in tree.children(split):
-                    found[child] |= not codes.isdisjoint(wording.paths.edge(child).levels)
-            elif math.isfinite(threshold := tree.threshold.item(split)):
-                found[split] |= field.show(threshold).startswith(query)
+                    found[child] |= bool(codes.both(wording.paths.edge(child).levels))
+            else:
+                found[split] |= f" {query}" in wording.threshold(split)
     return np.flatnonzero(found).tolist()

@@ -7,6 +7,8 @@ import numpy as np
 from engine.arrays import Floats, Ints, offsets
 from engine.work import UNWATCHED, Watch
 
+FAMILY_GAP = 10  # cousins stand this much further apart than siblings
+
 # How far a subtree reaches to one side at each depth, the deepest first so that a parent is an append.
 Outline = list[float]
 
@@ -37,6 +39,8 @@ def place(child_count: Ints, breadth: Floats, watch: Watch = UNWATCHED) -> Float
             _overlay(left, lefts[child], starts[child] - base)
         for child in range(deepest + 1, len(starts)):
             _overlay(right, rights[child], starts[child] - base)
+        left[-1] -= FAMILY_GAP / 2
+        right[-1] += FAMILY_GAP / 2
         left.append(middle - base - half)
         right.append(middle - base + half)
         waiting[node] = left, right, base - middle

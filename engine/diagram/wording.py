@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.table.schema import Kind
-from engine.tree.conditions import MOST_NAMED, Paths
+from engine.tree.conditions import MOST_NAMED, Condition, Paths
 from engine.tree.impurity import node_gain, node_impurity
 from engine.tree.tree import SPREAD, Criterion, Tree
 from engine.words import SECONDS_A_DAY, count_text, counted, date_text, percent, short_number
@@ -53,6 +53,12 @@ class Wording:
 
     def edge(self, node: int) -> str:
         return self.paths.edge(node).label()
+
+    def threshold(self, node: int) -> str:
+        """A split on a number or a date, as its lower branch words it."""
+        tree, column = self.tree, self.tree.column.item(node)
+        field, high = tree.schema.features[column], tree.threshold.item(node)
+        return Condition(column, field, high=high, float32=tree.new_is_other).label()
 
     def caption(self, top: int) -> str:
         """How a subtree is reached."""

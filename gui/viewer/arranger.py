@@ -47,10 +47,12 @@ class Plan:
 
     def settled(self, room: Pair) -> "Plan":
         """The plan with its direction and depth chosen for a view."""
-        if not self.finds_depth:
+        if self.sideways is not None and not self.finds_depth:
             return self
         sideways = suits_sideways(self.cards, room) if self.sideways is None else self.sideways
-        depth = readable_depth(self.cards, self.folding.top, sideways, room)
+        top, depth = self.folding.top, self.folding.depth
+        if self.finds_depth:
+            depth = readable_depth(self.cards, top, sideways, room)
         return replace(self, folding=replace(self.folding, depth=depth), sideways=sideways, finds_depth=False)
 
     def has_layout_of(self, other: "Plan | None") -> bool:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.diagram.camera import SKETCH_BELOW, Camera, Pair, Stage, is_sketched, middle_of
 from engine.diagram.ink import Ink
-from engine.diagram.layout import READABLE, Box, Diagram
+from engine.diagram.layout import LEGIBLE, READABLE, Box, Diagram
 from gui import theme
 from gui.viewer.marks import Shape, draw, pen
 from gui.viewer.painter import CORNER, Scene, TreePainter
@@ -133,7 +133,7 @@ class Canvas(QWidget):
         stage, box, zoom = self.stage, diagram.bounds(slots), self.camera.zoom
         if zoom < SKETCH_BELOW:
             zoom = 1.0
-        zoom = min(zoom, max(stage.zoom_for(box), SKETCH_BELOW + 0.05))
+        zoom = min(zoom, max(stage.zoom_for(box), LEGIBLE))
         camera = stage.framing(self.camera, box, zoom)
         camera = stage.framing(camera, diagram.bounds(slots[-1:]), camera.zoom)
         if not (self.is_fitted and self.camera.zoom >= SKETCH_BELOW):

@@ -22,10 +22,10 @@ class DepthBox(QSpinBox):
     """How many levels are on show, out of how many there are."""
 
     def __init__(self, on_change: Callable[[int], object]) -> None:
-        super().__init__(prefix="Levels ")
-        self.setAccessibleName("Levels shown")
+        super().__init__(prefix="Depth ")
+        self.setAccessibleName("Depth shown")
         self.setKeyboardTracking(False)
-        self.setToolTip(plain_tip("How many levels are shown. The model stays as it was trained."))
+        self.setToolTip(plain_tip("How deep the tree is shown. The model stays as it was trained."))
         self.valueChanged.connect(on_change)
 
     def show_for(self, diagram: Diagram) -> None:

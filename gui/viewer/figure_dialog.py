@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from engine.diagram.figure import FigureOptions
 from engine.tree.tree import Tree
-from engine.words import counted
 from gui.theme import GAP
 from gui.viewer.figure_form import KINDS, FigureForm
 from gui.viewer.preview import Likeness, Preview, make_likeness
@@ -72,9 +71,12 @@ class FigureDialog(QDialog):
         if likeness.fault:
             notices.append(Notice(likeness.fault, "warning", "Use a PDF that fits the tree", self._use_pdf))
         if likeness.depth:
-            levels = counted(likeness.depth, "level")
             cut = partial(form.levels.setValue, likeness.depth)
-            notices.append(Notice("The top of the tree would be readable.", "info", f"Keep to {levels}", cut))
+            notices.append(
+                Notice(
+                    "The top of the tree would be readable.", "info", f"Stop at depth {likeness.depth}", cut
+                )
+            )
         self.notices.show_notices(notices)
         self._allow(not (likeness.fault and form.kind == "png"))
 

@@ -74,7 +74,7 @@ class FigureForm(QWidget):
         for caption, field in (
             ("Format", self.kinds),
             ("Part", self.part),
-            ("Levels", self.levels),
+            ("Depth", self.levels),
             ("Direction", self.direction),
             ("Nodes show", _grid(*self.details.values())),
             ("Look", _grid(self.legend, self.greyscale, self.transparent, self.lit)),

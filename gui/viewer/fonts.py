@@ -30,6 +30,7 @@ def face(style: Style) -> tuple[QFont, QFontMetricsF]:
         font.setPixelSize(style.size)
         font.setBold(style.bold)
         font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+        font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)  # its fringes suit only one screen
         _faces.made[style] = font, QFontMetricsF(font)
     return _faces.made[style]
 

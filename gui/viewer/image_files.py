@@ -64,7 +64,6 @@ def picture_image(tree: Tree, options: FigureOptions = DEFAULTS, watch: Watch = 
 
 def sheet_image(sheet: Sheet, density: float, watch: Watch = UNWATCHED) -> QImage:
     width, height = (max(1, round(side * density)) for side in sheet.paper)
-    # Text on a picture without alpha would get the coloured fringes that suit one kind of screen.
     image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
     if image.isNull():
         raise UserError("There is not enough memory for this picture. Save it as PDF or SVG.")

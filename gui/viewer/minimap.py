@@ -24,6 +24,7 @@ class Minimap(QWidget):
         self._drawn: tuple[Picture, QPixmap] | None = None
         self.setAccessibleName("Map of the tree")
         self.setCursor(Qt.CursorShape.SizeAllCursor)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)  # or Qt paints the canvas twice a frame
         self.hide()
         canvas.moved.connect(self._follow)
 
@@ -38,6 +39,7 @@ class Minimap(QWidget):
         dx, dy = (max(0.0, _SMALLEST_FRAME - side) / 2 for side in (frame.width(), frame.height()))
         frame = frame.adjusted(-dx, -dy, dx, dy) & inside.adjusted(2, 2, -2, -2)
         with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(colours.surface))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             draw(painter, [Shape(inside, 6, colours.surface, colours.border)])
             painter.drawPixmap(0, 0, self._drawn[1])

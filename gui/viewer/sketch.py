@@ -93,7 +93,7 @@ class Sketch:
         for chosen, colour in ((~self._lit[slots], rest), (self._lit[slots], ink.colours.accent)):
             if chosen.any():
                 painter.setPen(pen(colour, 0))
-                painter.drawLines([QLineF(*line) for line in lines[chosen].tolist()])
+                painter.drawLines(list(map(QLineF, *lines[chosen].T.tolist())))
 
 
 def _fill(strips: Array, rows: Ints, starts: Floats, ends: Floats, colours: Array, wanted: Array) -> None:

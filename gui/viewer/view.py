@@ -63,6 +63,7 @@ class TreeView(QWidget):
         self._bar.setEnabled(False)
         self.setLayout(column(self._bar, (self.canvas, 1), self.legend, gap=0))
         self.setFocusProxy(self.canvas)
+        self.setTabOrder(self.canvas, self.depth_box)
 
         self._arranger = Arranger(self.canvas, workspace.jobs)
         self._arranger.arranged.connect(self._show_controls)
@@ -174,9 +175,7 @@ class TreeView(QWidget):
     def show_depth(self, depth: int) -> None:
         if plan := self._plan:
             folding = Folding(plan.folding.top, depth)
-            self._refit(
-                replace(plan, folding=folding, lit_open=frozenset(), finds_depth=plan.sideways is None)
-            )
+            self._refit(replace(plan, folding=folding, lit_open=frozenset(), finds_depth=False))
 
     def focus_on(self, node: int) -> None:
         """Show only the subtree below a node; the root brings the whole tree back."""
