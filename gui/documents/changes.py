@@ -30,6 +30,10 @@ def unsaved(now: Project, before: Project, has_file: bool) -> list[str]:
     if now.kept_cases and now.kept_cases != before.kept_cases:
         work.append("kept cases")
     if has_file and replace(now, model=None) != replace(before, model=None):
-        others = (now.models, now.settings, now.validation) != (before.models, before.settings, before.validation)
+        others = (now.models, now.settings, now.validation) != (
+            before.models,
+            before.settings,
+            before.validation,
+        )
         return [*work, "changes to models and settings"] if others else work or ["changes"]
     return work

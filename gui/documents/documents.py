@@ -44,7 +44,11 @@ class Documents(QObject):
         self._window, self._workspace = window, workspace
         self._writer = Writer(workspace)
         self._autosave = Autosave(workspace, lambda: (project_of(workspace), self.name), self)
-        self._start_afresh()
+        self.path: Path | None = None  # of the project file
+        self._name = ""  # of the file, or of the recovered work
+        self._is_recovered = False
+        self._saved = project_of(workspace)
+        self._note_changes()
         workspace.confirm_replace = self._confirm
         workspace.open_requested.connect(self.open)
         workspace.opened.connect(self._start_afresh)
@@ -133,8 +137,7 @@ class Documents(QObject):
             (spare.discard if choice is Choice.DISCARD else spare.release)()
 
     def _start_afresh(self) -> None:
-        self.path: Path | None = None  # of the project file
-        self._name, self._is_recovered = "", False
+        self.path, self._name, self._is_recovered = None, "", False
         self._saved = project_of(self._workspace)
         self._note_changes()
 
@@ -164,14 +167,18 @@ class Documents(QObject):
         question = f"Save your work on “{self.name}” as a project?"
         if self.path:
             question = f"Save the changes to “{self.name}”?"
-        choice = ask(self._window, question, f"Your {listed(work, 'and')} will be lost otherwise.", "Save", "Discard")
+        choice = ask(
+            self._window, question, f"Your {listed(work, 'and')} will be lost otherwise.", "Save", "Discard"
+        )
         if choice is Choice.ACCEPT and self._save(self.path):
             self._writer.afterwards(try_again)
         return choice is Choice.DISCARD
 
     def _save(self, path: Path | None) -> bool:
         """False if the user would not name a file."""
-        path = path or ask_save_path(self._window, "Save the project", Path(self.name).stem, _PROJECTS, "tables")
+        path = path or ask_save_path(
+            self._window, "Save the project", Path(self.name).stem, _PROJECTS, "tables"
+        )
         if path is None:
             return False
         project = project_of(self._workspace)
@@ -204,11 +211,18 @@ class Documents(QObject):
                 recent.forget(path)
             self._workspace.jobs.failed.emit(cause)
 
-        self._workspace.jobs.run("open", label, read, lambda project: self._confirm(lambda: show(project)), failed)
+        self._workspace.jobs.run(
+            "open", label, read, lambda project: self._confirm(lambda: show(project)), failed
+        )
 
     def _show(self, project: Project) -> None:
         self._workspace.open(
-            project.table, project.settings, project.validation, project.models, project.model, project.kept_cases
+            project.table,
+            project.settings,
+            project.validation,
+            project.models,
+            project.model,
+            project.kept_cases,
         )
         if not project.model:
             self._workspace.tab_requested.emit("dataset")

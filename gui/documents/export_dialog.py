@@ -32,7 +32,14 @@ MODEL_FILE = Export(
 FORMS = (*EXPORTS, MODEL_FILE)
 PREVIEWED_LINES, PREVIEWED_WIDTH = 300, 300
 MOST_COPIED = 5_000_000  # characters; the clipboard takes more only by holding up the window
-_ICONS = {"page": "link", "rules": "rules", "python": "code", "sql": "table", "dictionary": "book", "dot": "tree"}
+_ICONS = {
+    "page": "link",
+    "rules": "rules",
+    "python": "code",
+    "sql": "table",
+    "dictionary": "book",
+    "dot": "tree",
+}
 _JOB = "export"
 
 
@@ -75,7 +82,9 @@ class ExportDialog(QDialog):
             self.copy_button,
             self.save_button,
         )
-        self.setLayout(column((row(self.forms, (right, 1), gap=2 * GAP), 1), buttons, gap=2 * GAP, margin=2 * GAP))
+        self.setLayout(
+            column((row(self.forms, (right, 1), gap=2 * GAP), 1), buttons, gap=2 * GAP, margin=2 * GAP)
+        )
         self.forms.currentRowChanged.connect(self._prepare)
         self.forms.setCurrentRow(0 if self._model.tree else FORMS.index(MODEL_FILE))
         self.forms.setFocus(Qt.FocusReason.OtherFocusReason)
@@ -104,7 +113,9 @@ class ExportDialog(QDialog):
             from engine.storage.model_file import rows_inside
 
             self._workspace.jobs.cancel(_JOB)
-            self._say("The model, its settings and its score", rows_inside(model) or "It holds no training rows.")
+            self._say(
+                "The model, its settings and its score", rows_inside(model) or "It holds no training rows."
+            )
             return
         self._say("Preparing…")
         self._workspace.jobs.run(
@@ -141,14 +152,20 @@ class ExportDialog(QDialog):
             self.model_file_wanted.emit()
             return
         # A name with spaces could not be imported.
-        name = "_".join(f"{self._stem} model".replace("-", " ").split()) if form.key == "python" else self._stem
+        name = (
+            "_".join(f"{self._stem} model".replace("-", " ").split()) if form.key == "python" else self._stem
+        )
         name += f" {form.key}" * (form.suffix == "txt")
         if path := ask_save_path(self, f"Save as {form.title}", name, {form.title: [form.suffix]}):
-            self._writer.write(path, lambda watch: write_text(path, text), lambda: self._saved(path), self._failed)
+            self._writer.write(
+                path, lambda watch: write_text(path, text), lambda: self._saved(path), self._failed
+            )
 
     def _saved(self, path: Path) -> None:
         action = "Open in the browser" if path.suffix.lower() == ".html" else ""
-        self.notices.say(f"Saved {path}", "info", action, lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path)))
+        self.notices.say(
+            f"Saved {path}", "info", action, lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path))
+        )
 
     def _failed(self, cause: str) -> None:
         if self.isVisible():

@@ -73,7 +73,9 @@ def abandoned() -> Iterator[Spare]:
 
 
 class Autosave(QObject):
-    def __init__(self, workspace: Workspace, work: Callable[[], tuple[Project, str]], parent: QObject) -> None:
+    def __init__(
+        self, workspace: Workspace, work: Callable[[], tuple[Project, str]], parent: QObject
+    ) -> None:
         """`work` gives the open document and its name."""
         super().__init__(parent)
         self._workspace, self._work = workspace, work
@@ -101,7 +103,9 @@ class Autosave(QObject):
         def rest(nothing: None) -> None:
             self._timer.setInterval(int(1000 * max(SHORTEST_WAIT, REST * (time.monotonic() - began))))
 
-        self._workspace.jobs.run(_JOB, "", lambda watch: spare.write(project, name, watch), rest, self._failed)
+        self._workspace.jobs.run(
+            _JOB, "", lambda watch: spare.write(project, name, watch), rest, self._failed
+        )
 
     def adopt(self, spare: Spare) -> None:
         self.clear()

@@ -1,0 +1,365 @@
+"""The command line: thin calls into the engine, which is imported only once a command runs."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from engine.errors import UserError
+from engine.export.formats import EXPORTS
+from engine.table.options import SPACES, ReadOptions
+from gui import desktop
+
+if TYPE_CHECKING:
+    from engine.evaluate.model import Model, Validation
+    from engine.learn.settings import Settings
+    from engine.table.table import Table
+
+SUBCOMMANDS = frozenset({"describe", "train", "predict", "export", "add-to-desktop", "remove-from-desktop"})
+FAILED, INTERRUPTED = 2, 130
+FEW_CELLS = 5_000  # a table this small trains without the compiled kernels
+PICTURES = ("png", "svg", "pdf")
+
+
+def main(argv: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # a windowed launcher has no streams
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="")
+    try:
+        arguments = _parser().parse_args(argv)
+        arguments.run(arguments)
+        print(end="", flush=True)
+    except SystemExit as finished:  # after --help or --version
+        return int(finished.code or 0)
+    except UserError as error:
+        return _fail(str(error))
+    except MemoryError:
+        return _fail("There is not enough memory for this. Try fewer rows or columns.")
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        return _fail(f"{error.filename or 'The output'}: {error.strerror or error}.")
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0
+
+
+def _fail(cause: str) -> int:
+    _remark(cause)
+    return FAILED
+
+
+def _remark(text: str) -> None:
+    print("treewright:", _one_line(text), file=sys.stderr)
+
+
+def _one_line(text: str) -> str:
+    """Without line breaks, or control characters that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message} (see “{self.prog} --help”)")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *rest: Any, **options: Any) -> None:
+        from importlib.metadata import version
+
+        print("Treewright", version("treewright"))
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="treewright",
+        description="Decision trees that explain themselves.",
+        epilog="With no command, or just a table, model or project file, the window opens.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(name: str, run: object, about: str) -> argparse.ArgumentParser:
+        made = commands.add_parser(name, help=about, description=about[0].upper() + about[1:] + ".")
+        made.set_defaults(run=run)
+        return made
+
+    _add_table(command("describe", _describe, "show how a table is read, and each column's gain"))
+    train = command("train", _train, "train a model and score it on unseen rows")
+    _add_table(train)
+    _add_training(train)
+
+    predict = command("predict", _predict, "add a model's answers to every row of a table")
+    predict.add_argument("model", type=Path, metavar="MODEL", help="a model file, or a project")
+    predict.add_argument("table", type=Path, metavar="TABLE")
+    predict.add_argument("--output", type=Path, metavar="FILE", help="csv, tsv or xlsx; else CSV is printed")
+    _add_reading(predict)
+
+    export = command("export", _export, "write a model as a picture, rules, code or a web page")
+    export.add_argument("model", type=Path, metavar="MODEL", help="a model file, or a project")
+    export.add_argument(
+        "file", type=Path, metavar="FILE", help="ends in png, svg, pdf, dot, txt, py, sql or html"
+    )
+    export.add_argument(
+        "--format", choices=[form.key for form in EXPORTS], help="write this form, whatever the file's ending"
+    )
+    export.add_argument("--depth", type=_count, metavar="N", help="draw only the first N levels of a picture")
+    export.add_argument("--sideways", action=argparse.BooleanOptionalAction, help="draw from left to right")
+
+    command(
+        "add-to-desktop", lambda arguments: print(desktop.add()), "list Treewright among your applications"
+    )
+    command("remove-from-desktop", lambda arguments: print(desktop.remove()), "take it off that list")
+    return parser
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"needs a whole number from 0 up, not {text!r}")
+    return int(text)
+
+
+def _add_table(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("table", type=Path, metavar="TABLE")
+    parser.add_argument("--target", metavar="COL", help="the column to predict; guessed if left out")
+    parser.add_argument("--ignore", action="append", default=[], metavar="COL", help="leave a column out")
+    parser.add_argument("--use", action="append", default=[], metavar="COL", help="use one that was ignored")
+    parser.add_argument(
+        "--regression", action="store_true", help="predict a number, even from a few whole ones"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    reading = _add_reading(parser)
+    for kind in ("numeric", "categorical", "date"):
+        reading.add_argument(f"--{kind}", action="append", default=[], metavar="COL", help=f"read as {kind}")
+    reading.add_argument("--keep-case", action="append", default=[], metavar="COL", help="High is not HIGH")
+    reading.add_argument("--na-blank", action="append", default=[], metavar="COL", help="NA is a blank")
+    reading.add_argument("--na-category", action="append", default=[], metavar="COL", help="NA is a category")
+
+
+def _add_reading(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("reading the table (each is found without asking if left out)")
+    add, either = group.add_argument, argparse.BooleanOptionalAction
+    add("--encoding", metavar="NAME", help="such as utf-8 or cp1252")
+    add("--sheet", metavar="NAME", help="of a workbook")
+    add("--separator", metavar="MARK", help="one character, “tab” or “spaces”")
+    add("--quote", metavar="MARK", help="empty where quotation marks are ordinary text")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="a point or a comma")
+    add("--header", action=either, help="whether the first row names the columns")
+    add("--day-first", action=either, help="whether 01/02/2024 is in February")
+    add("--skip-rows", type=_count, metavar="N", help="rows above the table")
+    add("--keep-all-rows", action="store_true", help="keep totals, notes and repeated headers")
+    add("--skip-long-rows", action="store_true", help="leave out rows with too many cells")
+    return group
+
+
+def _add_training(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--save", type=Path, metavar="MODEL.json", help="write a model file")
+    add = parser.add_argument_group("the learner").add_argument
+    learners = ["id3", "c45", "cart", "compact", "sklearn", "svm"]
+    add("--learner", choices=learners, help="default: cart, or id3 for a small table of categories")
+    add("--criterion", choices=["entropy", "gini"], help="for cart and sklearn; default: gini")
+    add("--max-depth", type=int, metavar="N")
+    add("--max-leaves", type=int, metavar="N", help="for compact, 2 to 32; default there: 8")
+    add("--min-split", type=int, metavar="N", help="fewest rows to split")
+    add("--min-leaf", type=int, metavar="N", help="fewest rows in a leaf")
+    add("--prune", choices=["none", "cv"], help="cart and c45 prune unless this is none")
+    add("--confidence", type=float, metavar="SHARE", help="of c45's pruning; default: 0.25")
+    add("--balance", action="store_true", help="give rare classes as much say as common ones")
+    add("--kernel", choices=["linear", "rbf"], help="for svm; default: linear")
+    add("--cost", type=float, metavar="C", help="for svm; default: 1")
+    add("--search", choices=["depth"], help="choose the depth by cross-validation on the training rows")
+    add = parser.add_argument_group(
+        "scoring (default: a third held out, or 10 folds under 100 rows)"
+    ).add_argument
+    add("--holdout", type=float, metavar="FRACTION", help="the share held out; 0 trains on every row")
+    add(
+        "--folds",
+        type=int,
+        metavar="K",
+        help="score by cross-validation; with a hold-out, the search's folds",
+    )
+    add("--no-shuffle", action="store_true", help="make the folds in the table's order")
+    add("--test", type=Path, metavar="TABLE", help="score on a second file")
+    add("--seed", type=int, default=1, metavar="N", help="default: 1")
+
+
+def _read_options(arguments: argparse.Namespace) -> ReadOptions:
+    names = ("encoding", "sheet", "quote", "decimal", "header", "day_first", "skip_rows")
+    given = {name: getattr(arguments, name) for name in (*names, "keep_all_rows", "skip_long_rows")}
+    separator = {"tab": "\t", "\\t": "\t", "spaces": SPACES}.get(arguments.separator, arguments.separator)
+    for option, mark in (("--separator", separator), ("--quote", arguments.quote)):
+        if mark and len(mark) > 1:
+            raise UserError(f"{option} takes one character, not “{mark}”.")
+    return ReadOptions(separator=separator, **given)
+
+
+def _table(arguments: argparse.Namespace) -> Table:
+    from engine.table.edits import use_columns
+    from engine.table.reading import read_table
+    from engine.table.roles import with_target
+    from engine.table.schema import Kind
+
+    kinds = (Kind.NUMERIC, Kind.CATEGORICAL, Kind.DATE)
+    options = replace(
+        _read_options(arguments),
+        kinds={name: kind for kind in kinds for name in getattr(arguments, kind)},
+        na_is_blank=dict.fromkeys(arguments.na_blank, True) | dict.fromkeys(arguments.na_category, False),
+        keep_case=frozenset(arguments.keep_case),
+    )
+    table = read_table(arguments.table, options).table
+    for name in (*options.kinds, *options.na_is_blank, *options.keep_case, *arguments.ignore, *arguments.use):
+        table.column(name)  # refuses a name that the table lacks
+    if arguments.target is not None:
+        table = with_target(table, arguments.target)
+    if table.target in arguments.ignore:
+        raise UserError(f"“{table.target}” is the column to predict, so it cannot be ignored. Give --target.")
+    table = use_columns(use_columns(table, arguments.use, True), arguments.ignore, False)
+    if arguments.regression:
+        table = replace(table, target_as_number=True)
+        if table.outcome.field.has_levels:
+            raise UserError(f"--regression needs a numeric target, and “{table.target}” holds categories.")
+    return table
+
+
+def _print(facts: dict[str, Any], lines: list[str], as_json: bool) -> None:
+    print(json.dumps(facts, indent=2, allow_nan=False) if as_json else "\n".join(map(_one_line, lines)))
+
+
+def _describe(arguments: argparse.Namespace) -> None:
+    from engine.export.reports import table_report
+
+    _print(*table_report(_table(arguments)), arguments.json)
+
+
+def _settings(arguments: argparse.Namespace, table: Table) -> Settings:
+    from engine.learn.settings import Learner, default_settings
+    from engine.tree.tree import Criterion
+
+    settings = default_settings(table)
+    needs_cart = arguments.criterion == "gini" or arguments.prune == "cv"
+    learner = Learner(arguments.learner or ("cart" if needs_cart else settings.learner))
+    names = ("max_depth", "min_split", "min_leaf", "confidence", "kernel", "cost", "seed")
+    given = {name: getattr(arguments, name) for name in names}
+    given["leaves" if learner is Learner.COMPACT else "max_leaves"] = arguments.max_leaves
+    given["min_branch"] = arguments.min_leaf if learner is Learner.C45 else None
+    given["criterion"] = arguments.criterion and Criterion(arguments.criterion)
+    given |= {"learner": learner, "prune": arguments.prune != "none", "balance_classes": arguments.balance}
+    return replace(settings, **{name: value for name, value in given.items() if value is not None})
+
+
+def _validation(arguments: argparse.Namespace, table: Table) -> Validation:
+    from engine.evaluate.model import Method, Validation
+
+    validation = Validation(shuffled=not arguments.no_shuffle, seed=arguments.seed)
+    if arguments.folds is not None:
+        validation = replace(validation, folds=arguments.folds)
+    if arguments.test:
+        from engine.evaluate.second_file import read_second_file
+
+        if arguments.holdout:
+            raise UserError("Give either --test or --holdout, not both.")
+        return replace(
+            validation, method=Method.SECOND_FILE, test_table=read_second_file(arguments.test, table)
+        )
+    if arguments.holdout:
+        return replace(validation, method=Method.HOLD_OUT, share=arguments.holdout)
+    if arguments.folds is not None and not arguments.search:
+        return replace(validation, method=Method.FOLDS)
+    return validation if arguments.holdout is None else replace(validation, method=Method.NONE)
+
+
+def _train(arguments: argparse.Namespace) -> None:
+    from engine.evaluate.knobs import Knob
+    from engine.evaluate.search import search, train_at
+    from engine.evaluate.training import train_model
+    from engine.export.reports import model_report
+    from engine.learn.warm_up import warm_up
+    from engine.storage.model_file import rows_inside, save_model
+
+    _keep_apart(arguments.save, arguments.table, arguments.test)
+    table = _table(arguments)
+    settings, validation = _settings(arguments, table), _validation(arguments, table)
+    settings.check()
+    validation.check()
+    if table.row_count * len(table.features) > FEW_CELLS:
+        warm_up()  # or loading the kernels would count as part of the fit
+    found = search(table, settings, validation, Knob.DEPTH) if arguments.search else None
+    model = train_at(found, found.best) if found else train_model(table, settings, validation)
+    if arguments.save:
+        save_model(model, arguments.save)
+        if warning := rows_inside(model):
+            _remark(warning)
+    _print(*model_report(model, found), arguments.json)
+
+
+def _keep_apart(output: Path | None, *inputs: Path | None) -> None:
+    if (
+        output
+        and output.exists()
+        and any(path and path.exists() and path.samefile(output) for path in inputs)
+    ):
+        raise UserError(f"{output.name} is being read by this command. Choose another file to write.")
+
+
+def _model(path: Path) -> Model:
+    from engine.storage.kinds import FileKind, kind_of
+    from engine.storage.model_file import load_model
+    from engine.storage.project_file import load_project
+
+    model = load_project(path).model if kind_of(path) is FileKind.PROJECT else load_model(path)
+    if model is None:
+        raise UserError(f"{path.name} holds no trained model.")
+    return model
+
+
+def _predict(arguments: argparse.Namespace) -> None:
+    from engine.explain.batch import predict_file
+    from engine.table.writing import write_csv
+
+    _keep_apart(arguments.output, arguments.model, arguments.table)
+    batch = predict_file(_model(arguments.model), arguments.table, _read_options(arguments))
+    if arguments.output:
+        batch.save(arguments.output)
+    else:
+        write_csv(sys.stdout, batch.header, batch.columns)
+    for notice in batch.notices:
+        _remark(notice)
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    from engine.diagram.figure import FigureOptions
+    from engine.export.formats import export_text, tree_of
+    from engine.files import write_text
+
+    path, suffix = arguments.file, arguments.file.suffix.lower()[1:]
+    key = arguments.format or next((form.key for form in EXPORTS if form.suffix == suffix), None)
+    if key is None and suffix not in PICTURES:
+        endings = ", ".join(dict.fromkeys([*PICTURES, *(form.suffix for form in EXPORTS)]))
+        raise UserError(f"Cannot tell what to write from the name {path.name}: end it with one of {endings}.")
+    _keep_apart(path, arguments.model)
+    model = _model(arguments.model)
+    if key:
+        write_text(path, export_text(model, key, lambda tree, options: _pictures().svg_text(tree, options)))
+    else:
+        options = FigureOptions(depth=arguments.depth, sideways=arguments.sideways)
+        _pictures().save_picture(tree_of(model), path, options)
+
+
+def _pictures() -> ModuleType:
+    """The only part of the command line that needs Qt."""
+    from gui import qt_libraries
+
+    try:
+        from gui.viewer import image_files
+    except ImportError:
+        qt_libraries.stop_if_missing(qt_libraries.FOR_QT)
+        raise
+    return image_files

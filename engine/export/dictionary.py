@@ -1,0 +1,64 @@
+"""A tree as the nested dictionary that textbooks print."""
+
+from engine.diagram.wording import Wording
+from engine.errors import UserError
+from engine.table.schema import Kind
+from engine.tree.tree import Tree
+from engine.work import UNWATCHED, Watch
+
+DEEPEST = 99  # Python reads at most 200 nested brackets, and each level opens two
+ONE_LINE = 110
+
+
+def dictionary_text(tree: Tree, watch: Watch = UNWATCHED) -> str:
+    """On one line where it fits, and otherwise with a line for each branch."""
+    if tree.depth > DEEPEST:
+        raise UserError(
+            f"This tree is {tree.depth:,} levels deep, and Python cannot read a dictionary nested more than "
+            f"{DEEPEST} levels. The Python function has no such limit."
+        )
+    wording = Wording(tree)
+    keys: dict[int, str] = {}
+    short, long = [], []
+    for done, node in enumerate(tree.walk()):
+        watch.step(done / len(tree))
+        depth = tree.node_depth.item(node)
+        is_first = node == 0 or node == tree.first_child[tree.parent[node]]
+        piece = f"{keys.pop(node)!r}: " if node else ""
+        if tree.is_leaf[node]:
+            piece += repr(_answer(wording, node))
+        else:
+            piece += f"{{{wording.title(node, False)!r}: {{"
+            keys |= _branch_keys(wording, node)
+        short.append(piece if is_first else ", " + piece)
+        long.append("    " * depth + piece + "," * bool(node and tree.is_leaf[node]))
+        for closed in _splits_ending_at(tree, node):
+            short.append("}}")
+            long.append("    " * tree.node_depth.item(closed) + "}}" + "," * bool(closed))
+    line = "".join(short)
+    return (line if len(line) <= ONE_LINE else "\n".join(long)) + "\n"
+
+
+def _answer(wording: Wording, leaf: int) -> str | float:
+    tree = wording.tree
+    return tree.answers.item(leaf) if tree.schema.target.kind is Kind.NUMERIC else wording.title(leaf, True)
+
+
+def _branch_keys(wording: Wording, node: int) -> dict[int, str]:
+    """A level that is spelt "blank" must not take the key of the branch for blanks."""
+    children: dict[str, int] = {}
+    for child in wording.tree.children(node):
+        key = wording.paths.edge(child).label(most=None)
+        while key in children:
+            key = f"({key})"
+        children[key] = child
+    return {child: key for key, child in children.items()}
+
+
+def _splits_ending_at(tree: Tree, node: int) -> list[int]:
+    """The splits whose last leaf this is, deepest first."""
+    splits: list[int] = []
+    if tree.is_leaf[node]:
+        while node and node == tree.children(parent := tree.parent.item(node))[-1]:
+            splits.append(node := parent)
+    return splits

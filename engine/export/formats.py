@@ -1,0 +1,74 @@
+"""The forms in which a tree can be handed over. Importing this is cheap."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from engine.errors import UserError
+from engine.work import UNWATCHED, Watch
+
+if TYPE_CHECKING:
+    from engine.diagram.figure import FigureOptions
+    from engine.evaluate.model import Model
+    from engine.tree.tree import Tree
+
+    Draw = Callable[[Tree, FigureOptions], str]  # makes SVG, which takes the window's painter
+
+
+@dataclass(frozen=True)
+class Export:
+    key: str
+    title: str
+    suffix: str
+    about: str
+
+
+EXPORTS = (
+    Export(
+        "page",
+        "Web page",
+        "html",
+        "One file with the picture, the scores, the rules and a working form. "
+        "It opens in any browser, with nothing installed and no network.",
+    ),
+    Export("rules", "Rules", "txt", "A numbered rule for each leaf, in plain words."),
+    Export(
+        "python",
+        "Python function",
+        "py",
+        "predict(row) gives the model's answer, blanks and new values included. It needs only Python.",
+    ),
+    Export(
+        "sql",
+        "SQL expression",
+        "sql",
+        "One CASE expression, to put after SELECT in your database. Where the model would blend "
+        "branches, for a blank or a new value, it gives NULL.",
+    ),
+    Export("dictionary", "Nested dictionary", "txt", "The tree as textbooks and ID3 scripts print it."),
+    Export("dot", "Graphviz DOT", "dot", "The picture as text, for Graphviz and the programs that read it."),
+)
+
+
+def tree_of(model: Model) -> Tree:
+    if model.tree is None:
+        raise UserError("An SVM has no tree to export. Hand it over as a model file.")
+    return model.tree
+
+
+def export_text(model: Model, key: str, draw: Draw, watch: Watch = UNWATCHED) -> str:
+    from engine.export import dictionary, dot, page, python, rules, sql
+
+    tree = tree_of(model)
+    if key == "page":
+        return page.page_text(model, draw, watch)
+    writers = {
+        "rules": rules.rules_text,
+        "python": python.python_text,
+        "sql": sql.sql_text,
+        "dictionary": dictionary.dictionary_text,
+        "dot": dot.dot_text,
+    }
+    return writers[key](tree, watch)

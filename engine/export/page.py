@@ -1,0 +1,128 @@
+"""A model as one web page that needs no other file and no network."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterable, Iterator
+from html import escape
+from string import Template
+from typing import TYPE_CHECKING, Any
+
+from engine.diagram.figure import FigureOptions
+from engine.diagram.palette import LIGHT, class_colour
+from engine.evaluate.headline import headline, score_text
+from engine.evaluate.model import Model
+from engine.evaluate.scores import class_scores
+from engine.explain.cautions import FEW_CASES, span_text
+from engine.export.formats import tree_of
+from engine.export.portable import portable_columns, portable_nodes
+from engine.export.rules import rules_of
+from engine.table.schema import Kind
+from engine.tree.tree import Tree
+from engine.words import SECONDS_A_DAY, count_text, counted, percent
+from engine.work import UNWATCHED, Watch
+from resources import RESOURCES
+
+if TYPE_CHECKING:
+    from engine.export.formats import Draw
+
+MOST_DRAWN = 400  # nodes; deeper levels are drawn folded
+MOST_NAMED = 40  # levels spelt out in one condition
+RULES_AT_FIRST = 50
+MOST_TABULATED_CLASSES = 30
+
+
+def page_text(model: Model, draw: Draw, watch: Watch = UNWATCHED) -> str:
+    tree = tree_of(model)
+    depth = max(1, sum(layer.stop <= MOST_DRAWN for layer in tree.layers) - 1)
+    folded = f"The first {depth} of {counted(tree.depth, 'level')}. The form and the rules use them all."
+    files = {
+        kind: (RESOURCES / "templates" / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
+    }
+    return Template(files["html"]).substitute(
+        colours="".join(f"--{name}: {value}; " for name, value in vars(LIGHT).items() if name != "dark"),
+        style=files["css"],
+        script=files["js"],
+        target=escape(tree.schema.target.name),
+        summary=escape(f"{model.name} · {headline(model)}"),
+        picture=draw(tree, FigureOptions(depth=depth, transparent=True)),
+        picture_note=folded * (depth < tree.depth),
+        scores="".join(_scores(model, tree)),
+        rules="\n".join(_rule_rows(tree, watch.part(0, 0.6))),
+        more_rules=f'<button id="all-rules">Show all {tree.leaf_count:,} rules</button>'
+        * (tree.leaf_count > RULES_AT_FIRST),
+        # "<" could end the script element, or open a comment in it.
+        model=json.dumps(_data(tree, watch.part(0.6, 1)), allow_nan=False).replace("<", "\\u003c"),
+    )
+
+
+def _data(tree: Tree, watch: Watch) -> dict[str, Any]:
+    columns = []
+    for position, column in zip(tree.used_columns, portable_columns(tree).values(), strict=True):
+        field = tree.schema.features[position]
+        ends = [*tree.threshold[tree.column == position], *(field.span or ())]
+        timed = field.kind is Kind.DATE and any(end % SECONDS_A_DAY for end in ends if math.isfinite(end))
+        shown = {"name": field.name, "words": field.words, "span": field.span, "range": span_text(field)}
+        columns.append(column | shown | {"timed": timed})
+    nodes = portable_nodes(tree, watch)
+    for node, rows in zip(nodes, tree.rows.tolist(), strict=True):
+        node["rows"] = rows
+    classes = [{"name": name, "colour": class_colour(code)} for code, name in enumerate(tree.schema.classes)]
+    return {"columns": columns, "classes": classes, "nodes": nodes, "few": FEW_CASES}
+
+
+def _tile(figure: str, caption: str) -> str:
+    return f'<div class="tile"><b>{escape(figure)}</b><span>{escape(caption)}</span></div>'
+
+
+def _scores(model: Model, tree: Tree) -> Iterator[str]:
+    regresses, estimate = tree.schema.is_regression, model.estimate
+    yield '<div class="tiles">'
+    if estimate:
+        yield _tile(score_text(estimate.score, regresses), f"on unseen rows: {estimate.source}")
+        if estimate.interval:
+            low, high = (score_text(end, regresses).removeprefix("RMSE ") for end in estimate.interval)
+            yield _tile(f"{low} to {high}", "its 95% interval")
+        guess = "the mean" if regresses else "the commonest class"
+        yield _tile(score_text(estimate.baseline, regresses), f"by always guessing {guess}")
+    yield _tile(
+        score_text(model.train_score, regresses), f"on its own {counted(tree.rows[0], 'training row')}"
+    )
+    yield "</div>"
+    if caveat := estimate.caveat if estimate else "It was not scored on unseen rows, where it may do worse.":
+        yield f'<p class="note">{escape(caveat)}</p>'
+    if model.trial and len(model.trial.actual) and 0 < len(tree.schema.classes) <= MOST_TABULATED_CLASSES:
+        yield from _confusion(tree, class_scores(model.trial.actual, model.trial.outputs).confusion.tolist())
+
+
+def _cells(tag: str, texts: Iterable[str]) -> str:
+    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+
+
+def _confusion(tree: Tree, counts: list[list[int]]) -> Iterator[str]:
+    classes = tree.schema.classes
+    yield '<div class="wide"><table id="confusion"><caption>What it answered for the unseen rows</caption>'
+    yield f"<tr>{_cells('th', ['True class', *classes, 'Right'])}</tr>"
+    for code, (name, row) in enumerate(zip([*classes, "(a class it never saw)"], counts, strict=True)):
+        if sum(row):
+            right = row[code] if code < len(classes) else 0
+            yield f'<tr><th scope="row">{escape(name)}</th>'
+            for place, count in enumerate(row):
+                kind = "none" if not count else "right" if place == code else "wrong"
+                yield f'<td class="{kind}">{count_text(count)}</td>'
+            yield f"<td>{percent(right / sum(row))}</td></tr>"
+    yield "</table></div>"
+
+
+def _rule_rows(tree: Tree, watch: Watch) -> Iterator[str]:
+    for rule in rules_of(tree, watch, MOST_NAMED):
+        conditions = (
+            " <i>and</i> ".join(f"<span>{escape(text)}</span>" for text in rule.conditions) or "always"
+        )
+        colour = "" if tree.schema.is_regression else class_colour(int(tree.answers[rule.leaf]))
+        dot = f'<span class="dot" style="background: {colour}"></span>' * bool(colour)
+        yield (
+            f'<tr id="rule-{rule.number}"{" hidden" * (rule.number > RULES_AT_FIRST)}><td>{rule.number}</td>'
+            f"<td>{conditions}</td><td>{dot}{escape(rule.answer)}</td><td>{escape(rule.support)}</td></tr>"
+        )

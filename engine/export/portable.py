@@ -1,0 +1,89 @@
+"""A tree as plain lists and dictionaries, which the exported Python and the web page walk in the same way."""
+
+import math
+import sys
+from collections import Counter
+from typing import Any
+
+from engine.table.numerals import BLANK_WORDS, Numerals
+from engine.table.schema import Field
+from engine.table.spelling import case_key_for
+from engine.tree.tree import BLEND, Tree
+from engine.work import UNWATCHED, Watch
+
+LARGEST_CODE = 1e15  # a longer number is not matched to a level by its value
+
+
+def caseless_levels(field: Field) -> dict[str, str]:
+    """The level for each folded spelling that finds one in any case."""
+    key = case_key_for(list(field.code_of))
+    found = {(text.casefold(), code) for text, code in field.code_of.items() if key(text) == text.casefold()}
+    uses = Counter(folded for folded, _ in found)
+    return {folded: field.levels[code] for folded, code in sorted(found) if uses[folded] == 1}
+
+
+def level_values(field: Field) -> list[float]:
+    """The number that each level spells, or NaN."""
+    return Numerals.of(field.levels).values(field.decimal, field.point_groups).tolist()
+
+
+def portable_column(field: Field) -> dict[str, Any]:
+    column: dict[str, Any] = {"kind": "category" if field.has_levels else str(field.kind)}
+    column["blanks"] = list(field.blanks)
+    values = level_values(field)
+    numbered = [
+        (value, level) for value, level in zip(values, field.levels, strict=True) if abs(value) < LARGEST_CODE
+    ]
+    if numbered or not field.has_levels:
+        column["comma_marks"] = "," * (field.decimal == ",") + "." * field.point_groups
+    if field.has_levels:
+        uses = Counter(value for value, _ in numbered)
+        column["levels"] = list(field.levels)
+        column["spellings"] = {text: field.levels[code] for text, code in field.code_of.items()}
+        column["any_case"] = caseless_levels(field)
+        column["by_number"] = [[value, level] for value, level in numbered if uses[value] == 1]
+        column["all_numbers"] = bool(numbered) and not any(map(math.isnan, values))
+    return column
+
+
+def portable_columns(tree: Tree) -> dict[str, dict[str, Any]]:
+    fields = [tree.schema.features[column] for column in tree.used_columns]
+    return {field.name: portable_column(field) for field in fields}
+
+
+def portable_blank_words() -> list[str]:
+    return sorted(BLANK_WORDS)
+
+
+def portable_nodes(tree: Tree, watch: Watch = UNWATCHED) -> list[dict[str, Any]]:
+    """A leaf has `answer`. A split names the node that each value leads to, or None where all are blended."""
+    nodes = []
+    for node in range(len(tree)):
+        watch.step(node / len(tree))
+        nodes.append(_leaf(tree, node) if tree.is_leaf[node] else _split(tree, node))
+    return nodes
+
+
+def _leaf(tree: Tree, node: int) -> dict[str, Any]:
+    return {"rule": tree.rule_numbers.item(node), "answer": tree.outputs[node].tolist()}
+
+
+def _split(tree: Tree, node: int) -> dict[str, Any]:
+    field, first = tree.schema.features[tree.column[node]], tree.first_child.item(node)
+
+    def child(branch: int) -> int | None:
+        return None if branch == BLEND else first + branch
+
+    split: dict[str, Any] = {"column": field.name}
+    if math.isnan(threshold := tree.threshold.item(node)):
+        entries = slice(tree.level_start[node], tree.level_start[node + 1])
+        listed = zip(tree.level_codes[entries].tolist(), tree.level_branches[entries].tolist(), strict=True)
+        split["levels"] = {field.levels[code]: child(branch) for code, branch in listed}
+        split["other"] = child(tree.other_branch.item(node))
+    else:
+        split |= {"at_most": min(threshold, sys.float_info.max), "then": first, "else": first + 1}
+    split["blank"] = child(tree.blank_branch.item(node))
+    if field.has_levels:
+        split["new"] = child(tree.other_branch.item(node)) if tree.new_is_other else None
+    split["shares"] = [[branch, tree.share.item(branch)] for branch in tree.children(node)]
+    return split

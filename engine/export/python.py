@@ -1,0 +1,22 @@
+"""A tree as a Python module that needs nothing else."""
+
+from string import Template
+
+from engine.export.portable import portable_blank_words, portable_columns, portable_nodes
+from engine.tree.tree import Tree
+from engine.work import UNWATCHED, Watch
+from resources import RESOURCES
+
+
+def python_text(tree: Tree, watch: Watch = UNWATCHED) -> str:
+    """The tree is a table, not nested ifs: those could not blend branches, nor pass Python's 100 indents."""
+    template = Template((RESOURCES / "templates" / "predict.py.txt").read_text(encoding="utf-8"))
+    nodes = (f"    {number}: {node!r}," for number, node in enumerate(portable_nodes(tree, watch)))
+    columns = (f"    {name!r}: {column!r}," for name, column in portable_columns(tree).items())
+    return template.substitute(
+        target=repr(tree.schema.target.name),
+        classes=repr(list(tree.schema.classes)),
+        nodes="\n".join(nodes),
+        columns="\n".join(columns),
+        blank_words=repr(portable_blank_words()),
+    )

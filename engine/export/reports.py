@@ -1,0 +1,138 @@
+"""What the command line says about a table or a model: as plain data, and as lines to read."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from engine.diagram.wording import Wording
+from engine.errors import UserError
+from engine.learn.candidates import column_gains
+from engine.table.describe import describe
+from engine.table.table import Table
+from engine.tree.tree import Tree
+from engine.words import counted, short_number
+
+if TYPE_CHECKING:
+    from engine.evaluate.model import Model
+    from engine.evaluate.search import Search
+
+Report = tuple[dict[str, Any], list[str]]
+MOST_OUTLINED = 60  # lines of a tree
+
+
+def _width(text: str) -> int:
+    return sum(
+        1 + (unicodedata.east_asian_width(letter) in "WF") - bool(unicodedata.combining(letter))
+        for letter in text
+    )
+
+
+def _aligned(rows: Sequence[Sequence[str]], texts: int) -> list[str]:
+    """The first `texts` columns are set to the left, and the numbers after them to the right."""
+    widths = [max(map(_width, cells)) for cells in zip(*rows, strict=True)]
+
+    def padded(place: int, cell: str) -> str:
+        room = " " * (widths[place] - _width(cell))
+        return cell + room if place < texts else room + cell
+
+    return ["  ".join(padded(place, cell) for place, cell in enumerate(row)).rstrip() for row in rows]
+
+
+def table_report(table: Table) -> Report:
+    others = tuple(column for column in table.columns if column.name != table.target)
+    try:
+        gains, problems = column_gains(table, columns=others), []
+    except UserError as error:  # the table can be described even where it cannot be learnt from
+        gains, problems = {}, [f"No gains: {error}"]
+    facts = describe(table, {name: gain for name, (gain, _) in gains.items()})
+    facts["notices"] += problems
+    target = (
+        f"predicting {table.target}{' (a guess)' * table.target_is_guess}" if table.target else "no target"
+    )
+    rows = [("column", "kind", "role", "blanks", "distinct", "gain")]
+    for column in facts["columns"]:
+        gain = "" if column["gain"] is None else f"{column['gain']:,.4f}"
+        rows.append(
+            (
+                column["name"],
+                column["kind"],
+                column["role"],
+                f"{column['missing']:,}",
+                f"{column['distinct']:,}",
+                gain,
+            )
+        )
+    lines = [
+        f"{table.name}: {counted(table.row_count, 'row')}, {counted(len(table.columns), 'column')}, {target}"
+    ]
+    return facts, [*lines, "", *_aligned(rows, 3), *_notes(facts["notices"])]
+
+
+def _notes(texts: Sequence[str]) -> list[str]:
+    return ["", *(f"Note: {text}" for text in texts)] if texts else []
+
+
+def model_report(model: Model, found: Search | None) -> Report:
+    from engine.evaluate.headline import headline, score_text
+    from engine.evaluate.verdicts import verdicts
+
+    assert model.trial is not None
+    tree, estimate, regresses = model.tree, model.estimate, model.schema.is_regression
+    table = model.trial.table
+    notices = [*verdicts(model), *([estimate.caveat] if estimate and estimate.caveat else [])]
+    notices += [*(found.notes if found else ()), *(notice.text for notice in table.notices)]
+    measure = "rmse" if regresses else "accuracy"
+    facts: dict[str, Any] = {
+        "learner": model.settings.learner,
+        "target": table.target,
+        "nodes": tree and len(tree),
+        "leaves": tree and tree.leaf_count,
+        "depth": tree and tree.depth,
+        "root": tree.schema.features[tree.column[0]].name if tree and tree.depth else None,
+        "train_rows": len(model.trial.train_rows),
+        "test_rows": len(model.trial.test_rows),
+        "train_accuracy": None,
+        "test_accuracy": None,
+        f"train_{measure}": model.train_score,
+        f"test_{measure}": estimate and estimate.score,
+        f"baseline_{measure}": estimate and estimate.baseline,
+        "scored_on": estimate and estimate.source,
+        "fit_seconds": model.fit_seconds,
+        "notices": notices,
+    }
+    lines = [
+        f"{model.name}, predicting {table.target}{' (a guess)' * table.target_is_guess}",
+        headline(model),
+        f"{score_text(model.train_score, regresses)} on {counted(facts['train_rows'], 'training row')}, "
+        f"fitted in {short_number(model.fit_seconds, 2)} s",
+    ]
+    if found:
+        scores = [
+            (int(point.value), point.cv_loss if regresses else 1 - point.cv_loss) for point in found.points
+        ]
+        facts["search"] = [{"max_depth": depth, f"cv_{measure}": score} for depth, score in scores]
+        rows = [
+            (str(depth), score_text(score, regresses), "best" * (depth == found.best.value))
+            for depth, score in scores
+        ]
+        lines += ["", *_aligned([("depth", found.folds.source, ""), *rows], 0)]
+    return facts, [*lines, *(_outline(tree) if tree else []), *_notes(notices)]
+
+
+def _outline(tree: Tree) -> list[str]:
+    wording, lines = Wording(tree), [""]
+    for node in islice(tree.walk(), bool(tree.depth), MOST_OUTLINED + 1):
+        line = "|   " * (tree.node_depth[node] - 1) + (
+            wording.paths.edge(node).sentence(8) if node else "always"
+        )
+        if tree.is_leaf[node]:
+            line += f": {wording.title(node, True)} ({', '.join(wording.notes(node, True))})"
+        lines.append(line)
+    if (left := len(tree) - 1 - MOST_OUTLINED) > 0:
+        lines.append(
+            f"… and {counted(left, 'more branch', 'more branches')}. Save the model and export it to see all."
+        )
+    return lines

@@ -1,0 +1,40 @@
+"""A tree as numbered rules in plain text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from engine.diagram.wording import Wording
+from engine.tree.tree import Tree
+from engine.words import counted
+from engine.work import UNWATCHED, Watch
+
+
+@dataclass(frozen=True)
+class Rule:
+    number: int
+    leaf: int
+    conditions: list[str]
+    answer: str
+    support: str  # "12 of 12", or "± 2.5, 40 rows"
+
+
+def rules_of(tree: Tree, watch: Watch = UNWATCHED, most_named: int | None = None) -> Iterator[Rule]:
+    wording = Wording(tree)
+    for leaf in filter(tree.is_leaf.item, tree.walk()):
+        number = tree.rule_numbers.item(leaf)
+        watch.step(number / tree.leaf_count)
+        conditions = [condition.sentence(most_named) for condition in wording.paths.rule(leaf)]
+        yield Rule(number, leaf, conditions, wording.title(leaf, True), ", ".join(wording.notes(leaf, True)))
+
+
+def rules_text(tree: Tree, watch: Watch = UNWATCHED) -> str:
+    target = tree.schema.target.name
+    verb = "is about" if tree.schema.is_regression else "is"
+    lines = [f"{counted(tree.leaf_count, 'rule')} for {target}, from {counted(tree.rows[0], 'training row')}"]
+    for rule in rules_of(tree, watch):
+        lines += ["", f"Rule {rule.number}"]
+        lines += [f"  {'AND ' if place else 'IF  '} {text}" for place, text in enumerate(rule.conditions)]
+        lines.append(
+            f"  {'THEN' if rule.conditions else 'ALWAYS'} {target} {verb} {rule.answer}  ({rule.support})"
+        )
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,108 @@
+"""Literals and tests in standard SQL that mean the same whatever type the database gave a column."""
+
+import math
+from collections import defaultdict
+from fractions import Fraction
+from functools import cached_property
+
+from engine.errors import UserError
+from engine.export.portable import caseless_levels, level_values
+from engine.table.numerals import BLANK_WORDS, NA_MARKS
+from engine.table.parsing import encode_texts
+from engine.table.schema import BLANK, Field, Kind
+from engine.tree.conditions import Condition
+from engine.words import date_text, exact_number
+
+LARGEST = 1e308
+
+
+def text(words: str, quote: str = "'") -> str:
+    if "\0" in words:
+        raise UserError(f"SQL cannot hold the NUL character in {words[:40]!r}.")
+    return quote + words.replace(quote, 2 * quote) + quote
+
+
+def number(value: float) -> str:
+    """The cast makes SQLite compare as numbers in a column of text, which is what a CSV import gives."""
+    digits = repr(value)
+    # SQLite misreads a decimal that lies almost midway between two doubles, and DuckDB a long one.
+    is_safe = len(digits) <= 15 and abs(Fraction(digits) - Fraction(value)) < 0.49 * math.ulp(value)
+    return f"CAST({digits if is_safe else format(value, '.17e')} AS DOUBLE PRECISION)"
+
+
+def _among(expression: str, texts: list[str], negated: bool = False) -> str:
+    if len(texts) == 1:
+        return f"{expression} {'<>' if negated else '='} {text(texts[0])}"
+    return f"{expression} {'NOT ' * negated}IN ({', '.join(map(text, texts))})"
+
+
+class ColumnTerms:
+    def __init__(self, field: Field) -> None:
+        self._field, self._name = field, text(field.name, '"')
+        self._text = f"CAST({self._name} AS VARCHAR)"
+        if all(spelling == spelling.strip(" ") for spelling in field.code_of):
+            self._text = f"TRIM({self._text})"
+        self._spellings = self._spellings_by_code()
+
+    def _spellings_by_code(self) -> dict[int, list[str]]:
+        """What the database may hold for each level and for a blank, as the model itself reads it."""
+        field = self._field
+        blanks = ["", *field.blanks, *NA_MARKS]
+        if not field.has_levels:
+            return {BLANK: list(dict.fromkeys(blanks))}
+        values = [value for value in level_values(field) if math.isfinite(value)]
+        typed = [
+            *map(exact_number, values),
+            *map(repr, values),
+            "true",
+            "false",
+        ]  # numbers and booleans as text
+        candidates = list(dict.fromkeys([*field.code_of, *typed, *blanks]))
+        spellings = defaultdict(list)
+        for spelling, code in zip(candidates, encode_texts(field, candidates).tolist(), strict=True):
+            spellings[code].append(spelling)
+        return spellings
+
+    def test(self, condition: Condition) -> str:
+        ways = []
+        if condition.takes_values:
+            tests = {Kind.NUMERIC: self._number_test, Kind.DATE: self._date_test}
+            ways.append(tests.get(self._field.kind, self._level_test)(condition))
+        if condition.blank:
+            ways.append(f"{self._name} IS NULL")
+            ways += [_among(self._text, blanks)] if (blanks := self._spellings[BLANK]) else []
+        return " OR ".join(ways) or "1 = 0"
+
+    def _number_test(self, condition: Condition) -> str:
+        # There is always an upper end, because text in SQLite and NaN in DuckDB exceed every number.
+        upper = f"{self._name} <= {number(condition.high if math.isfinite(condition.high) else LARGEST)}"
+        return (
+            f"{self._name} > {number(condition.low)} AND {upper}" if math.isfinite(condition.low) else upper
+        )
+
+    def _date_test(self, condition: Condition) -> str:
+        moment = f"SUBSTR(REPLACE({self._text}, 'T', ' ') || ' 00:00:00', 1, 19)"
+        tests = [f"{self._text} LIKE '____-__-__%'"]
+        for sign, end in ((">", condition.low), ("<=", condition.high)):
+            if math.isfinite(end):
+                tests.append(f"{moment} {sign} {text((date_text(end) + ' 00:00:00')[:19])}")
+        return " AND ".join(tests)
+
+    def _level_test(self, condition: Condition) -> str:
+        taken = [spelling for code in sorted(condition.levels) for spelling in self._spellings[code]]
+        ways = [_among(self._text, taken)] if taken else []
+        return " OR ".join([*ways, self._is_new] if condition.new else ways)
+
+    @cached_property
+    def _is_new(self) -> str:
+        """Text that is surely no other spelling of a level. What might be one gives NULL."""
+        field = self._field
+        known = [spelling for code, texts in self._spellings.items() if code >= BLANK for spelling in texts]
+        folded = list(caseless_levels(field))
+        tests = [_among(self._text, known, negated=True)]
+        if any(map(math.isfinite, level_values(field))):
+            tests.append(f"SUBSTR({self._text}, 1, 1) NOT IN ({', '.join(map(text, '+-.0123456789'))})")
+            folded += sorted(BLANK_WORDS)
+        if folded:
+            tests.append(_among(f"LOWER({self._text})", folded, negated=True))
+        return " AND ".join(tests)

@@ -1,0 +1,68 @@
+"""Strict JSON, written and read in short stretches so that a large file never holds up other threads."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import IO, Any
+
+from engine.storage.lists import STRIDE
+from engine.storage.shapes import Damage, require
+from engine.work import UNWATCHED, Watch
+
+_compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+
+
+def write_json(data: Any, file: IO[bytes], watch: Watch = UNWATCHED) -> None:
+    """A key on each line, and a list of numbers or texts on one."""
+    for piece in _pieces(data, "\n"):
+        watch.check()
+        file.write(piece.encode(errors="replace"))  # a file's name may not be valid Unicode
+    file.write(b"\n")
+
+
+def _pieces(data: Any, margin: str) -> Iterator[str]:
+    inner = margin + " "
+    if data and type(data) is dict:
+        for position, (key, value) in enumerate(data.items()):
+            yield f"{',' if position else '{'}{inner}{_compact(key)}: "
+            yield from _pieces(value, inner)
+        yield margin + "}"
+    elif data and type(data) is list and type(data[0]) in (dict, list):
+        for position, item in enumerate(data):
+            yield ("," if position else "[") + inner
+            yield from _pieces(item, inner)
+        yield margin + "]"
+    elif data and type(data) is list:
+        for start in range(0, len(data), STRIDE):
+            yield ("," if start else "[") + _compact(data[start : start + STRIDE])[1:-1]
+        yield "]"
+    else:
+        yield _compact(data)
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    keyed = dict(pairs)
+    require(len(keyed) == len(pairs), "an object has the same key twice")
+    return keyed
+
+
+def read_json(content: bytes, watch: Watch = UNWATCHED) -> Any:
+    def finite(token: str) -> float:
+        watch.check()
+        if not math.isfinite(number := float(token)):
+            raise Damage(f"{token[:20]} is not a number that JSON allows")
+        return number
+
+    try:
+        # A hook written in Python is also where other threads get their turn.
+        return json.loads(content, parse_float=finite, parse_constant=finite, object_pairs_hook=_object)
+    except json.JSONDecodeError as error:
+        if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
+            raise Damage("it ends too early") from None
+        raise Damage(f"its JSON breaks off at line {error.lineno:,}") from None
+    except UnicodeDecodeError:
+        raise Damage("it is not UTF-8 text") from None
+    except ValueError:
+        raise Damage("it holds a number that is too long") from None
+    except RecursionError:
+        raise Damage("its lists are nested too deeply") from None

@@ -1,0 +1,43 @@
+"""A model file: one JSON document, with no table behind it."""
+
+from pathlib import Path
+
+from engine.evaluate.model import Model
+from engine.files import replacing
+from engine.learn.svm import Svm
+from engine.storage.checks import check_model
+from engine.storage.envelope import Format, opening
+from engine.storage.json_text import read_json, write_json
+from engine.storage.model_shapes import MODEL, SCHEMA
+from engine.storage.shapes import Checked, Store
+from engine.table.limits import check_bytes
+from engine.words import counted
+from engine.work import UNWATCHED, Watch
+
+FORMAT = Format("model", 1, (SCHEMA,), Checked(MODEL, check_model))
+MOST_BYTES = 500_000_000
+_GLIMPSE = 4096
+
+
+def rows_inside(model: Model) -> str:
+    """A sentence about the training rows that this model's file would hold; empty if there are none."""
+    if isinstance(model.predictor, Svm) and (count := len(model.predictor.support)):
+        return f"An RBF SVM needs its support vectors, so its file holds {counted(count, 'training row')}."
+    return ""
+
+
+def save_model(model: Model, path: Path, watch: Watch = UNWATCHED) -> None:
+    data = FORMAT.write(model, Store(watch))
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        write_json(data, file, watch)
+        check_bytes(path.name, file.tell(), MOST_BYTES, "would hold")
+
+
+def load_model(path: Path, watch: Watch = UNWATCHED) -> Model:
+    with opening(path) as file:
+        start = file.read(_GLIMPSE)
+        # Damage is reported only in what set out to be a model. A tool may have sorted its keys.
+        if b'"format"' not in start and b'"model"' not in start:
+            raise FORMAT.foreign(path)
+        check_bytes(path.name, path.stat().st_size, MOST_BYTES)
+        return FORMAT.read(read_json(start + file.read(), watch), Store(watch), path)
