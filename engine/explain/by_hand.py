@@ -1,0 +1,75 @@
+"""Changing a tree by hand. Every change gives a model like any other, scored afresh."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.errors import UserError
+from engine.evaluate.model import Model, Validation
+from engine.evaluate.training import rescore, train_model
+from engine.explain.splits import parting_of, stump_of
+from engine.explain.study import Site
+from engine.learn.learners import learn_tree
+from engine.learn.settings import Learner, Settings
+from engine.table.table import Table
+from engine.tree.shaping import Split, cut, graft, recount
+from engine.tree.tree import Tree
+from engine.work import UNWATCHED, Watch
+
+
+def finisher(settings: Settings) -> Learner:
+    """The learner that can carry on from the middle of a tree."""
+    return settings.learner if settings.learner in (Learner.ID3, Learner.C45) else Learner.CART
+
+
+def bare_root(table: Table, settings: Settings, validation: Validation, watch: Watch = UNWATCHED) -> Model:
+    settings.check()
+    settings = replace(settings, learner=finisher(settings))
+    root = train_model(table, replace(settings, max_depth=0), validation, watch.part(0, 0.7))
+    assert root.tree is not None
+    return rescore(replace(root, settings=settings), root.tree, watch.part(0.7, 1))
+
+
+def pruned(model: Model, node: int, watch: Watch = UNWATCHED) -> Model:
+    assert model.tree is not None
+    return rescore(model, cut(model.tree, np.arange(len(model.tree)) == node), watch)
+
+
+def split_by_hand(site: Site, split: Split, watch: Watch = UNWATCHED) -> Model:
+    """The model with this split, and new leaves, in place of whatever was at the node."""
+    return rescore(site.study.model, graft(site.study.tree, site.node, _counted_stump(site, split)), watch)
+
+
+def _counted_stump(site: Site, split: Split) -> Tree:
+    stump = stump_of(site, split)
+    if stump.schema.is_regression:  # no training row of a regression tree is ever shared out
+        return recount(stump, [site.values(split.column)] * len(stump.schema.features), site.sample.outcomes)
+    parting = parting_of(site, split)
+    shares = parting.sizes[:-1] / parting.sizes[:-1].sum()
+    below = (parting.tallies + np.outer(shares, parting.unknown)) / stump.class_weights
+    return replace(stump, stats=np.vstack([site.study.tree.stats[site.node], below]))
+
+
+def finished(site: Site, watch: Watch = UNWATCHED) -> Model:
+    """The model with the learner's own subtree at the node, within what is left of its limits."""
+    study, tree = site.study, site.study.tree
+    settings = study.model.settings
+    learner = finisher(settings)
+    settings = replace(
+        settings, learner=learner, prune=settings.prune and settings.learner is not Learner.SKLEARN
+    )
+    if settings.max_depth is not None:
+        if site.depth >= settings.max_depth:
+            raise UserError(
+                f"This node is already at {learner.label}'s maximum depth, {settings.max_depth:,}."
+            )
+        settings = replace(settings, max_depth=settings.max_depth - site.depth)
+    if settings.max_leaves is not None:
+        elsewhere = tree.leaf_count - round(tree.totals(tree.is_leaf.astype(np.float64))[site.node])
+        if elsewhere + 2 > settings.max_leaves:
+            raise UserError(f"The limit of {settings.max_leaves:,} leaves has no room for a split here.")
+        settings = replace(settings, max_leaves=settings.max_leaves - elsewhere)
+    scion = learn_tree(study.encoded, settings, site.rows, site.weights, watch.part(0, 0.8))
+    if len(scion) == 1 and tree.is_leaf[site.node]:
+        raise UserError(f"{learner.label} keeps this node a leaf: no split passes its limits and pruning.")
+    return rescore(study.model, graft(tree, site.node, scion), watch.part(0.8, 1))

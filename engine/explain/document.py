@@ -1,0 +1,168 @@
+"""Worked arithmetic as a structure that the window, a PDF and Markdown each set out.
+
+The user's words appear only in headings, paragraphs and tables, never inside an equation.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Style(Enum):
+    UPRIGHT = auto()  # numbers and signs that take no space around them
+    NAME = auto()  # log, Gini, Gain
+    VARIABLE = auto()
+    OPERATOR = auto()
+    SUBSCRIPT = auto()
+    SUPERSCRIPT = auto()
+    BRACKET = auto()  # as tall as a fraction
+    RESULT = auto()
+
+
+@dataclass(frozen=True)
+class Symbol:
+    text: str
+    style: Style = Style.UPRIGHT
+
+
+@dataclass(frozen=True)
+class Fraction:
+    top: str
+    bottom: str
+
+
+Term = tuple[Symbol | Fraction, ...]  # never broken across lines
+
+
+@dataclass(frozen=True)
+class Equation:
+    """`left = step = step ...`, where each step is a run of terms."""
+
+    left: Term
+    steps: Sequence[Sequence[Term]]
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 3
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    aside: bool = False  # a caption or a remark, set more quietly
+
+
+@dataclass(frozen=True)
+class Tabulation:
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    word_columns: int = 1  # the columns after these hold numbers
+    marked: int | None = None  # the row to stress
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The classes at a node, drawn as a stacked bar with its key."""
+
+    classes: Sequence[tuple[int, str, float]]  # the code, the words for it and its count, its share
+
+    @property
+    def text(self) -> str:
+        return " · ".join(words for _, words, _ in self.classes)
+
+
+Block = Heading | Paragraph | Counts | Tabulation | Equation
+Document = Sequence[Block]
+
+_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_TEX_SIGNS = str.maketrans(
+    {"−": "-", "×": r"\times", "⋯": r"\cdots", "Σ": r"\sum ", "ȳ": r"\bar{y}", ",": "{,}"}
+)
+
+
+def lowered(number: int | str) -> str:
+    return str(number).translate(_LOWERED)
+
+
+def plain_text(document: Document) -> str:
+    """One line for each block or table row, for screen readers."""
+    lines = []
+    for block in document:
+        if isinstance(block, Equation):
+            sides = [[block.left], *block.steps]
+            line = " = ".join("".join(_spoken(part) for term in side for part in term) for side in sides)
+            lines.append(" ".join(line.split()))
+        elif isinstance(block, Tabulation):
+            lines.extend(" | ".join(row) for row in [block.headers, *block.rows])
+        else:
+            lines.append(block.text)
+    return "\n".join(lines)
+
+
+def _spoken(part: Symbol | Fraction) -> str:
+    if isinstance(part, Fraction):
+        return f"{part.top}/{part.bottom}"
+    match part.style:
+        case Style.OPERATOR:
+            return f" {part.text} "
+        case Style.NAME if part.text == "log":
+            return " log"
+        case Style.SUBSCRIPT:
+            return lowered(part.text)
+        case Style.SUPERSCRIPT:
+            return part.text.replace("2", "²")
+    return part.text
+
+
+def markdown(document: Document) -> str:
+    """With pipe tables and TeX between `$$`, as GitHub, Jupyter and Pandoc read them."""
+    return "\n\n".join(_marked_down(block) for block in document) + "\n"
+
+
+def _marked_down(block: Block) -> str:
+    if isinstance(block, Heading):
+        return f"{'#' * block.level} {_literal(block.text)}"
+    if isinstance(block, Paragraph | Counts):
+        return _literal(block.text)
+    if isinstance(block, Equation):
+        sides = [[block.left], *block.steps]
+        tex = " = ".join(" ".join(_tex(part) for term in side for part in term) for side in sides)
+        return f"$$\n{tex}\n$$"
+    rows = [
+        [f"**{cell}**" if cell and index == block.marked else cell for cell in map(_literal, row)]
+        for index, row in enumerate(block.rows)
+    ]
+    alignments = [":--" if index < block.word_columns else "--:" for index in range(len(block.headers))]
+    return "\n".join(
+        f"| {' | '.join(row)} |" for row in [list(map(_literal, block.headers)), alignments, *rows]
+    )
+
+
+def _literal(text: str) -> str:
+    text = re.sub(r"[\\`*_\[\]<>|#$&~^@]|:(?=\S)", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"^(\d+(?=[.)](?: |$))|(?=[-+=]))", r"\1\\", text)  # or it would start a list
+
+
+def _tex(part: Symbol | Fraction) -> str:
+    if isinstance(part, Fraction):
+        top, bottom = (
+            rf"\mathrm{{{text}}}" if text.isalpha() else text.translate(_TEX_SIGNS)
+            for text in (part.top, part.bottom)
+        )
+        return rf"\frac{{{top}}}{{{bottom}}}"
+    text = part.text.translate(_TEX_SIGNS)
+    match part.style:
+        case Style.NAME:
+            return r"\log" if text == "log" else rf"\mathrm{{{text}}}"
+        case Style.SUBSCRIPT:
+            return f"_{{{text}}}"
+        case Style.SUPERSCRIPT:
+            return f"^{{{text}}}"
+        case Style.BRACKET:
+            return rf"\left{text}" if text == "(" else rf"\right{text}"
+        case Style.RESULT:
+            return rf"\mathbf{{{text}}}"
+    return text

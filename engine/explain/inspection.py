@@ -1,0 +1,163 @@
+"""What the inspector and the solution say about a node, and about one candidate there."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, Mask
+from engine.evaluate.model import Model
+from engine.explain.contest import Candidate, Contest
+from engine.explain.document import Block, Counts, Heading, Paragraph, Tabulation
+from engine.explain.reasons import why_barred
+from engine.explain.splits import (
+    Curve,
+    is_coded,
+    levels_at,
+    offered_split,
+    parting_of,
+    stump_of,
+    threshold_curve,
+)
+from engine.explain.working import MOST_TERMS, weight_text
+from engine.learn.policy import Blanks
+from engine.tree.conditions import MOST_NAMED, branch_conditions
+from engine.tree.routing import branch_taken
+from engine.tree.shaping import Split
+from engine.tree.tree import BLEND, MEAN, SPREAD, Tree
+from engine.words import counted, percent, short_number
+
+MOST_LISTED_THRESHOLDS = 15
+
+
+@dataclass(frozen=True, eq=False)
+class Detail:
+    """One split of a node, worked out."""
+
+    column: int
+    split: Split | None  # None where the column cannot divide the rows
+    opening: list[Block]  # its title, and what is special about it
+    arithmetic: list[Block]
+    gain: float = 0.0
+    curve: Curve | None = None
+    levels: tuple[Ints, Floats, Mask] | None = None  # those at the node, their rows, whether they go first
+
+
+def node_title(tree: Tree, node: int) -> str:
+    kind = (
+        f"leaf, rule {tree.rule_numbers[node]:,}"
+        if tree.is_leaf[node]
+        else f"depth {tree.node_depth[node]:,}"
+    )
+    return f"Node {node + 1:,} · {kind if node else 'the root'}"
+
+
+def answer_text(tree: Tree, node: int) -> str:
+    answer = tree.answers[node]
+    return short_number(answer) if tree.schema.is_regression else tree.schema.classes[answer]
+
+
+def describe_node(model: Model, node: int) -> list[Block]:
+    """A node's rule and counts, which need no training rows."""
+    tree, paths = model.tree, model.paths
+    assert tree is not None and paths is not None
+    rows, target = float(tree.rows[node]), tree.schema.target.name
+    rule, answer = paths.rule_text(node, MOST_NAMED), answer_text(tree, node)
+    if not node:
+        text = f"All {counted(rows, 'training row')}." + f" The answer is always {answer}." * (len(tree) == 1)
+    elif tree.is_leaf[node]:
+        text = f"If {rule}, then {target} is {answer}. {_share_text(tree, node)}."
+    else:
+        text = f"Where {rule}. {_share_text(tree, node)}."
+    if not rows:
+        return [Paragraph(text)]
+    if tree.schema.is_regression:
+        mean, spread = (short_number(tree.stats[node, part]) for part in (MEAN, SPREAD))
+        return [Paragraph(text), Paragraph(f"Mean {target} {mean}, standard deviation {spread}.", aside=True)]
+    return [Paragraph(text), _counts(tree, node)]
+
+
+def _share_text(tree: Tree, node: int) -> str:
+    return f"{counted(tree.rows[node], 'row')}, {percent(tree.rows[node] / (tree.rows[0] or 1))} of all"
+
+
+def _counts(tree: Tree, node: int) -> Counts:
+    counts, rows = tree.stats[node], tree.rows[node]
+    present = np.flatnonzero(counts)
+    shown = np.sort(present[np.argsort(-counts[present], kind="stable")[:MOST_TERMS]])
+    classes = [
+        (code, f"{tree.schema.classes[code]}: {weight_text(counts[code])}", counts[code] / rows)
+        for code in shown.tolist()
+    ]
+    if others := len(present) - len(shown):
+        rest = rows - counts[shown].sum()
+        classes.append((-1, f"{counted(others, 'other')}: {weight_text(rest)}", rest / rows))
+    return Counts(classes)
+
+
+def node_working(contest: Contest) -> list[Block]:
+    """The node's own impurity, which every candidate starts from."""
+    site, tree = contest.site, contest.site.study.tree
+    blocks = contest.working.of_node(site.tally, site.sample.centre if tree.schema.is_regression else 0.0)
+    if (tree.class_weights != 1).any():
+        weights = [
+            f"{tree.schema.classes[code]} × {short_number(tree.class_weights[code])}"
+            for code in np.flatnonzero(site.tally)[:MOST_TERMS]
+        ]
+        blocks.insert(1, Paragraph(f"Rows count with their class weights: {', '.join(weights)}.", aside=True))
+    if (site.weights != 1).any():
+        blocks.insert(1, Paragraph("Rows that were blank at a split above count here in part.", aside=True))
+    return blocks
+
+
+def detail_of(contest: Contest, candidate: Candidate, own: Split | None = None, alone: bool = True) -> Detail:
+    """A candidate's split, or the user's `own` of its column. Standing `alone`, it starts from the node."""
+    site, column = contest.site, candidate.column
+    field = site.study.tree.schema.features[column]
+    split = own or candidate.made or offered_split(site, column)
+    barred = [] if own else [Paragraph(text) for text in [why_barred(contest, candidate)] if text]
+    if split is None:
+        return Detail(column, None, [Heading(field.name), *barred], [])
+    parting, stump = parting_of(site, split), stump_of(site, split)
+    title = f"Split on {field.name}"
+    if math.isfinite(split.threshold):
+        title = f"Split on {replace(branch_conditions(stump, 0)[0], blank=False).sentence(MOST_NAMED)}"
+    remarks = [Paragraph(text, aside=True) for text in _remarks(contest, split, own is not None)]
+    opening: list[Block] = [Heading(title), *barred, *remarks]
+    arithmetic = [*(node_working(contest) if alone else ()), *contest.working.of_split(parting, titled=alone)]
+    if field.has_levels:
+        codes, rows = levels_at(site, column)
+        go_first = branch_taken(stump, 0, codes) == 0
+        return Detail(column, split, opening, arithmetic, parting.gain, levels=(codes, rows, go_first))
+    curve = threshold_curve(site, column, split.threshold)
+    arithmetic = [*_threshold_table(contest, split, curve), *arithmetic]
+    return Detail(column, split, opening, arithmetic, parting.gain, curve if curve.tried else None)
+
+
+def _threshold_table(contest: Contest, split: Split, curve: Curve) -> list[Block]:
+    """The gain at every threshold, where they are few enough to check by hand."""
+    if not 1 < curve.tried <= MOST_LISTED_THRESHOLDS:
+        return []
+    field, values = contest.site.study.tree.schema.features[split.column], contest.site.values(split.column)
+    rows = [
+        [field.show(at), contest.figure(gain)] for at, gain in zip(curve.thresholds, curve.gains, strict=True)
+    ]
+    *sizes, size = [(values <= threshold).sum() for threshold in [*curve.thresholds, split.threshold]]
+    return [Tabulation(["Threshold", "Gain"], rows, 0, sizes.index(size) if size in sizes else None)]
+
+
+def _remarks(contest: Contest, split: Split, is_own: bool) -> list[str]:
+    site = contest.site
+    settings, remarks = site.study.model.settings, []
+    if is_coded(site, split.column) and not is_own:
+        remarks.append(
+            "On one-hot columns, scikit-learn can only set one value apart from the rest."
+            if settings.one_hot
+            else "On label-encoded columns, scikit-learn can only cut the values in alphabetical order."
+        )
+    if split.blank_branch != BLEND and site.is_blank(split.column).any():
+        if site.study.policy.blanks is Blanks.OWN_BRANCH:
+            remarks.append("ID3 treats a blank as one more value, with a branch of its own.")
+        elif not is_coded(site, split.column):
+            remarks.append("Blanks go to the branch where they gain most.")
+    return remarks

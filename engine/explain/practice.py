@@ -1,0 +1,54 @@
+"""Practice: the user picks each column unaided, and ID3 marks the pick."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.errors import UserError
+from engine.evaluate.model import Model, Validation
+from engine.explain.by_hand import bare_root
+from engine.explain.contest import Contest, contest_at
+from engine.explain.reasons import names, score_text
+from engine.explain.study import Study
+from engine.learn.settings import Learner, Settings
+from engine.table.table import Table
+from engine.work import UNWATCHED, Watch
+
+
+def practice_root(table: Table, validation: Validation, watch: Watch = UNWATCHED) -> Model:
+    """Textbook ID3, whatever limits the settings have."""
+    if not table.outcome.field.has_levels:
+        raise UserError(f"Practice is with ID3, which predicts classes, and “{table.target}” is a number.")
+    return replace(bare_root(table, Settings(Learner.ID3), validation, watch), name="ID3, practice")
+
+
+def is_question(contest: Contest) -> bool:
+    """Whether the node still waits for a pick."""
+    return contest.made is None and contest.winner is not None
+
+
+def is_right(contest: Contest, column: int) -> bool:
+    return any(leader.column == column for leader in contest.leaders)
+
+
+def marking(contest: Contest) -> str:
+    """What ID3 makes of the split that the user picked."""
+    made, winner = contest.made, contest.winner
+    assert made is not None and winner is not None
+    score = score_text(contest, made)
+    if not is_right(contest, made.column):
+        best = score_text(contest, winner)
+        return f"ID3 would pick {winner.name}, with {best}. Your pick, {made.name}, has {score}."
+    if rivals := [leader for leader in contest.leaders if leader.column != made.column]:
+        return f"ID3 agrees. With {score}, {made.name} ties for best with {names(rivals)}."
+    return f"ID3 agrees. With {score}, {made.name} is the best column."
+
+
+def next_question(study: Study, watch: Watch = UNWATCHED) -> int | None:
+    """The first leaf in reading order that ID3 would split."""
+    tree = study.tree
+    mixed = np.flatnonzero(tree.is_leaf & (np.count_nonzero(tree.stats, axis=1) > 1))
+    for node in mixed[np.argsort(tree.rule_numbers[mixed])].tolist():
+        if is_question(contest_at(study.site(node), watch.quiet())):
+            return node
+    return None

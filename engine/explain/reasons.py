@@ -1,0 +1,262 @@
+"""Why a node was split as it was, or was not split, in plain words."""
+
+from dataclasses import replace
+from statistics import NormalDist
+from types import SimpleNamespace
+from typing import cast
+
+import numpy as np
+
+from engine.explain.contest import Candidate, Contest
+from engine.explain.splits import least_side, offered_split
+from engine.explain.study import Site
+from engine.kernels.raise_subtrees import MARGIN, Pruning, estimated_errors
+from engine.kernels.scan import SLACK
+from engine.learn import c45
+from engine.learn.grower import grow
+from engine.learn.settings import Learner
+from engine.tree.routing import rows_at
+from engine.tree.shaping import subtree
+from engine.tree.tree import TIE, Criterion, Tree
+from engine.words import count_text, counted, listed, short_number
+from engine.work import UNWATCHED, Watch
+
+MOST_NAMED = 4
+LOOKAHEAD = (
+    "Compact chose its splits by looking ahead, against a random forest as its teacher, for the accuracy "
+    "of the whole tree and not for the greatest gain here."
+)
+
+
+def reason(contest: Contest, watch: Watch = UNWATCHED) -> str:
+    site = contest.site
+    if not len(site.rows):
+        is_leaf = site.study.tree.is_leaf[site.node]
+        return "No training row comes this way" + (
+            ", so this leaf answers as its parent." if is_leaf else "."
+        )
+    return _why_split(contest, contest.made) if contest.made else _why_leaf(contest, watch)
+
+
+def score_text(contest: Contest, candidate: Candidate) -> str:
+    """`a gain of 0.420 bits`, `a gain ratio of 0.156`."""
+    policy = contest.site.study.policy
+    if policy.by_ratio:
+        return f"a gain ratio of {contest.figure(candidate.ratio)}"
+    return f"a gain of {contest.figure(candidate.gain)}" + " bits" * (policy.criterion is Criterion.ENTROPY)
+
+
+def names(candidates: list[Candidate]) -> str:
+    return listed([candidate.name for candidate in candidates], "and", MOST_NAMED)
+
+
+def _why_split(contest: Contest, made: Candidate) -> str:
+    model, winner = contest.site.study.model, contest.winner
+    learner = model.settings.learner
+    leads = any(made is leader for leader in contest.leaders)
+    greedy = "A greedy learner" if learner is Learner.COMPACT else learner.label
+    choice = f"split on {winner.name}, with {score_text(contest, winner)}" if winner else "not split here"
+    if winner and winner.column == made.column:
+        choice = f"split {winner.name} another way, with {score_text(contest, winner)}"
+    compared = f"This split has {score_text(contest, made)}. {greedy} would {choice}."
+    if model.by_hand:
+        return "This tree was changed by hand. " + (_why_best(contest, made) if leads else compared)
+    if learner is Learner.COMPACT:
+        return f"{LOOKAHEAD} " + (
+            f"As it happens, no column gains more than {made.name}." if leads else compared
+        )
+    if leads and (made is winner or learner is Learner.SKLEARN):
+        return f"{learner.label} splits on {made.name}. {_why_best(contest, made)}"
+    if learner is Learner.C45:
+        return (
+            f"This split on {made.name} was chosen on fewer rows, lower in the tree. Pruning then raised its "
+            f"subtree in place of a split above it. On the rows that are here now, C4.5 would {choice}."
+        )
+    if cause := _sklearn_handicap(contest):
+        return f"With {score_text(contest, made)}, this is not scikit-learn's best split: {cause}."
+    return compared
+
+
+def _why_best(contest: Contest, made: Candidate) -> str:
+    model, score = contest.site.study.model, score_text(contest, made)
+    rivals = [leader for leader in contest.leaders if leader is not made]
+    if sum(candidate.is_valid for candidate in contest.ranked) == 1:
+        text = f"Only {made.name} can split these rows, with {score}."
+    elif rivals:
+        winner = "the earliest column wins"
+        if model.settings.learner is Learner.SKLEARN:
+            winner = "scikit-learn settles a tie by its seed"
+        elif model.by_hand:
+            winner = "any of them is right"
+        text = f"With {score}, {made.name} ties for best with {names(rivals)}; {winner}."
+    else:
+        text = f"With {score}, {made.name} beats every other column."
+    if contest.site.study.policy.by_ratio:
+        return text + _average_rule(contest, made)
+    if contest.figure(made.gain) == "0":
+        text += " A split that gains nothing is still made, since the splits below it may gain."
+    return text
+
+
+def _average_rule(contest: Contest, made: Candidate) -> str:
+    barred = [one for one in contest.ranked if one.is_valid and not one.competes]
+    if not barred:
+        return ""
+    text = (
+        f" Only columns whose gain is at least the average, {contest.figure(contest.average_gain)}, compete"
+    )
+    higher = [one for one in barred if one.ratio > made.ratio]
+    text += f", which rules out {names(higher)} despite a higher ratio." if higher else "."
+    if contest.unaveraged:
+        left_out = listed(contest.unaveraged, "and", MOST_NAMED)
+        text += f" The average leaves out {left_out}, for having so many values."
+    return text
+
+
+def _sklearn_handicap(contest: Contest) -> str:
+    settings = contest.site.study.model.settings
+    causes = [
+        (settings.splitter == "random", "its splitter draws thresholds at random"),
+        (settings.max_features is not None, "it looks at only a random few of the columns at each node"),
+        (settings.min_weight_fraction_leaf > 0, "each leaf must hold a minimum fraction of the weight"),
+    ]
+    applying = [cause for applies, cause in causes if applies and settings.learner is Learner.SKLEARN]
+    return listed(applying, "and")
+
+
+def _why_leaf(contest: Contest, watch: Watch) -> str:
+    site, winner = contest.site, contest.winner
+    model, policy = site.study.model, site.study.policy
+    settings, rows = model.settings, float(site.weights.sum())
+    if site.is_pure:
+        same = "value" if site.study.tree.schema.is_regression else "class"
+        return f"This leaf is pure: every row has the same {same}, so there is nothing to split."
+    if winner is None and not any(_varies(site, one.column, watch) for one in contest.ranked):
+        return "No column is left to split on: these rows agree in every column, yet their answers differ."
+    best = f" The best split would be on {winner.name}, with {score_text(contest, winner)}." if winner else ""
+    if model.by_hand:
+        return f"This tree was changed by hand, and this node is left as a leaf.{best}"
+    if settings.learner is Learner.COMPACT:
+        return (
+            f"Compact may use {counted(settings.leaves, 'leaf', 'leaves')}, and by its lookahead a split "
+            f"here does less for the whole tree than those it made.{best}"
+        )
+    if policy.max_depth is not None and site.depth >= policy.max_depth:
+        return f"Growth stopped at the maximum depth, {policy.max_depth:,}.{best}"
+    if rows < policy.min_split - SLACK:
+        return f"Too few rows to split: {count_text(rows)}, where the minimum is {policy.min_split:,}.{best}"
+    if winner is None:
+        return _why_none_allowed(contest)
+    if settings.learner is not Learner.SKLEARN and winner.gain < policy.min_gain - TIE * site.impurity:
+        gain, least = contest.figure(winner.gain), short_number(policy.min_gain, 6)
+        return f"The best split, on {winner.name}, gains {gain}, which is below the minimum gain of {least}."
+    return _why_cut_back(contest, winner, watch) + best
+
+
+def _varies(site: Site, column: int, watch: Watch) -> bool:
+    watch.check()
+    values, blank = site.values(column), site.is_blank(column)
+    known = values[~blank]
+    return bool((known != known[:1]).any() or (len(known) and blank.any() and not site.study.policy.by_ratio))
+
+
+def _why_none_allowed(contest: Contest) -> str:
+    policy = contest.site.study.policy
+    least = counted(policy.min_leaf, "row")
+    if not policy.by_ratio:
+        return f"Every possible split would leave a branch with fewer than the minimum of {least} per leaf."
+    if any(candidate.is_valid for candidate in contest.ranked):
+        return "No column passes C4.5's test: a gain of at least the average, and a gain ratio above zero."
+    return (
+        f"C4.5 allows no split here. It needs two branches of at least {least}, and of a number a gain that "
+        "outweighs the charge for trying its thresholds."
+    )
+
+
+def _why_cut_back(contest: Contest, winner: Candidate, watch: Watch) -> str:
+    """The reason for a leaf that plain growth would have split."""
+    site, study = contest.site, contest.site.study
+    settings = study.model.settings
+    most = counted(settings.max_leaves or 0, "leaf", "leaves")
+    limit = f"The limit of {most} left no room: the splits that remove the most impurity are made first."
+    if settings.learner is Learner.C45:
+        limited = settings.max_leaves and study.splits_under(
+            replace(settings, max_leaves=None), site.node, watch
+        )
+        return limit if limited else _why_c45_pruned(site, watch)
+
+    is_sklearn = settings.learner is Learner.SKLEARN
+    validates = settings.prune and settings.learner is Learner.CART
+    prunes = validates or (settings.ccp_alpha > 0 and settings.learner is not Learner.ID3)
+    unpruned = replace(settings, prune=False, ccp_alpha=0.0)
+    may_have_stopped = settings.max_leaves is not None or is_sklearn
+    if prunes and (not may_have_stopped or study.splits_under(unpruned, site.node, watch)):
+        if validates:
+            return "Pruned: CART grew a subtree here, but by cross-validation it did not clearly help."
+        strength = short_number(settings.ccp_alpha, 6)
+        return (
+            f"Pruned: the subtree grown here did not repay the pruning strength of {strength} for each leaf."
+        )
+    if not is_sklearn:
+        return limit
+    decrease = winner.gain * study.tree.weight[site.node] / study.tree.weight[0]
+    if decrease < settings.min_impurity_decrease:
+        return (
+            f"The best gain times this node's share of the rows is {short_number(decrease)}, which is "
+            f"below the minimum impurity decrease of {short_number(settings.min_impurity_decrease, 6)}."
+        )
+    if settings.max_leaves and study.splits_under(replace(unpruned, max_leaves=None), site.node, watch):
+        return limit
+    cause = _sklearn_handicap(contest) or "it cannot tell apart numbers as close as these"
+    return f"scikit-learn found no split that its settings allow: {cause}."
+
+
+def _why_c45_pruned(site: Site, watch: Watch) -> str:
+    """Grow and prune below the leaf again, to give the figures that C4.5 went by."""
+    study = site.study
+    settings, policy = study.model.settings, study.policy
+    if policy.max_depth is not None:
+        policy = replace(policy, max_depth=policy.max_depth - site.depth)
+    grown = c45.collapse(grow(study.encoded, policy, site.rows, site.weights, watch))
+    if len(grown) == 1:
+        return "Collapsed: the subtree that C4.5 grows here makes no fewer training errors than this leaf."
+    z = NormalDist().inv_cdf(1 - settings.confidence)
+    job = cast(
+        Pruning, SimpleNamespace(class_weights=grown.class_weights, confidence=settings.confidence, z=z)
+    )
+
+    def pruned_errors(child: int) -> float:
+        branch: Tree = subtree(grown, child)
+        if len(branch) > 1:
+            places, parts = rows_at(grown, child, [site.values(grown.column[0])] * len(study.encoded.ranked))
+            rows, weights = site.rows[places], site.weights[places] * parts
+            branch = c45.prune(branch, study.encoded, rows, weights, settings.confidence, watch)
+        return sum(estimated_errors(counts, job) for counts in branch.stats[branch.is_leaf])
+
+    as_leaf, as_subtree = estimated_errors(grown.stats[0], job), sum(map(pruned_errors, grown.children(0)))
+    if as_leaf > as_subtree + MARGIN:
+        return "This leaf gained rows when pruning raised a subtree above it, and C4.5 does not grow again."
+    return (
+        f"Pruned: at confidence {settings.confidence:g}, C4.5 expects {as_leaf:,.2f} errors from this leaf and "
+        f"{as_subtree:,.2f} from a subtree, which must save more than {MARGIN} to stay."
+    )
+
+
+def why_barred(contest: Contest, candidate: Candidate) -> str:
+    """Why the learner would not pick a column, whatever the others score; empty if it might."""
+    site, policy = contest.site, contest.site.study.policy
+    if candidate.competes:
+        return ""
+    if candidate.is_valid:
+        return (
+            f"Its gain is below the average, {contest.figure(contest.average_gain)}, so C4.5 passes it over."
+        )
+    split = offered_split(site, candidate.column)
+    if split is None:
+        return f"These rows do not have two different values of {candidate.name}, so it cannot split them."
+    if not policy.by_ratio:
+        return f"Not allowed: a branch would be below the minimum of {counted(policy.min_leaf, 'row')}."
+    if np.isnan(split.threshold):
+        return f"Not allowed: C4.5 needs two branches of at least {counted(policy.min_leaf, 'row')}."
+    least = counted(least_side(site, candidate.column), "row")
+    return f"Not allowed: C4.5 needs {least} on each side, and a gain above zero after its charge."

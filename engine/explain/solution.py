@@ -1,0 +1,116 @@
+"""The whole working of a small tree, node by node."""
+
+from collections.abc import Iterator
+
+from engine.errors import UserError
+from engine.explain.contest import Contest, contest_at
+from engine.explain.document import Block, Document, Heading, Paragraph, Tabulation
+from engine.explain.inspection import (
+    answer_text,
+    describe_node,
+    detail_of,
+    node_title,
+    node_working,
+)
+from engine.explain.reasons import reason
+from engine.explain.study import Study
+from engine.explain.working import IMPURITY_NAMES, definition
+from engine.tree.conditions import MOST_NAMED
+from engine.tree.tree import Criterion, Tree
+from engine.words import count_text, counted
+from engine.work import UNWATCHED, Watch
+
+MOST_NODES = 100
+MOST_WORKED = 8  # columns at each node
+MOST_RANKED = 30
+MOST_PRINTED_ROWS, MOST_PRINTED_COLUMNS = 40, 9
+
+
+def check_size(tree: Tree) -> None:
+    if len(tree) > MOST_NODES:
+        raise UserError(
+            f"A solution is written for up to {MOST_NODES} nodes, and this tree has {len(tree):,}. "
+            "Set a maximum depth, or copy one node's working from the inspector."
+        )
+
+
+def solution(study: Study, watch: Watch = UNWATCHED) -> Document:
+    """The title and one paragraph come first, so that a picture of the tree can follow them."""
+    tree = study.tree
+    check_size(tree)
+    blocks = list(_opening(study))
+    for done, node in enumerate(tree.walk()):
+        watch.step(done / len(tree))
+        contest = contest_at(study.site(node), watch.quiet())
+        blocks += [Heading(node_title(tree, node), 2), *describe_node(study.model, node)]
+        if contest.made:
+            blocks += _working(contest, watch)
+        blocks.append(Paragraph(reason(contest, watch.quiet())))
+    return [*blocks, Heading("The rules", 2), _rules(study)]
+
+
+def _opening(study: Study) -> Iterator[Block]:
+    model, tree, encoded, criterion = study.model, study.tree, study.encoded, study.policy.criterion
+    learner = model.settings.learner.label
+    yield Heading(f"{encoded.table.name}: the worked solution", 1)
+    made = f"Built by hand and scored as {learner} does" if model.by_hand else f"Learnt by {learner}"
+    yield Paragraph(
+        f"A tree of {counted(tree.leaf_count, 'leaf', 'leaves')} that predicts {tree.schema.target.name}. "
+        f"{made}, from {counted(len(encoded), 'training row')}."
+    )
+    fields = [*tree.schema.features, tree.schema.target]
+    if len(encoded) <= MOST_PRINTED_ROWS and len(fields) <= MOST_PRINTED_COLUMNS:
+        columns = list(zip(fields, [*encoded.cases, encoded.outcomes], strict=True))
+        rows = [
+            [str(row + 1), *(field.show(values[place]) for field, values in columns)]
+            for place, row in sorted(enumerate(encoded.rows.tolist()), key=lambda pair: pair[1])
+        ]
+        yield Heading("The training rows", 2)
+        yield Tabulation(["Row", *(field.name for field in fields)], rows, len(fields) + 1)
+    yield Heading("The method", 2)
+    terms = "n rows have the mean ȳ" if criterion is Criterion.VARIANCE else "p is each class's share of D"
+    yield Paragraph(f"The {IMPURITY_NAMES[criterion]} of a set of rows D, where {terms}:")
+    yield definition(criterion)
+    yield Paragraph(
+        f"A split's gain is the {IMPURITY_NAMES[criterion]} of its node less that of its branches, each "
+        "weighted by its share of the rows. Figures are rounded only for printing."
+    )
+
+
+def _working(contest: Contest, watch: Watch) -> Iterator[Block]:
+    valid = [candidate for candidate in contest.candidates if candidate.is_valid]
+    worked = [one for place, one in enumerate(valid) if place < MOST_WORKED or one is contest.made]
+    yield from node_working(contest)
+    for candidate in sorted(worked, key=lambda one: one.column):
+        watch.check()
+        detail = detail_of(contest, candidate, alone=False)
+        yield from [*detail.opening, *detail.arithmetic]
+    yield Heading("The choice")
+    ranked, by_ratio = valid[:MOST_RANKED], contest.working.uses_ratio
+    yield Tabulation(
+        ["Column", "Gain", *["Gain ratio"] * by_ratio],
+        [
+            [contest.label(one), contest.figure(one.gain), *[contest.figure(one.ratio)] * by_ratio]
+            for one in ranked
+        ],
+        marked=next((place for place, one in enumerate(ranked) if one is contest.made), None),
+    )
+    if len(valid) > len(worked):
+        text = f"The best {MOST_WORKED} of {len(valid):,} columns are worked above; the inspector works any."
+        yield Paragraph(text, aside=True)
+
+
+def _rules(study: Study) -> Tabulation:
+    tree, paths = study.tree, study.model.paths
+    assert paths is not None
+    rows = [
+        [
+            str(tree.rule_numbers[leaf]),
+            paths.rule_text(leaf, MOST_NAMED),
+            answer_text(tree, leaf),
+            count_text(tree.rows[leaf]),
+        ]
+        for leaf in tree.walk()
+        if tree.is_leaf[leaf]
+    ]
+    return Tabulation(["Rule", "If", tree.schema.target.name, "Rows"], rows, 3)

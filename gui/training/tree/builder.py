@@ -1,0 +1,138 @@
+"""Carries out changes by hand, and keeps the marks of a round of practice."""
+
+from collections.abc import Callable
+from weakref import WeakSet
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.errors import UserError
+from engine.evaluate.model import Model
+from engine.explain import by_hand
+from engine.explain.contest import Candidate, Contest
+from engine.explain.practice import is_right, next_question, practice_root
+from engine.explain.splits import offered_split
+from engine.work import Watch
+from gui.training.tree.studies import Studies, label_if_slow
+from gui.training.tree.working_panel import Draft
+from gui.workspace import Workspace
+
+JOB = "change by hand"
+QUESTION_JOB = "find the next question"
+NO_TABLE = "Open a table first: a tree is built on its rows."
+
+
+class Builder(QObject):
+    changed = Signal()  # whether it is busy, or the next question
+    said = Signal(str)  # why a change was not made; empty to withdraw that
+    edited = Signal(int)  # the node, once the changed model is on show
+    refused = Signal()  # a fresh start came to nothing
+
+    def __init__(self, workspace: Workspace, studies: Studies, parent: QObject) -> None:
+        super().__init__(parent)
+        self._workspace, self._studies = workspace, studies
+        self._practised: WeakSet[Model] = WeakSet()
+        self.first_picks: dict[str, bool] = {}  # by the node's rule: whether ID3 agreed
+        self.question: int | None = None
+        self.is_complete = False
+        workspace.model_changed.connect(self._drop_work)
+        workspace.table_changed.connect(self._drop_work)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._workspace.jobs.is_running(JOB)
+
+    def is_practice(self, model: Model | None) -> bool:
+        return model is not None and model in self._practised
+
+    def start(self, practice: bool) -> None:
+        """From a bare root, on the table and settings as they are now."""
+        workspace, before = self._workspace, self._workspace.model
+        table, settings, validation = workspace.table, workspace.settings, workspace.validation
+        replaces = (
+            before is not None and before.trial is not None and (not practice or self.is_practice(before))
+        )
+
+        def work(watch: Watch) -> Model:
+            if table is None:
+                raise UserError(NO_TABLE)
+            if practice:
+                return practice_root(table, validation, watch)
+            return by_hand.bare_root(table, settings, validation, watch)
+
+        def done(root: Model) -> None:
+            if practice:
+                self._practised.add(root)
+                self.first_picks = {}
+            if before and replaces:
+                workspace.change_model(before, root, "Start from a bare root")
+            else:
+                workspace.add_model(root)
+            self.edited.emit(0)
+
+        def refuse(problem: str = "") -> None:
+            self._say(problem)
+            self.refused.emit()
+
+        workspace.jobs.run(JOB, "Starting from a bare root", work, done, refuse, refuse)
+        self._say("")
+
+    def split(
+        self, contest: Contest, candidate: Candidate, draft: Draft | None = None, practising: bool = False
+    ) -> None:
+        site = contest.site
+        model = site.study.model
+        if practising and model.paths:
+            self.first_picks.setdefault(model.paths.rule_text(site.node), is_right(contest, candidate.column))
+
+        def work(watch: Watch) -> Model:
+            split = draft(site) if draft else candidate.made or offered_split(site, candidate.column)
+            if split is None:
+                raise UserError(f"{candidate.name} cannot split these rows.")
+            return by_hand.split_by_hand(site, split, watch)
+
+        self._change(model, site.node, f"Split on {candidate.name}", work, practising)
+
+    def prune(self, model: Model, node: int) -> None:
+        self._change(model, node, "Prune to a leaf", lambda watch: by_hand.pruned(model, node, watch))
+
+    def finish(self, model: Model, node: int) -> None:
+        action = f"Let {by_hand.finisher(model.settings).label} finish"
+        self._change(
+            model,
+            node,
+            action,
+            lambda watch: by_hand.finished(self._studies.of(model, watch).site(node), watch),
+        )
+
+    def find_question(self, model: Model) -> None:
+        def done(node: int | None) -> None:
+            self.question, self.is_complete = node, node is None
+            self.changed.emit()
+
+        self.question, self.is_complete = None, False
+        self._workspace.jobs.run(
+            QUESTION_JOB, "", lambda watch: next_question(self._studies.of(model, watch), watch), done
+        )
+
+    def _say(self, problem: str = "") -> None:
+        self.said.emit(problem)
+        self.changed.emit()
+
+    def _change(
+        self, before: Model, node: int, action: str, work: Callable[[Watch], Model], practising: bool = False
+    ) -> None:
+        def done(after: Model) -> None:
+            if practising:
+                self._practised.add(after)
+            self._workspace.change_model(before, after, action)
+            self.edited.emit(node)
+
+        if before is self._workspace.model:
+            self._workspace.jobs.run(
+                JOB, label_if_slow(before, "Changing the tree"), work, done, self._say, self._say
+            )
+            self._say("")
+
+    def _drop_work(self) -> None:
+        self._workspace.jobs.cancel(JOB)
+        self._say("")

@@ -1,0 +1,179 @@
+"""One row for each leaf: its merged conditions, its answer, and how many rows it covers and gets right."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QItemSelection, QModelIndex, Qt, QTimer, Signal
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+from engine.arrays import Array, Ints
+from engine.diagram.palette import class_colour
+from engine.evaluate.model import Model
+from engine.explain.inspection import answer_text
+from engine.explain.rule_table import RuleTable
+from engine.tree.conditions import MOST_NAMED
+from engine.words import count_text, percent, short_number
+from gui import theme
+from gui.widgets.grid import Index, style_table
+from gui.widgets.labels import plain_tip
+
+NUMBER, CONDITIONS, ANSWER, FIGURES = range(4)
+LONGEST_RULE = 700  # characters in a cell; the tooltip and Copy have more
+_TOP = QModelIndex()
+_Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
+
+
+class RulesModel(QAbstractTableModel):
+    def __init__(self, model: Model, table: RuleTable) -> None:
+        super().__init__()
+        assert model.tree is not None and model.paths is not None
+        self.tree, self.paths, self.table = model.tree, model.paths, table
+        self.order: Ints = np.arange(len(table.leaves))
+        score = "RMSE" if model.schema.is_regression else "accuracy"
+        self.headers = ["Rule", "If", "Then", "Training\ncoverage", f"Training\n{score}"]
+        self._keys: list[Array] = [self.order, self.tree.node_depth[table.leaves], self._answer_order()]
+        self._keys += [table.training.rows, table.training.score]
+        if table.unseen and table.cross_validated:
+            self.headers += [f"Cross-validated\n{score}"]
+            self._keys += [table.unseen.score]
+        elif table.unseen:
+            self.headers += ["Unseen\ncoverage", f"Unseen\n{score}"]
+            self._keys += [table.unseen.rows, table.unseen.score]
+        self._totals = {
+            at: self._keys[at].sum() for at, name in enumerate(self.headers) if "coverage" in name
+        }
+
+    def _answer_order(self) -> Array:
+        answers, classes = self.tree.answers[self.table.leaves], self.tree.schema.classes
+        alphabetical = sorted(range(len(classes)), key=lambda code: classes[code].casefold())
+        return np.argsort(alphabetical)[answers.astype(np.intp)] if classes else answers
+
+    def rowCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(self.order)
+
+    def columnCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(self.headers)
+
+    def leaf(self, row: int) -> int:
+        return int(self.table.leaves[self.order[row]])
+
+    def row_of(self, leaf: int) -> int:
+        return int(np.flatnonzero(self.order == self.tree.rule_numbers[leaf] - 1)[0])
+
+    def text(self, row: int, column: int) -> str:
+        if column == NUMBER:
+            return f"{self.order[row] + 1:,}"
+        if column == CONDITIONS:
+            return self.paths.rule_text(self.leaf(row), MOST_NAMED)
+        if column == ANSWER:
+            return answer_text(self.tree, self.leaf(row))
+        value = self._keys[column][self.order[row]]
+        if column in self._totals:
+            return f"{count_text(value)} · {percent(value / (self._totals[column] or 1))}"
+        if np.isnan(value):
+            return "–"
+        return short_number(value) if self.tree.schema.is_regression else percent(value)
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        row, column = index.row(), index.column()
+        if role == _Role.DisplayRole:
+            text = " ".join(self.text(row, column).split())
+            return text if len(text) <= LONGEST_RULE else text[:LONGEST_RULE] + "…"
+        if role == _Role.ToolTipRole and column in (CONDITIONS, ANSWER):
+            return plain_tip(self.text(row, column))
+        if role == _Role.DecorationRole and column == ANSWER and not self.tree.schema.is_regression:
+            return theme.swatch(class_colour(int(self.tree.answers[self.leaf(row)])))
+        return self._alignment(column) if role == _Role.TextAlignmentRole else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        if role == _Role.TextAlignmentRole:
+            return self._alignment(section)
+        return self.headers[section] if role == _Role.DisplayRole else None
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        """Rules without a figure come last either way."""
+        sign = 1 if order == Qt.SortOrder.AscendingOrder else -1
+        self.beginResetModel()
+        self.order = np.argsort(sign * self._keys[column], kind="stable")
+        self.endResetModel()
+
+    @staticmethod
+    def _alignment(column: int) -> Qt.AlignmentFlag:
+        return _Align.AlignVCenter | (
+            _Align.AlignLeft if column in (CONDITIONS, ANSWER) else _Align.AlignRight
+        )
+
+
+class RulesView(QTableView):
+    """Wraps long rules, and measures only the rows on screen."""
+
+    chosen = Signal(int)  # a leaf
+    opened = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Rules")
+        self.rules: RulesModel | None = None
+        style_table(self)
+        self.setWordWrap(True)
+        self.setFrameShape(QTableView.Shape.NoFrame)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
+        self.verticalHeader().hide()
+        self.horizontalHeader().setSortIndicatorShown(True)
+        self.horizontalHeader().setResizeContentsPrecision(0)
+        self.verticalScrollBar().valueChanged.connect(self.fit_rows)
+        self.doubleClicked.connect(self.opened)
+
+    def show_rules(self, rules: RulesModel | None) -> None:
+        self.setModel(rules)
+        self.rules = rules
+        if rules is None:
+            return
+        header, metrics = self.horizontalHeader(), self.fontMetrics()
+        for place in range(rules.columnCount()):
+            if place != CONDITIONS:
+                sample = {
+                    *range(min(rules.rowCount(), 40)),
+                    rules.rowCount() - 1,
+                    int(rules.table.training.rows.argmax()),
+                }
+                texts = [*rules.headers[place].split("\n"), *(rules.text(row, place)[:60] for row in sample)]
+                widest = max(map(metrics.horizontalAdvance, texts))
+                self.setColumnWidth(place, min(widest + (44 if place == ANSWER else 26), 170))
+        header.setSectionResizeMode(CONDITIONS, QHeaderView.ResizeMode.Stretch)
+
+    def fit_rows(self) -> None:
+        row, filled = max(self.rowAt(0), 0), 0
+        while self.rules and row < self.rules.rowCount() and filled < self.viewport().height():
+            self.setRowHeight(row, self.sizeHintForRow(row) + theme.GAP)
+            row, filled = row + 1, filled + self.rowHeight(row)
+
+    def copy(self) -> None:
+        if self.rules and (row := self.currentIndex().row()) >= 0:
+            rules = self.rules
+            conditions, target = rules.paths.rule_text(rules.leaf(row)), rules.tree.schema.target.name
+            QGuiApplication.clipboard().setText(
+                f"If {conditions}, then {target} is {rules.text(row, ANSWER)}."
+            )
+
+    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
+        super().selectionChanged(selected, deselected)
+        if self.rules and not selected.isEmpty():
+            self.chosen.emit(self.rules.leaf(selected.at(0).top()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        QTimer.singleShot(0, self, self.fit_rows)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.opened.emit()
+        else:
+            super().keyPressEvent(event)

@@ -1,0 +1,98 @@
+"""The worked solution on paper: the tree's picture, then the same typesetting as the inspector's."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QPageLayout, QPageSize, QPainter, QPdfWriter
+
+from engine.diagram.figure import INCH, FigureOptions, Sheet, on_paper
+from engine.diagram.palette import LIGHT
+from engine.diagram.wording import Detail
+from engine.explain.solution import solution
+from engine.explain.study import Study
+from engine.files import replacing
+from engine.tree.tree import Tree
+from engine.work import Watch
+from gui.training.tree.typeset import Line, Typesetter
+from gui.viewer.image_files import sheet_of
+from gui.viewer.sheet_painter import SheetPainter
+
+MARGIN = 0.85 * INCH
+TEXT_PIXELS = 13
+OPENING_BLOCKS = 2  # before the picture
+MOST_KEPT_TOGETHER = 0.4  # of a page
+
+
+def save_solution_pdf(study: Study, path: Path, font: QFont, watch: Watch) -> None:
+    document = solution(study, watch.part(0, 0.6))
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    is_american = QLocale().territory() in (QLocale.Country.UnitedStates, QLocale.Country.Canada)
+    paper = QPageSize(QPageSize.PageSizeId.Letter if is_american else QPageSize.PageSizeId.A4)
+    writer.setPageLayout(QPageLayout(paper, QPageLayout.Orientation.Portrait, QMarginsF()))
+    writer.setResolution(INCH)
+    writer.setCreator("Treewright")
+    writer.setTitle(f"{study.encoded.table.name}: the worked solution")
+    width, height = writer.width() - 2 * MARGIN, writer.height() - 2 * MARGIN
+
+    typesetter = Typesetter(font, TEXT_PIXELS, width)
+    opening = list(typesetter.lines(document[:OPENING_BLOCKS]))
+    sheet = _picture(
+        study.tree, width, height - sum(line.height for line in opening) - 3 * TEXT_PIXELS, watch
+    )
+    picture = Line(ascent=TEXT_PIXELS, descent=sheet.paper[1] + TEXT_PIXELS)
+    pages = _paginated([*opening, picture, *typesetter.lines(document[OPENING_BLOCKS:])], height)
+    with QPainter(writer) as painter:
+        for number, page in enumerate(pages):
+            watch.step(0.6 + 0.4 * number / len(pages))
+            if number:
+                writer.newPage()
+            painter.resetTransform()
+            painter.translate(MARGIN, MARGIN)
+            top = 0.0
+            for line in page:
+                line.paint(painter, top, LIGHT)
+                if line is picture:
+                    painter.save()
+                    painter.translate(0, top + line.ascent)
+                    SheetPainter(sheet).paint(painter, 1.0, watch.quiet())
+                    painter.restore()
+                top += line.height
+            painter.setFont(typesetter.body)
+            painter.setPen(QColor(LIGHT.muted))
+            painter.drawText(
+                QRectF(0, height, width, MARGIN),
+                Qt.AlignmentFlag.AlignCenter,
+                f"{number + 1} of {len(pages)}",
+            )
+    with replacing(path) as scratch:
+        scratch.write_bytes(bytes(buffer.data().data()))
+
+
+def _picture(tree: Tree, width: float, height: float, watch: Watch) -> Sheet:
+    """Top-down, unless left-to-right comes out clearly larger."""
+    options = FigureOptions(details=Detail.COUNTS | Detail.NUMBER, transparent=True)
+    upright, sideways = (
+        on_paper(sheet_of(tree, replace(options, sideways=turned), watch.quiet()), (width, height), 2, 0.9)
+        for turned in (False, True)
+    )
+    sheet = sideways if sideways.scale > 1.3 * upright.scale else upright
+    return replace(sheet, paper=(width, sheet.content[1] * sheet.scale + 4))
+
+
+def _paginated(lines: Iterable[Line], height: float) -> list[Sequence[Line]]:
+    pages: list[list[Line]] = [[]]
+    group: list[Line] = []
+    for line in lines:
+        group.append(line)
+        needed = sum(each.height for each in group)
+        if line.keeps_next and needed < MOST_KEPT_TOGETHER * height:
+            continue
+        if pages[-1] and sum(each.height for each in pages[-1]) + needed > height:
+            pages.append([])
+        pages[-1] += group
+        group = []
+    return list(pages)

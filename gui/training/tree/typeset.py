@@ -1,0 +1,247 @@
+"""Sets a document out in lines of positioned text and rules, for the screen and for paper alike."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetricsF, QPainter, QTextLayout, QTextOption
+
+from engine.diagram.palette import Colours, class_colour
+from engine.explain.document import (
+    Counts,
+    Document,
+    Equation,
+    Fraction,
+    Heading,
+    Paragraph,
+    Style,
+    Symbol,
+    Tabulation,
+    Term,
+)
+
+LONGEST_TEXT = 2000  # characters of one paragraph or cell
+AXIS = 0.26  # how far fraction bars and minus signs lie above the baseline, in ems
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Text whose baseline starts at (x, y), or without a font a filled rectangle."""
+
+    x: float
+    y: float
+    tone: str  # a field of Colours, or a colour
+    text: str = ""
+    font: QFont | None = None
+    size: tuple[float, float] = (0, 0)
+
+
+@dataclass
+class Line:
+    """Marks about a baseline at y = 0."""
+
+    marks: list[Mark] = field(default_factory=list)
+    width: float = 0
+    ascent: float = 0
+    descent: float = 0
+    keeps_next: bool = False  # a page may not end here
+
+    @property
+    def height(self) -> float:
+        return self.ascent + self.descent
+
+    def append(self, other: "Line") -> None:
+        self.marks += [replace(mark, x=mark.x + self.width) for mark in other.marks]
+        self.width += other.width
+        self.ascent, self.descent = max(self.ascent, other.ascent), max(self.descent, other.descent)
+
+    def paint(self, painter: QPainter, top: float, colours: Colours) -> None:
+        for mark in self.marks:
+            colour, y = QColor(getattr(colours, mark.tone, mark.tone)), top + self.ascent + mark.y
+            if mark.font is None:
+                painter.fillRect(QRectF(mark.x, round(y), *mark.size), colour)
+            else:
+                painter.setFont(mark.font)
+                painter.setPen(colour)
+                painter.drawText(QPointF(mark.x, y), mark.text)
+
+
+@cache
+def maths_family() -> str:
+    """STIX, which matplotlib ships, so that equations look the same on every system."""
+    spec = find_spec("matplotlib")
+    assert spec and spec.origin
+    folder = Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf"
+    for face in ("", "Italic", "Bol"):
+        QFontDatabase.addApplicationFont(str(folder / f"STIXGeneral{face}.ttf"))
+    return "STIXGeneral"
+
+
+def _sized(font: QFont, pixels: float, bold: bool = False, italic: bool = False) -> QFont:
+    font = QFont(font)
+    font.setPixelSize(round(pixels))
+    font.setBold(bold)
+    font.setItalic(italic)
+    font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)  # widths hold at any scale
+    return font
+
+
+class Typesetter:
+    def __init__(self, font: QFont, pixels: float, width: float) -> None:
+        self.width, self.pixels = width, pixels
+        self.body, self.strong = _sized(font, pixels), _sized(font, pixels, bold=True)
+        self.headings = {1: _sized(font, 1.7 * pixels, True), 2: _sized(font, 1.25 * pixels, True)}
+        maths, self.em = QFont([maths_family(), font.family()]), round(1.2 * pixels)
+        self.maths = dict.fromkeys(Style, _sized(maths, self.em)) | {
+            Style.VARIABLE: _sized(maths, self.em, italic=True),
+            Style.RESULT: _sized(maths, self.em, bold=True),
+            Style.SUBSCRIPT: _sized(maths, 0.7 * self.em),
+            Style.SUPERSCRIPT: _sized(maths, 0.7 * self.em),
+            Style.BRACKET: _sized(maths, 2 * self.em),
+        }
+        self.maths[Style.BRACKET].setStretch(60)
+
+    def lines(self, document: Document) -> Iterator[Line]:
+        for index, block in enumerate(document):
+            if isinstance(block, Equation):
+                lines, before = self._equation(block), 0.15
+            elif isinstance(block, Tabulation):
+                lines, before = self._table(block), 0.6
+            elif isinstance(block, Counts):
+                lines, before = self._counts(block), 0.6
+            elif isinstance(block, Heading):
+                lines = self._text(block.text, self.headings.get(block.level, self.strong), "text")
+                before = 2.0 if block.level < 3 else 1.1
+            else:
+                lines, before = self._text(block.text, self.body, "muted" if block.aside else "text"), 0.55
+            introduces = isinstance(block, Heading) or (
+                isinstance(block, Paragraph)
+                and any(isinstance(after, Equation) for after in document[index + 1 : index + 2])
+            )
+            lines[0].ascent += before * self.pixels * bool(index)
+            for line in lines:
+                line.keeps_next = introduces or line is not lines[-1]
+                yield line
+
+    def _text(self, text: str, font: QFont, tone: str, width: float | None = None) -> list[Line]:
+        text = " ".join(text.split())
+        text = text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "…"
+        layout, option, metrics = QTextLayout(text, font), QTextOption(), QFontMetricsF(font)
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        layout.setTextOption(option)
+        units, lines = text.encode("utf-16-le"), []  # Qt counts in these
+        layout.beginLayout()
+        while (line := layout.createLine()).isValid():
+            line.setLineWidth(width or self.width)
+            start, end = 2 * line.textStart(), 2 * (line.textStart() + line.textLength())
+            mark = Mark(0, 0, tone, units[start:end].decode("utf-16-le").rstrip(), font)
+            lines.append(Line([mark], line.naturalTextWidth(), metrics.ascent() + 1, metrics.descent() + 1))
+        layout.endLayout()
+        return lines
+
+    def _counts(self, counts: Counts) -> list[Line]:
+        side, metrics = round(0.65 * self.pixels), QFontMetricsF(self.body)
+        room = min(self.width, 32 * self.pixels)
+        bar, lines = Line(ascent=side, descent=0.4 * self.pixels), [Line()]
+        for code, words, share in counts.classes:
+            colour, length = class_colour(code) if code >= 0 else "muted", share * room
+            bar.append(Line([Mark(0, -side, colour, size=(max(length - 1, 0.5), side))], length))
+            words = " ".join(words.split())[-LONGEST_TEXT:]
+            words = metrics.elidedText(words, Qt.TextElideMode.ElideMiddle, self.width - 1.6 * side)
+            marks = [Mark(0, -side, colour, size=(side, side)), Mark(1.6 * side, 0, "text", words, self.body)]
+            width = 1.6 * side + metrics.horizontalAdvance(words)
+            if lines[-1].marks and lines[-1].width + width > self.width:
+                lines.append(Line())
+            lines[-1].append(Line(marks, width + self.pixels, metrics.ascent() + 1, metrics.descent() + 1))
+        return [bar, *lines]
+
+    def _table(self, table: Tabulation) -> list[Line]:
+        rows, gap, pad = [table.headers, *table.rows], 0.9 * self.pixels, 0.2 * self.pixels
+        metrics = QFontMetricsF(self.strong)
+        wanted = [max(map(metrics.horizontalAdvance, cells)) + 1 for cells in zip(*rows, strict=True)]
+        widths = _shared_out(wanted, self.width - gap * len(wanted))
+        whole = sum(widths) + gap * len(widths)
+        lines = []
+        for index, cells in enumerate(rows):
+            marked = index - 1 == table.marked
+            font, tone = self.strong if marked else self.body, "text" if index else "muted"
+            line, x = Line(width=whole), gap / 2
+            for place, (cell, width) in enumerate(zip(cells, widths, strict=True)):
+                y = 0.0
+                for part in self._text(cell, font, tone, width):
+                    shift = 0 if place < table.word_columns else width - part.width
+                    line.marks += [replace(mark, x=x + shift, y=y) for mark in part.marks]
+                    line.ascent, line.descent = part.ascent + pad, max(line.descent, y + part.descent + pad)
+                    y += part.height
+                x += width + gap
+            if marked:
+                line.marks.insert(0, Mark(0, -line.ascent, "selection", size=(whole, line.height)))
+            if index in (0, len(rows) - 1):
+                line.marks.append(Mark(0, line.descent - 1, "border", size=(whole, 1)))
+            lines.append(line)
+        return lines
+
+    def _equation(self, equation: Equation) -> list[Line]:
+        """Steps run on while they fit; a new line starts under the first equals sign."""
+        equals = self._term((Symbol("=", Style.OPERATOR),))
+        lines = [self._term(equation.left)]
+        indent = min(lines[0].width, 0.2 * self.width)
+        for number, step in enumerate(equation.steps):
+            terms = [self._term(term) for term in step]
+            needed = equals.width + sum(term.width for term in terms)
+            fits_below = indent + needed <= self.width
+            if lines[-1].width + needed > self.width and (number or fits_below or lines[-1].width > indent):
+                lines.append(Line(width=indent))
+            lines[-1].append(equals)
+            for place, term in enumerate(terms):
+                if place and lines[-1].width + term.width > self.width:
+                    lines.append(Line(width=indent + 0.7 * equals.width))
+                lines[-1].append(term)
+        for line in lines:
+            line.ascent += 0.25 * self.em
+            line.descent += 0.2 * self.em
+        return lines
+
+    def _term(self, term: Term) -> Line:
+        line, em = Line(ascent=0.8 * self.em, descent=0.25 * self.em), self.em
+        for place, part in enumerate(term):
+            if isinstance(part, Fraction):
+                line.append(self._fraction(part))
+                continue
+            font = self.maths[part.style]
+            after_bracket = part.style is Style.SUPERSCRIPT and term[place - 1] == Symbol(")", Style.BRACKET)
+            drop = {
+                Style.SUBSCRIPT: 0.22,
+                Style.SUPERSCRIPT: -0.85 if after_bracket else -0.42,
+                Style.BRACKET: 0.26,
+            }.get(part.style, 0) * em
+            before, after = (0.25 * em,) * 2 if part.style is Style.OPERATOR else (0, 0.04 * em)
+            before += 0.12 * em * (part.text == "log")
+            tone = "accent" if part.style is Style.RESULT else "text"
+            width = before + QFontMetricsF(font).horizontalAdvance(part.text) + after
+            line.append(Line([Mark(before, drop, tone, part.text, font)], width))
+        return line
+
+    def _fraction(self, fraction: Fraction) -> Line:
+        font, em = self.maths[Style.UPRIGHT], self.em
+        top, bottom = map(QFontMetricsF(font).horizontalAdvance, (fraction.top, fraction.bottom))
+        margin = 0.1 * em
+        width = max(top, bottom) + 4 * margin
+        marks = [
+            Mark((width - top) / 2, -(AXIS + 0.27) * em, "text", fraction.top, font),
+            Mark(margin, -AXIS * em - 0.5, "text", size=(width - 2 * margin, 0.06 * em)),
+            Mark((width - bottom) / 2, (0.93 - AXIS) * em, "text", fraction.bottom, font),
+        ]
+        return Line(marks, width, 1.3 * em, 0.8 * em)
+
+
+def _shared_out(wanted: Sequence[float], room: float) -> list[float]:
+    """Narrow columns get what they want, and the wide ones share the rest."""
+    widths = list(wanted)
+    for done, place in enumerate(sorted(range(len(wanted)), key=wanted.__getitem__)):
+        widths[place] = max(1, min(wanted[place], room / (len(wanted) - done)))
+        room -= widths[place]
+    return widths

@@ -1,0 +1,133 @@
+"""One candidate's split: its editor, its chart of thresholds and its arithmetic."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from engine.diagram.chart import Chart
+from engine.diagram.palette import Colours
+from engine.explain.contest import Candidate, Contest
+from engine.explain.inspection import Detail, detail_of
+from engine.explain.splits import Curve
+from engine.explain.study import Site
+from engine.table.schema import Field
+from engine.tree.shaping import Split
+from gui.training.tree.document_view import DocumentView
+from gui.training.tree.split_editor import SplitEditor
+from gui.widgets.chart_view import ChartView
+from gui.widgets.labels import Label
+from gui.widgets.layouts import column
+from gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+JOB = "work out a split"
+CHART_HEIGHT = 160
+
+Draft = Callable[[Site], Split]
+
+
+def _chart(field: Field, curve: Curve, threshold: float, gain: float) -> Chart:
+    def chart(colours: Colours) -> "Figure":
+        from engine.diagram.threshold_chart import threshold_chart
+
+        return threshold_chart(field, curve, threshold, gain, colours)
+
+    return chart
+
+
+class WorkingPanel(QWidget):
+    changed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._jobs = workspace.jobs
+        self._contest: Contest | None = None
+        self._editable = self._has_choice = False
+        self.candidate: Candidate | None = None
+        self.detail: Detail | None = None
+        self.draft: Draft | None = None  # the user's own split, where it differs from the candidate's
+        self.opening, self.arithmetic = DocumentView("The split"), DocumentView("The working")
+        self.editor, self.problem = SplitEditor(), Label(role="danger", wrap=True)
+        self.chart = ChartView(workspace, "Gain against threshold")
+        self.chart.setFixedHeight(CHART_HEIGHT)
+        self.setLayout(column(self.opening, self.editor, self.problem, self.chart, self.arithmetic))
+        self.editor.drafted.connect(self._try)
+        self.chart.clicked.connect(self._take_threshold)
+        self.show_detail(None, None, None)
+
+    @property
+    def can_split(self) -> bool:
+        return (
+            self.candidate is not None
+            and not self.problem.text()
+            and (self.detail is None or self.detail.split is not None)
+        )
+
+    def set_editable(self, editable: bool) -> None:
+        self._editable = editable
+        self.editor.setVisible(editable and self._has_choice)
+        if self.draft and self._contest and self.candidate:
+            self.choose(self._contest, self.candidate)
+
+    def choose(self, contest: Contest, candidate: Candidate) -> None:
+        self._contest, self.candidate, self.detail, self.draft = contest, candidate, None, None
+        self.setEnabled(False)
+        self._jobs.run(
+            JOB,
+            "",
+            lambda watch: detail_of(contest, candidate),
+            lambda detail: self.show_detail(contest, candidate, detail),
+        )
+
+    def show_detail(
+        self, contest: Contest | None, candidate: Candidate | None, detail: Detail | None
+    ) -> None:
+        self._jobs.cancel(JOB)
+        self._contest, self.candidate, self.draft = contest, candidate, None
+        self._has_choice = bool(detail and self.editor.start_from(self._field(detail), detail))
+        self.editor.setVisible(self._editable and self._has_choice)
+        self.setEnabled(True)
+        self._show(detail)
+
+    def _field(self, detail: Detail) -> Field:
+        assert self._contest is not None
+        return self._contest.site.study.tree.schema.features[detail.column]
+
+    def _show(self, detail: Detail | None) -> None:
+        self.detail = detail
+        self.opening.show_document(detail.opening if detail else ())
+        self.arithmetic.show_document(detail.arithmetic if detail else ())
+        chart = None
+        if detail and detail.split and detail.curve:
+            chart = _chart(self._field(detail), detail.curve, detail.split.threshold, detail.gain)
+        self.chart.set_chart(chart)
+        self.chart.setVisible(chart is not None)
+        self._say("")
+
+    def _say(self, problem: str) -> None:
+        self.problem.setText(problem)
+        self.problem.setVisible(bool(problem))
+        self.arithmetic.setEnabled(not problem)
+        self.changed.emit()
+
+    def _try(self, draft: Draft) -> None:
+        contest, candidate, self.draft = self._contest, self.candidate, draft
+        if contest and candidate:
+            self._say("")
+            self._jobs.run(
+                JOB,
+                "",
+                lambda watch: detail_of(contest, candidate, draft(contest.site)),
+                self._show,
+                self._say,
+            )
+
+    def _take_threshold(self, x: float, y: float) -> None:
+        if self._editable and self.detail and self.detail.curve:
+            thresholds = self.detail.curve.thresholds
+            self.editor.type_threshold(thresholds[np.abs(thresholds - x).argmin()])
