@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 MOST_BARS = 14
 MOST_DOTS = 3_000
-MOST_TICKS = 11
 DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)))  # so that colour is not the only cue
 
 
@@ -104,8 +103,9 @@ def _bars(
 
 def importance_chart(importance: Importance, colours: Colours) -> Figure:
     figure, axes = new_chart(colours)
-    amounts = importance.amounts[:MOST_BARS].clip(min=0)
-    names = [shorten(name, 20) for name in importance.names[:MOST_BARS]]
+    shown = min(np.count_nonzero(importance.amounts > 0) or MOST_BARS, MOST_BARS)
+    amounts = importance.amounts[:shown].clip(min=0)
+    names = [shorten(name) for name in importance.names[:shown]]
     _bars(axes, names, amounts, [percent(amount) for amount in amounts], [colours.accent] * len(names))
     axes.set_xlim(0, 1.25 * amounts.max(initial=0) or 1)
     return figure
@@ -145,60 +145,55 @@ def weights_chart(svm: Svm, chosen: int, colours: Colours) -> Figure:
 
 
 def search_chart(search: Search, chosen: Point | None, colours: Colours) -> Figure:
-    """Loss against the setting, simplest model first. A point's x is its position in `search.points`."""
+    """Loss against the setting, simplest model first. A point's x is its place in the search, from 1."""
     figure, axes = new_chart(colours)
-    points, places = search.points, np.arange(len(search.points))
+    points, places = search.points, np.arange(1, len(search.points) + 1)
     losses, errors = np.array([(point.cv_loss, point.cv_error) for point in points]).T
     axes.fill_between(
         places, (losses - errors).clip(min=0), losses + errors, color=colours.accent, alpha=0.15, linewidth=0
     )
-    lines = {
-        "training": axes.plot(
-            [point.train_loss for point in points], color=colours.muted, linewidth=1.4, linestyle=DASHES[1]
-        )
-    }
-    if points[0].test_loss is not None:
-        held_out = np.array([point.test_loss for point in points], np.float64)
-        lines["held-out"] = axes.plot(
-            held_out, color=colours.warning, linewidth=1.4, marker="s", markersize=3
-        )
-    lines["cross-validation"] = axes.plot(losses, color=colours.accent, marker="o")
-    add_legend(
+    training = [point.train_loss for point in points]
+    lines = {"training": axes.plot(places, training, color=colours.muted, linewidth=1.4, linestyle=DASHES[1])}
+    if held_out := [point.test_loss for point in points if point.test_loss is not None]:
+        lines["held-out"] = axes.plot(places, held_out, color=colours.warning, linewidth=1.4)
+    lines["cross-validation"] = axes.plot(places, losses, color=colours.accent, marker="o", markersize=4)
+    legend = add_legend(
         axes,
         [line for (line,) in lines.values()],
         list(lines),
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
         ncols=3,
-        handlelength=1.8,
+        columnspacing=0.8,
+        handletextpad=0.4,
     )
-    _mark_choices(axes, search, colours)
-    if chosen is not None:
-        axes.axvspan(
-            points.index(chosen) - 0.5, points.index(chosen) + 0.5, color=colours.selection, zorder=0
-        )
-    texts = [short_number(point.value) for point in points]
-    stride = -(-len(points) * max(2, *map(len, texts)) // (4 * MOST_TICKS))
-    axes.set_xticks(places[::stride], texts[::stride])
-    axes.set(xlabel=str(search.knob), xlim=(-0.6, len(points) - 0.4))
+    legend.set_in_layout(False)  # it may reach over the axis labels, and must not squeeze the plot
+    axes.set_title(" ")
+    _mark_choices(axes, search, chosen, colours)
+
+    texts = {place: short_number(point.value) for place, point in enumerate(points, 1)}
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    axes.xaxis.set_major_formatter(lambda place, _: texts.get(place, ""))
+    axes.set(xlabel=str(search.knob), xlim=(0.4, len(points) + 0.6))
     axes.set_ylabel("RMSE" if search.is_regression else "Zero-one loss")
     axes.margins(y=0.1)
     axes.grid(axis="y")
     if not search.is_regression:
         _as_percent(axes.yaxis)
-        axes.set_ylim(top=max(axes.get_ylim()[1], 0.01))
-        axes.set_ylim(bottom=max(axes.get_ylim()[0], -0.04 * axes.get_ylim()[1]))
+        low, high = axes.get_ylim()
+        axes.set_ylim(max(low, -0.05 * max(high, 0.01)), max(high, 0.01))
     return figure
 
 
-def _mark_choices(axes: Axes, search: Search, colours: Colours) -> None:
-    marks = [(search.best, "best", 10)]
-    if search.simplest is not search.best:
-        marks.append((search.simplest, "simplest", 24))
-    for point, word, rise in marks:
-        spot = (search.points.index(point), point.cv_loss)
-        axes.plot(*spot, marker="o", markersize=11, markerfacecolor="none", markeredgecolor=colours.text)
-        axes.annotate(word, spot, (0, rise), textcoords="offset points", ha="center", annotation_clip=False)
+def _mark_choices(axes: Axes, search: Search, chosen: Point | None, colours: Colours) -> None:
+    for place, point in enumerate(search.points, 1):
+        if point is chosen:
+            axes.axvspan(place - 0.5, place + 0.5, color=colours.selection, zorder=0)
+        if point is search.best or point is search.simplest:
+            word, rise = ("best", 10) if point is search.best else ("simplest", 24)
+            axes.plot(place, point.cv_loss, "o", markersize=10, fillstyle="none", color=colours.text)
+            side = "left" if place < 3 else "center"
+            axes.annotate(word, (place, point.cv_loss), (0, rise), textcoords="offset points", ha=side)
 
 
 def sizes_chart(model: Model, colours: Colours) -> Figure:

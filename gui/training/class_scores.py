@@ -4,28 +4,21 @@ import math
 from collections.abc import Sequence
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QAbstractItemView, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QWidget
 
 from engine.diagram.chart import shorten
 from engine.diagram.palette import tint
 from engine.evaluate.scores import ClassScores
 from engine.words import counted, percent
 from gui import theme
+from gui.training.parts import NO_FIGURE, fit_height
 from gui.widgets.grid import Grid
 from gui.widgets.labels import ElidedLabel, Label
 from gui.widgets.layouts import STRETCH, column, row
 
 NEW_CLASS = "(new class)"
-NO_FIGURE = "–"
 NARROWEST_CELL = 44
-
-
-def fit_height(grid: Grid, rows: int) -> None:
-    """As high as its rows, so that a small table leaves no empty box below it."""
-    row_height = grid.verticalHeader().defaultSectionSize()
-    header = grid.horizontalHeader().sizeHint().height()
-    grid.setMinimumHeight(header + min(rows, 2) * row_height + 4)
-    grid.setMaximumHeight(header + rows * row_height + 4 + grid.horizontalScrollBar().sizeHint().height())
+FEW_CLASSES = 3  # whose columns share the width between them
 
 
 class ClassTables(QWidget):
@@ -38,6 +31,7 @@ class ClassTables(QWidget):
         self.matrix.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectItems)
         self.matrix.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.matrix.setAlternatingRowColors(False)
+        self.per_class.horizontalHeader().setStretchLastSection(True)
         self.matrix.cell_chosen.connect(self.cell_chosen)
         self.per_class.row_chosen.connect(self.class_chosen)
         hint = ElidedLabel("Actual down, predicted across. Click a cell for its rows.", "muted")
@@ -96,8 +90,13 @@ class ClassTables(QWidget):
             tip=lambda down, across: cell_words(int(counts[down, across]), actual[down], classes[across]),
             bold=lambda down, across: down == across,
         )
-        self.matrix.horizontalHeader().setMinimumSectionSize(NARROWEST_CELL)
-        fit_height(self.matrix, len(actual))
+        header = self.matrix.horizontalHeader()
+        header.setMinimumSectionSize(NARROWEST_CELL)
+        is_few = len(classes) <= FEW_CLASSES
+        header.setSectionResizeMode(
+            QHeaderView.ResizeMode.Stretch if is_few else QHeaderView.ResizeMode.Interactive
+        )
+        fit_height(self.matrix, len(actual) + (not is_few))  # with room for a scroll bar
 
 
 def cell_words(count: int, actual: str, predicted: str) -> str:

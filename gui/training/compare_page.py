@@ -22,7 +22,7 @@ from engine.evaluate.plan import Folds
 from engine.learn.settings import Settings
 from engine.table.table import Table
 from engine.words import percent, short_number
-from gui.training.class_scores import NO_FIGURE, fit_height
+from gui.training.parts import NO_FIGURE, card, fit_height, stale_notice
 from gui.training.trainer import Trainer
 from gui.widgets.buttons import button
 from gui.widgets.chart_view import ChartView
@@ -80,9 +80,10 @@ class ComparePage(LazyPage):
         self.use = button(
             "Use this learner", self._adopt, tip="Train the selected learner, and show its model"
         )
-        self._results = panel(column((self.grid, 100), (self.chart, 1)))
+        self._results = panel(column((self.grid, 100), (card(self.chart), 1)))
         top = row((self.summary, 1), self.use, self.again)
         self._body = panel(column(top, self.notices, (self._results, 1), margin=(16, 8, 16, 8)))
+        self._body.hide()
         self.setLayout(column(self.empty, self._body))
         self.grid.row_chosen.connect(self._offer_use)
         self.grid.activated.connect(self._adopt)
@@ -169,17 +170,12 @@ class ComparePage(LazyPage):
         if is_stale:
             notices.insert(
                 0,
-                Notice(
-                    "Out of date: the table or the settings have changed.",
-                    "warning",
-                    "Compare again",
-                    self.start,
-                ),
+                stale_notice("Compare again", self.start),
             )
         self.notices.show_notices(notices)
         self._results.setEnabled(not is_stale)
         if folds := contest.folds:
-            self.summary.setText(f"By {folds.description}. Size and time are for one fold.")
+            self.summary.setText(f"By {folds.description}.")
         self._show_standings(contest, is_running)
         self._offer_use()
 
@@ -214,7 +210,13 @@ class ComparePage(LazyPage):
             )
 
         selected = self._selected()
-        headers = ("Learner", "RMSE" if is_regression else "Accuracy", "Spread over folds", "Leaves", "Time")
+        headers = (
+            "Learner",
+            "RMSE" if is_regression else "Accuracy",
+            "Spread over folds",
+            "Leaves",
+            "Time a fold",
+        )
         self.grid.show_cells(headers, len(entries), text, numeric=range(1, 5), bold=is_best)
         header = self.grid.horizontalHeader()
         header.setSectionResizeMode(0, header.ResizeMode.Stretch)

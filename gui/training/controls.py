@@ -48,7 +48,7 @@ class NumberBox(QAbstractSpinBox):
         self.editingFinished.connect(self.finish_typing)
 
     def sizeHint(self) -> QSize:
-        return QSize(self.fontMetrics().horizontalAdvance("0" * 11), super().sizeHint().height())
+        return QSize(self.fontMetrics().horizontalAdvance("0" * 12), super().sizeHint().height())
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
@@ -146,7 +146,7 @@ class Choice(QComboBox):
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(4)
+        self.setMinimumContentsLength(max(map(len, choices), default=4) * 2 // 3)
         self._values: list[Any] = []
         self.set_choices(choices)
         self.activated.connect(self.edited)

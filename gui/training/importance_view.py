@@ -4,6 +4,7 @@ from functools import partial
 
 from engine.diagram.score_charts import importance_chart
 from engine.evaluate.importance import Importance, importance
+from gui.training.parts import card
 from gui.widgets.buttons import button
 from gui.widgets.chart_view import ChartView
 from gui.widgets.labels import Label
@@ -18,7 +19,7 @@ class ImportanceView(LazyPage):
         self._workspace, self._job = workspace, job
         self.caption, self.chart = Label(role="muted", wrap=True), ChartView(workspace, "Column importance")
         self._retry = button("Weigh the columns", self.invalidate)
-        self.setLayout(column(self.caption, row(self._retry, STRETCH), (self.chart, 1), gap=4))
+        self.setLayout(column(self.caption, row(self._retry, STRETCH), (card(self.chart), 1), gap=4))
         workspace.model_changed.connect(self._start_over)
 
     def _start_over(self) -> None:

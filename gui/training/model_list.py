@@ -5,6 +5,7 @@ from PySide6.QtGui import QAction, QColor, QKeySequence, QPainter
 from PySide6.QtWidgets import (
     QListWidget,
     QListWidgetItem,
+    QSizePolicy,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -19,7 +20,7 @@ from gui.widgets.labels import Label, plain_tip
 from gui.widgets.layouts import STRETCH, column, row
 from gui.workspace import Workspace
 
-ROWS_IN_VIEW = 4
+LEAST_IN_VIEW = 2
 Index = QModelIndex | QPersistentModelIndex
 
 
@@ -51,6 +52,7 @@ class ModelList(QWidget):
         self.list.setAccessibleName("Earlier models")
         self.list.setItemDelegate(_TwoLines(self.list))
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.remove = tool_button("delete", "Remove this model from the list", self._remove)
         removal = QAction("Remove", self.list)
         removal.setShortcut(QKeySequence.StandardKey.Delete)
@@ -58,7 +60,9 @@ class ModelList(QWidget):
         removal.triggered.connect(self._remove)
         self.list.addAction(removal)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.setLayout(column(row(Label("Models", "heading"), STRETCH, self.remove), self.list, gap=4))
+        self.setLayout(
+            column(row(Label("Models", "heading"), STRETCH, self.remove), (self.list, 100), STRETCH, gap=4)
+        )
         self.list.currentRowChanged.connect(lambda position: self.chosen.emit(self._models[position]))
 
     def show_state(self) -> None:
@@ -80,7 +84,9 @@ class ModelList(QWidget):
             self._models.index(workspace.model) if workspace.model in self._models else -1
         )
         self.list.blockSignals(blocked)
-        self.list.setFixedHeight(min(len(self._models), ROWS_IN_VIEW) * self.list.sizeHintForRow(0) + 4)
+        row_height, frame = max(self.list.sizeHintForRow(0), 0), 2 * self.list.frameWidth()
+        self.list.setMinimumHeight(min(len(self._models), LEAST_IN_VIEW) * row_height + frame)
+        self.list.setMaximumHeight(len(self._models) * row_height + frame)
 
     def _summary(self, model: Model) -> str:
         score = (

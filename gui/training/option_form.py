@@ -12,12 +12,10 @@ from engine.errors import UserError
 from engine.evaluate.model import Validation
 from engine.learn.settings import Settings
 from gui import theme
-from gui.training.controls import Choice, NumberBox, Slider, Tick
+from gui.training.controls import NumberBox, Slider, Tick
 from gui.training.options import Option
 from gui.widgets.labels import Label, plain_tip
 from gui.widgets.layouts import column, row
-
-CHOICE_WIDTH = 124
 
 
 class OptionRow(QWidget):
@@ -34,8 +32,6 @@ class OptionRow(QWidget):
             self.setLayout(column(self.label, self.control, gap=4))
         else:
             self.setLayout(column(row((self.label, 1), self.control), self.complaint, gap=4))
-        if isinstance(self.control, Choice) and option.key == "method":
-            self.control.setMinimumWidth(CHOICE_WIDTH)
 
     def complain(self, message: str) -> None:
         self.complaint.setText(message)
@@ -57,7 +53,6 @@ class OptionForm(QWidget):
     """Edits the fields of a Settings or a Validation. A value out of range stays here, with its complaint."""
 
     changed = Signal(object)  # the Settings or Validation, with one field changed
-    complaints_changed = Signal()
 
     def __init__(self, options: Sequence[Option]) -> None:
         super().__init__()
@@ -103,4 +98,3 @@ class OptionForm(QWidget):
             each.complain("")
             if values != self._values:
                 self.changed.emit(values)
-        self.complaints_changed.emit()

@@ -22,14 +22,15 @@ from engine.evaluate.scores import (
 from engine.evaluate.verdicts import verdicts
 from engine.words import percent, short_number
 from gui import theme
-from gui.training.class_scores import NEW_CLASS, NO_FIGURE, ClassTables, cell_words
+from gui.training.class_scores import NEW_CLASS, ClassTables, cell_words
 from gui.training.importance_view import ImportanceView
+from gui.training.parts import NO_FIGURE, card
 from gui.widgets.buttons import tool_button
 from gui.widgets.chart_view import ChartView
 from gui.widgets.empty_state import EmptyState
 from gui.widgets.grid import Grid
 from gui.widgets.labels import ElidedLabel, Label, plain_tip
-from gui.widgets.layouts import STRETCH, clear, column, panel, row, splitter
+from gui.widgets.layouts import STRETCH, clear, column, panel, row, scrolling, splitter
 from gui.widgets.lazy_page import LazyPage
 from gui.widgets.notice_bar import Notice, NoticeBar
 from gui.widgets.segmented import Segmented
@@ -139,7 +140,7 @@ class ScoresPage(LazyPage):
         self._rows_pane = panel(
             column(row((self.rows_title, 1), close), self.rows, gap=4, margin=(16, 4, 16, 8))
         )
-        self._curves = panel(column(self.caption, (self.chart, 1), gap=4))
+        self._curves = panel(column(self.caption, (card(self.chart), 1), gap=4))
         self.importance = ImportanceView(workspace, "importance")
         self.importance.hide()
         self._charts = panel(
@@ -147,7 +148,8 @@ class ScoresPage(LazyPage):
         )
         middle = panel(row((self.tables, 1), (self._charts, 1), gap=16, margin=(16, 0, 16, 8)))
         top = column(self.notices, self._tiles, margin=(16, 8, 16, 4))
-        self._body = panel(column(top, (splitter(middle, self._rows_pane, vertical=True), 1)))
+        self._body = splitter(scrolling(panel(column(top, (middle, 1)))), self._rows_pane, vertical=True)
+        self._body.hide()
         self.setLayout(column(self.empty, self._body))
         self.tables.cell_chosen.connect(self._open_rows)
         self.tables.class_chosen.connect(self._choose_class)
@@ -248,7 +250,7 @@ class ScoresPage(LazyPage):
             (confusion_rows(trial.actual, len(classes)) == down) & (report.answers == across)
         )
         self.rows_title.setText(cell_words(len(in_cell), [*classes, NEW_CLASS][down], classes[across]))
-        show_rows(self.rows, report.model, trial, trial.test_rows[in_cell])
+        show_rows(self.rows, report.model, trial, np.sort(trial.test_rows[in_cell]))
         self._rows_pane.show()
 
     def _close_rows(self) -> None:

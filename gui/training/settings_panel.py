@@ -35,6 +35,7 @@ SECOND_FILE_JOB = "second file"
 
 class SettingsPanel(QWidget):
     edited = Signal()  # by the user, here
+    refused = Signal(QWidget)  # the row whose value stands in the way
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -63,7 +64,7 @@ class SettingsPanel(QWidget):
 
         heading = row(Label("Learner", "heading"), (self.learner, 1))
         parts = (self._story, self.usual, self.size_chart, self.advanced_fold, self.scoring_fold)
-        self.setLayout(column(heading, *parts, STRETCH, margin=12))
+        self.setLayout(column(heading, *parts, STRETCH, margin=(12, 12, 12, 4)))
 
         self.learner.edited.connect(self._choose_learner)
         for source in (self.usual, self.advanced, self.class_weights):
@@ -86,6 +87,7 @@ class SettingsPanel(QWidget):
                 if fold:
                     fold.set_open(True)
                 form.complaints[0].control.setFocus()
+                self.refused.emit(form.complaints[0])
                 return False
         return True
 

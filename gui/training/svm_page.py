@@ -7,6 +7,7 @@ from engine.learn.svm import Svm
 from engine.words import counted
 from gui.training.controls import Choice
 from gui.training.importance_view import ImportanceView
+from gui.training.parts import card
 from gui.widgets.chart_view import ChartView
 from gui.widgets.labels import Label
 from gui.widgets.layouts import STRETCH, column, panel, row
@@ -27,9 +28,10 @@ class SvmPage(LazyPage):
             ChartView(workspace, "Heaviest weights"),
             ImportanceView(workspace, "svm importance"),
         )
+        self._weights_card = card(self.weights)
         top = row(self.title, STRETCH, self._class_row)
         self.setLayout(
-            column(top, self.method, (self.weights, 1), (self.importance, 1), margin=(16, 12, 16, 12))
+            column(top, self.method, (self._weights_card, 1), (self.importance, 1), margin=(16, 12, 16, 12))
         )
         self.importance.hide()
         self.follow(workspace.model_changed, self.shown_class.edited)
@@ -39,7 +41,7 @@ class SvmPage(LazyPage):
         if not isinstance(svm, Svm):
             return
         known = {code: word for code, word in enumerate(svm.schema.classes) if svm.known[code]}
-        self.weights.setVisible(svm.is_linear)
+        self._weights_card.setVisible(svm.is_linear)
         self.importance.setVisible(not svm.is_linear)
         self._class_row.setVisible(svm.is_linear and len(known) > 2)
         if not svm.is_linear:

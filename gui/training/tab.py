@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from engine.learn.settings import Learner
 from gui.training.compare_page import ComparePage
 from gui.training.headline_bar import HeadlineBar
 from gui.training.model_list import ModelList
+from gui.training.parts import SnugScrollArea
 from gui.training.scores_page import ScoresPage
 from gui.training.settings_panel import SettingsPanel
 from gui.training.svm_page import SvmPage
@@ -18,11 +20,11 @@ from gui.training.tuning_page import TuningPage
 from gui.widgets.buttons import primary_button
 from gui.widgets.empty_state import EmptyState
 from gui.widgets.labels import Label
-from gui.widgets.layouts import column, panel, row, scrolling
+from gui.widgets.layouts import STRETCH, column, divider, panel, row
 from gui.widgets.lazy_page import LazyPage
 from gui.workspace import Workspace
 
-SIDE_WIDTH = 248
+SIDE_WIDTH = 252
 PAGES = ("tree", "rules", "scores", "tuning", "compare")
 
 
@@ -52,6 +54,7 @@ class TrainingTab(LazyPage):
             lambda: workspace.tab_requested.emit("dataset"),
         )
         self._body = self._lay_out()
+        self._body.hide()
         self.setLayout(column(self.empty, self._body))
         self._connect()
 
@@ -62,10 +65,12 @@ class TrainingTab(LazyPage):
         for name, page in zip(PAGES, pages, strict=True):
             self.pages.addTab(page, name.title())
         self.pages.setAccessibleName("Views of the model")
-        foot = column(self.problem, self.train_button, self.models, margin=12)
-        side = panel(column((scrolling(self.settings), 1), foot, gap=0), "side")
+        foot = column(self.problem, self.train_button, (self.models, 100), STRETCH, margin=(12, 4, 12, 12))
+        area = SnugScrollArea(self.settings)
+        self.settings.refused.connect(area.ensureWidgetVisible, Qt.ConnectionType.QueuedConnection)
+        side = panel(column((area, 1000), (foot, 1), gap=0), "side")
         side.setFixedWidth(SIDE_WIDTH)
-        return panel(row(side, (column(self.bar, (self.pages, 1), gap=0), 1), gap=0))
+        return panel(row(side, divider(vertical=True), (column(self.bar, (self.pages, 1), gap=0), 1), gap=0))
 
     def _connect(self) -> None:
         workspace = self._workspace
@@ -132,7 +137,7 @@ class TrainingTab(LazyPage):
 
     def tune(self) -> None:
         self.show_page("tuning")
-        self.tuning_page.start()
+        self.tuning_page.start_on_depth()
 
     def compare(self) -> None:
         self.show_page("compare")

@@ -92,9 +92,15 @@ class Trainer(QObject):
             self._train(keep=False)
 
     def refit(self) -> None:
-        model = self._workspace.model
-        if model is not None:
-            self._run("Refitting on all rows", lambda watch: refit(model, watch), self._workspace.add_model)
+        workspace, model = self._workspace, self._workspace.model
+        if model is None or self.staleness(model):
+            self._stop("Train on the present table and settings first, so that there is a score to keep.")
+        else:
+            self._run(
+                "Refitting on all rows",
+                lambda watch: refit(model, watch),
+                lambda whole: workspace.add_model(whole, self._twin_of(whole)),
+            )
 
     def adopt(self, settings: Settings, train: Callable[[Watch], Model] | None = None) -> None:
         """Put these settings in the panel, and show their model as a draft."""
@@ -147,18 +153,20 @@ class Trainer(QObject):
         self._stop()
 
     def _arrive(self, model: Model) -> None:
-        learner = model.settings.learner
-        draft = self._drafts.pop(learner, None)
-        twin = next((other for other in self._workspace.models if _is_twin(model, other)), None)
-        if twin is not None and twin is not draft and not self._keeping:
-            self._workspace.show_model(twin)
-        else:
-            self._workspace.add_model(model, in_place_of=twin or draft)
-            if not self._keeping:
-                self._drafts[learner] = model
-        if draft is not None and draft is not self._workspace.model and draft in self._workspace.models:
-            self._workspace.remove_model(draft)
+        workspace, learner = self._workspace, model.settings.learner
+        draft, twin = self._drafts.pop(learner, None), self._twin_of(model)
+        if twin and twin.estimate and twin.estimate.caveat:
+            model = replace(model, estimate=twin.estimate)  # training again makes a tuned score no fairer
+        workspace.add_model(model, in_place_of=twin or draft)
+        if draft is not None and draft in workspace.models:
+            workspace.remove_model(draft)
+        if not self._keeping and twin in (None, draft):
+            self._drafts[learner] = model
         self.follow()  # the settings may have moved on meanwhile
+
+    def _twin_of(self, model: Model) -> Model | None:
+        """A listed model that came from the very same rows and settings."""
+        return next((other for other in self._workspace.models if _recipe(other) == _recipe(model)), None)
 
     def _swap(self, before: Model, after: Model) -> None:
         if self._drafts.get(Learner.COMPACT) is before:
@@ -166,8 +174,5 @@ class Trainer(QObject):
         self._workspace.add_model(after, in_place_of=before)
 
 
-def _is_twin(new: Model, old: Model) -> bool:
-    """Whether an old model came from the very same rows and settings."""
-    same_table = new.trial is not None and old.trial is not None and new.trial.table is old.trial.table
-    same_recipe = (new.settings, new.validation) == (old.settings, old.validation)
-    return same_table and same_recipe and not (old.by_hand or old.refitted)
+def _recipe(model: Model) -> tuple[object, ...]:
+    return model.trial and model.trial.table, model.settings, model.validation, model.by_hand, model.refitted

@@ -3,25 +3,27 @@
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtWidgets import QHeaderView
+
 from engine.diagram.score_charts import search_chart
 from engine.evaluate.knobs import Knob, knobs_for, turned
 from engine.evaluate.search import Point, Search, fits_needed, search, train_at
 from engine.words import short_number
 from gui.training.controls import Choice
+from gui.training.parts import card, stale_notice
 from gui.training.trainer import Trainer
 from gui.viewer.view import TreeView
 from gui.widgets.buttons import button
 from gui.widgets.chart_view import ChartView
 from gui.widgets.empty_state import EmptyState
 from gui.widgets.grid import Grid
-from gui.widgets.labels import ElidedLabel, Label
-from gui.widgets.layouts import column, panel, row, splitter
+from gui.widgets.labels import Label
+from gui.widgets.layouts import STRETCH, column, panel, row
 from gui.widgets.lazy_page import LazyPage
 from gui.widgets.notice_bar import Notice, NoticeBar
 from gui.workspace import Workspace
 
 JOB = "search"
-RANKING_WIDTH = 272
 SHORT_NAMES = {
     Knob.DEPTH: "Depth",
     Knob.LEAVES: "Leaves",
@@ -52,19 +54,21 @@ class TuningPage(LazyPage):
             lambda: self._adopt(lambda found: found.simplest),
             tip="The simplest model within one standard error of the best",
         )
-        self.notices, self.summary = NoticeBar(), ElidedLabel("", "muted")
+        self.notices, self.summary = NoticeBar(), Label(role="muted", wrap=True)
         self.chart, self.ranking = (
             ChartView(workspace, "Loss against the setting"),
             Grid("The settings, best first"),
         )
-        self.ranking.setFixedWidth(RANKING_WIDTH)
+        self.ranking.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.preview = TreeView(workspace)
         self.empty = EmptyState("tuning", "", "", "Search", self.start)
         self._found_pane = panel(
-            column(self.summary, (row((self.chart, 1), self.ranking), 1), gap=4, margin=(16, 0, 16, 8))
+            column((card(self.chart), 3), self.summary, (self.ranking, 2), margin=(16, 4, 8, 8))
         )
-        self._results = splitter(self._found_pane, self.preview, sizes=(280, 240), vertical=True, stretch=1)
-        top = row(Label("Search over"), self.knob, None, self.use_simplest, self.use_best)
+        self._preview_card = panel(column(card(self.preview), margin=(0, 4, 16, 8)))
+        self._results = panel(row((self._found_pane, 1), (self._preview_card, 1), gap=0))
+        self._results.hide()
+        top = row(Label("Search over"), self.knob, STRETCH, self.use_simplest, self.use_best)
         self.setLayout(
             column(
                 column(top, self.notices, margin=(16, 8, 16, 4)), (self.empty, 1), (self._results, 1), gap=0
@@ -95,6 +99,11 @@ class TuningPage(LazyPage):
             self._list_knobs()
             self._search()
             self.invalidate()
+
+    def start_on_depth(self) -> None:
+        """Or on the learner's own setting, if it has no depth."""
+        self.knob.set_value(Knob.DEPTH)
+        self.start()
 
     def _search(self) -> None:
         workspace, knob = self._workspace, self.knob.value()
@@ -139,14 +148,7 @@ class TuningPage(LazyPage):
         self.use_simplest.setEnabled(is_current)
         notices = [Notice(text, "warning") for text in found.notes] if found and is_current else []
         if found and not is_current and not is_running:
-            notices = [
-                Notice(
-                    "Out of date: the table or the settings have changed.",
-                    "warning",
-                    "Search again",
-                    self.start,
-                )
-            ]
+            notices = [stale_notice("Search again", self.start)]
         self.notices.show_notices(notices)
         if found is None:
             self._show_invitation(is_running)
@@ -171,7 +173,7 @@ class TuningPage(LazyPage):
         chosen = next(
             (point for point in found.points if model and is_ours and point.settings == model.settings), None
         )
-        self.preview.setVisible(model is not None and model.tree is not None)
+        self._preview_card.setVisible(model is not None and model.tree is not None)
         self.preview.set_tree(model.tree if model else None)
         if self._drawn is None or self._drawn[0] is not found:
             self._show_ranking(found)
@@ -211,7 +213,7 @@ class TuningPage(LazyPage):
         )
 
     def _click_point(self, x: float, _y: float) -> None:
-        self._adopt(lambda found: found.points[min(max(round(x), 0), len(found.points) - 1)])
+        self._adopt(lambda found: found.points[min(max(round(x), 1), len(found.points)) - 1])
 
     def _adopt(self, choose: Callable[[Search], Point]) -> None:
         if self.found is not None and self._is_current(self.found):

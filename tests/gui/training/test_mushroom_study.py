@@ -52,7 +52,7 @@ def test_the_mushroom_study(window, workspace, settle):
     open_page(tab, "Scores")
     settle()
     assert tab.bar.headline.text() == "100% on 2,708 held-out rows (always guessing: 51.1%)"
-    assert cells(tab.scores_page.tables.matrix) == [["1,385", "0"], ["0", "1,323"]]
+    assert cells(tab.scores_page.tables.matrix) == [["1,384", "0"], ["0", "1,324"]]
     open_page(tab, "SVM")
     settle()
     assert "SVC with a linear kernel" in tab.svm_page.method.text() and tab.svm_page.weights.is_drawn

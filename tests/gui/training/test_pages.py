@@ -76,7 +76,7 @@ def test_the_best_depth_is_two_steps_away_and_a_point_shows_its_tree(tab_on, wor
     settle()
     assert cells(page.ranking)[0][3] == "best" and page.chart.is_drawn
     found = page.found
-    page.chart.clicked.emit(1.2, 0.1)
+    page.chart.clicked.emit(2.2, 0.1)
     settle()
     assert page.preview.tree.depth == 2 and setting(tab, "max_depth").control.text() == "2"
     click(page.use_best)
@@ -144,7 +144,7 @@ tab.show()
 workspace.train_requested.emit()
 while workspace.jobs.running or tab.tree_page.view.tree is None:
     app.processEvents()
-print(tab.bar.headline.text()[-8:], [name for name in ("sklearn", "scipy", "matplotlib") if name in sys.modules])
+print(tab.bar.headline.text()[-8:], sorted({"sklearn", "scipy", "matplotlib"} & set(sys.modules)))
 """
     done = subprocess.run(
         [sys.executable, "-c", script],
