@@ -118,6 +118,7 @@ def _follow_choice() -> None:
     if wanted is colours() and application.styleSheet():
         return
     _theme.colours = wanted
+    application.setStyleSheet("")  # replacing one sheet with another restyles each widget many times over
     application.setPalette(_palette(wanted))
     application.setStyleSheet(_style_sheet(wanted, application.font().pointSizeF()))
     changed.emit()

@@ -31,6 +31,7 @@ if TYPE_CHECKING:  # each is imported when first needed, so that the window show
 Tab = TypeVar("Tab", bound=QWidget)
 TABS = {"dataset": "table", "training": "tree", "prediction": "predict"}  # each name, and its icon
 USUAL_SIZE = QSize(1280, 800)
+_SMALLEST_PAGE = QSize(960, 520)
 
 
 class MainWindow(QMainWindow):
@@ -49,6 +50,7 @@ class MainWindow(QMainWindow):
         self.notices = NoticeBar()
         self.notices.setContentsMargins(GAP, GAP, GAP, GAP)
         self._pages = QStackedWidget()
+        self._pages.setMinimumSize(_SMALLEST_PAGE)  # or a hidden page's wrapped text would enlarge the window
         self._holders = {name: panel(column()) for name in TABS}
         for holder in self._holders.values():
             self._pages.addWidget(holder)
