@@ -1,5 +1,6 @@
 """From starting the process to the window, and to the lenses tree. Uses the screen, if there is one."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -36,6 +37,8 @@ def within(what: str, time_taken: float, goal: float) -> Figure:
 
 
 def run(tables: Path | None) -> Iterator[Figure]:
+    for package in ("data", "engine", "gui"):  # as an installer does
+        compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
     with tempfile.TemporaryDirectory() as caches:
         first = launch("treewright", caches)
         pairs = [(launch("bare", caches), launch("treewright", caches)) for _ in range(REPEATS)]

@@ -255,6 +255,8 @@ class Menus(QObject):
         submenu.aboutToShow.connect(refill)
 
     def _run(self, command: Command) -> None:
+        if command not in MENUS["&Edit"]:  # those act on what is being typed
+            self._window.finish_typing()
         if command.tab:
             self._window.show_tab(command.tab)
         command.run(self._window)

@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QPaintEvent
-from PySide6.QtWidgets import QFrame, QMainWindow, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QComboBox,
+    QFrame,
+    QLineEdit,
+    QMainWindow,
+    QStackedWidget,
+    QTabBar,
+    QWidget,
+)
 
 from gui import theme
 from gui.actions import Menus
@@ -107,6 +116,14 @@ class MainWindow(QMainWindow):
         self.training.show_page("tree")
         return self.training.tree_page.view
 
+    def finish_typing(self) -> None:
+        """A half-typed cell or number counts only once it loses the focus."""
+        focused = self.focusWidget()
+        if isinstance(focused, QLineEdit | QAbstractSpinBox | QComboBox):
+            self._pages.setFocus()
+            if focused.isVisible():
+                focused.setFocus()
+
     def toggle_full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
@@ -124,6 +141,7 @@ class MainWindow(QMainWindow):
             QTimer.singleShot(0, self, self._start)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.finish_typing()
         if not self.documents.may_close():
             event.ignore()
             return

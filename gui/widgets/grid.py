@@ -6,7 +6,14 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QColor, QFont, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView, QToolTip
 
@@ -103,6 +110,9 @@ class Grid(QTableView):
         self._model = _CellModel(self)
         self.setModel(self._model)
         style_table(self)
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            # A header that shares the selection walks every row to see if its column is wholly selected.
+            header.setSelectionModel(QItemSelectionModel(self._model, header))
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.verticalHeader().hide()
         self.horizontalHeader().sectionClicked.connect(self.header_clicked)
