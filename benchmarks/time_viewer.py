@@ -1,7 +1,7 @@
 """Laying out, painting and moving about large trees, in a view of 1280 x 800.
 
 The peer is Orange's Tree Viewer where ORANGE_PYTHON names the Python of an environment that has Orange, PyQt
-and psutil. Otherwise it is a QGraphicsScene with an item for each node, which is handed our layout for nothing.
+and psutil. Otherwise it is a QGraphicsScene with an item for each node, given our layout.
 """
 
 import json

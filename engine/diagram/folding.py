@@ -75,3 +75,8 @@ def counterparts(old: Tree, new: Tree) -> dict[int, int]:
         if count and count == new_counts[after] and old_columns[before] == new_columns[after]:
             pairs += [(old_firsts[before] + branch, new_firsts[after] + branch) for branch in range(count)]
     return dict(pairs)
+
+
+def nearest_counterpart(old: Tree, node: int, place_of: Mapping[int, int]) -> int:
+    """A node's counterpart or, where it has been pruned away, that of the nearest node above it."""
+    return next(place_of[above] for above in reversed(old.path_to(node)) if above in place_of)

@@ -1,76 +1,18 @@
 """Keeps a canvas laid out as its tree is folded, lit and grown. Large layouts run as jobs."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from engine.arrays import Ints
-from engine.diagram.camera import Pair, room_in
-from engine.diagram.cards import Cards
-from engine.diagram.folding import Folding, opened_by_light
-from engine.diagram.layout import Diagram, lay_out, readable_depth, suits_sideways
+from engine.diagram.camera import room_in
+from engine.diagram.layout import Diagram, lay_out
+from engine.diagram.view_plan import Plan
 from engine.work import UNWATCHED, Watch
 from gui.jobs import Jobs
-from gui.viewer.canvas import Canvas
+from gui.viewer.canvas import Canvas, Hold
 from gui.viewer.painter import Scene
-
-_MOST_NODES_AT_ONCE = 400  # on the UI thread
-_MOST_LEVELS_AT_ONCE = 1_000  # an edge's wording takes time in proportion to its column's levels
-
-
-@dataclass(frozen=True)
-class Plan:
-    """All that decides what the canvas shows."""
-
-    cards: Cards
-    folding: Folding
-    sideways: bool | None = None  # None until it is known which suits the tree
-    finds_depth: bool = True  # the folding's depth is yet to be chosen, as the most that can be read
-    lit: Mapping[int, float] | None = None
-    lit_open: frozenset[int] = frozenset()  # unfolded only for as long as they are lit
-    splits: frozenset[int] | None = None
-
-    @cached_property
-    def nodes(self) -> Ints:
-        return self.folding.opening(self.lit_open).shown(self.cards.tree)
-
-    def lighting(self, weights: Mapping[int, float] | None) -> "Plan":
-        folding = self.folding
-        if weights and weights.get(folding.top, 0) < 1 - 1e-9:
-            folding = replace(folding, top=0)
-        return replace(
-            self, folding=folding, lit=weights, lit_open=opened_by_light(self.cards.tree, weights or {})
-        )
-
-    def settled(self, room: Pair) -> "Plan":
-        """The plan with its direction and depth chosen for a view."""
-        if self.sideways is not None and not self.finds_depth:
-            return self
-        sideways = suits_sideways(self.cards, room) if self.sideways is None else self.sideways
-        top, depth = self.folding.top, self.folding.depth
-        if self.finds_depth:
-            depth = readable_depth(self.cards, top, sideways, room)
-        return replace(self, folding=replace(self.folding, depth=depth), sideways=sideways, finds_depth=False)
-
-    def has_layout_of(self, other: "Plan | None") -> bool:
-        return (
-            other is not None
-            and (self.cards, self.sideways, self.splits is None)
-            == (other.cards, other.sideways, other.splits is None)
-            and np.array_equal(self.nodes, other.nodes)
-        )
-
-    @property
-    def is_quick(self) -> bool:
-        tree = self.cards.tree
-        if len(tree if self.finds_depth else self.nodes) > _MOST_NODES_AT_ONCE:
-            return False
-        return all(
-            len(tree.schema.features[column].levels) <= _MOST_LEVELS_AT_ONCE for column in tree.used_columns
-        )
 
 
 class Arranger(QObject):
@@ -82,15 +24,26 @@ class Arranger(QObject):
         self._canvas, self._jobs = canvas, jobs
         self._key = f"tree layout {id(self)}"
         self._shown: Plan | None = None
-        self._anchor: tuple[int, int] | None = None
+        self._hold: Hold | None = None
         self._bring: Sequence[int] = ()
         self.is_waiting = self._stopping = False
 
     def follow(
         self, plan: Plan | None, anchor: tuple[int, int] | None = None, bring: Sequence[int] = ()
     ) -> None:
-        """Show a plan, now or when the canvas is next seen. `anchor` is as for `Canvas.show_scene`."""
-        self._anchor = None if self.is_waiting and self._anchor is None else anchor
+        """Show a plan, now or when the canvas is next seen, and bring some nodes into view.
+
+        `anchor` is a node of the last plan, and the node of this one that takes its place on the screen.
+        Without one the picture is fitted.
+        """
+        if anchor is None or (self.is_waiting and self._hold is None):
+            self._hold = None
+        elif self._canvas.diagram is not None:
+            self._hold = self._canvas.hold(*anchor)
+        elif self._hold and self._hold.node == anchor[0]:
+            self._hold = self._hold._replace(node=anchor[1])
+        else:
+            self._hold = None
         self.plan, self._bring, self.is_waiting = plan, bring, True
         self.catch_up()
 
@@ -114,11 +67,13 @@ class Arranger(QObject):
             self._show(arrange(plan, UNWATCHED))
             return
         if shown and (plan is None or plan.cards is not shown.cards):  # never another tree's picture
-            self._shown = self._anchor = None
+            self._shown = None
             canvas.show_scene(None)
+        elif shown and plan and diagram is not None and plan.lit is not shown.lit:  # nor another case's path
+            self._shown = replace(shown, lit=plan.lit)
+            canvas.show_scene(Scene(diagram, plan.lit, shown.splits))
         if plan and is_wanted:
-            # Without a picture to go back to there is nothing to cancel; and a lit path must not go stale.
-            label = "Laying out the tree" if self._shown and self._shown.lit is plan.lit else ""
+            label = "Laying out the tree" if self._shown else ""  # Cancel needs a picture to go back to
             self._jobs.run(self._key, label, partial(arrange, plan), self._show, cancelled=self._go_back)
         self.arranged.emit()
 
@@ -127,8 +82,8 @@ class Arranger(QObject):
         self.plan = self._shown = plan
         self.is_waiting = False
         is_same = diagram is self._canvas.diagram
-        self._canvas.show_scene(Scene(diagram, plan.lit, plan.splits), self._anchor)
-        if is_same and self._anchor is None:
+        self._canvas.show_scene(Scene(diagram, plan.lit, plan.splits), self._hold)
+        if is_same and self._hold is None:
             self._canvas.fit()
         self._canvas.bring(self._bring)
         self.arranged.emit()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QEasingCurve, QPointF, QRectF, Qt, QVariantAnimation, Signal
@@ -10,15 +11,22 @@ from PySide6.QtWidgets import QWidget
 
 from engine.diagram.camera import SKETCH_BELOW, Camera, Pair, Stage, is_sketched, middle_of
 from engine.diagram.ink import Ink
-from engine.diagram.layout import LEGIBLE, READABLE, Box, Diagram
+from engine.diagram.layout import LEGIBLE, Box, Diagram
 from gui import theme
 from gui.viewer.marks import Shape, draw, pen
 from gui.viewer.painter import CORNER, Scene, TreePainter
 from gui.viewer.sketch import Sketch
 
 HANDLE = 7.0  # pixels: the radius of the button that folds a node
-_GLIDE_MILLISECONDS = 170
+GLIDE_MILLISECONDS = 170
 _RING_GAP = 3.0
+
+
+class Hold(NamedTuple):
+    """A node that is to stay at a place on the screen while the layout changes about it."""
+
+    node: int
+    pixel: Pair
 
 
 class Picture:
@@ -59,7 +67,7 @@ class Canvas(QWidget):
         self.selected = self.hovered = -1  # nodes
         self.found = np.zeros(0, np.int64)  # nodes that a search has marked
         self._glide_start = self.camera
-        self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_GLIDE_MILLISECONDS)
+        self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=GLIDE_MILLISECONDS)
         self._glide.setEasingCurve(QEasingCurve.Type.OutCubic)
         self._glide.valueChanged.connect(self._show_move)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -84,22 +92,21 @@ class Canvas(QWidget):
             return self.camera
         return self._glide_start.towards(self.camera, self._glide.currentValue())
 
-    def show_scene(self, scene: Scene | None, anchor: tuple[int, int] | None = None) -> None:
-        """`anchor` is a node of the old diagram and the node of the new one that is to take its place on
-        the screen. Without one, a new diagram is fitted."""
+    def hold(self, node: int, successor: int) -> Hold:
+        return Hold(successor, self.camera.to_screen(self._point_of(node)))
+
+    def show_scene(self, scene: Scene | None, hold: Hold | None = None) -> None:
+        """A new diagram is fitted, unless one of its nodes is held in place."""
         old, was_fitted = self.diagram, self.is_fitted
-        point = self._point_of(anchor[0]) if old is not None and anchor else None
         self.picture = Picture(scene, self.picture) if scene else None
         if scene is None or scene.diagram is old:
             self._show_move()
-        elif anchor is None or point is None:
+        elif hold is None:
             self.fit(glide=False)
         else:
             stage, zoom = self.stage, self.camera.zoom
-            self.look(
-                stage.holding(self._point_of(anchor[1]), self.camera.to_screen(point), zoom), glide=False
-            )
-            if was_fitted and stage.fitted_zoom >= min(READABLE, zoom):
+            self.look(stage.holding(self._point_of(hold.node), hold.pixel, zoom), glide=False)
+            if was_fitted and stage.fitted_zoom >= min(LEGIBLE, zoom):
                 self.fit()
 
     def look(self, camera: Camera, glide: bool = True) -> None:
@@ -131,7 +138,7 @@ class Canvas(QWidget):
         if not slots:
             return
         stage, box, zoom = self.stage, diagram.bounds(slots), self.camera.zoom
-        if zoom < SKETCH_BELOW:
+        if zoom < SKETCH_BELOW or (zoom <= LEGIBLE and len(slots) > 1):
             zoom = 1.0
         zoom = min(zoom, max(stage.zoom_for(box), LEGIBLE))
         camera = stage.framing(self.camera, box, zoom)

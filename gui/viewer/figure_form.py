@@ -175,5 +175,5 @@ def _grid(*boxes: QCheckBox) -> QWidget:
     grid.setSpacing(GAP // 2)
     for place, box in enumerate(boxes):
         grid.addWidget(box, *divmod(place, 2))
-        grid.setColumnStretch(place % 2, 1)
+        grid.setColumnMinimumWidth(place % 2, holder.fontMetrics().horizontalAdvance("Transparent") + 5 * GAP)
     return holder

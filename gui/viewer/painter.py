@@ -21,7 +21,8 @@ from gui.viewer.marks import Mark, Shape, Words, draw, pen, words_about, words_f
 
 CORNER = 6.0
 _BAR = 4.0
-_LIT_THICKNESS = 3.0
+_THINNEST_PART = 0.5  # of a class bar; a thinner one gives way to the next
+_LIT_THICKNESS = 1.6  # at least; twice this for a path that is not blended
 _REMEMBERED = 3_000  # nodes; several screenfuls
 _SWAP_AXES = QTransform(0, 1, 1, 0, 0, 0)
 
@@ -120,7 +121,7 @@ class TreePainter:
         edge = self._edge(slot) if slot else None
         colour, thickness = self.ink.edge, round(diagram.thickness.item(slot), 1)
         if weight > 0:
-            colour, thickness = colours.accent, max(thickness, _LIT_THICKNESS)
+            colour, thickness = colours.accent, max(thickness, round(_LIT_THICKNESS * (1 + weight), 1))
         if forks:
             label += self._badge(slot, percent(weight))
         if faded:
@@ -151,11 +152,14 @@ class TreePainter:
         return _SWAP_AXES.map(path) if self.diagram.sideways else path
 
     def _badge(self, slot: int, text: str) -> list[Mark]:
-        """The weight of a blended branch, on its bend."""
-        source, target, _, bend, straight, _ = self._route(slot)
-        place = source + 0.78 * (target - source), bend + 0.56 * (straight - bend)
-        x, y = place[::-1] if self.diagram.sideways else place
+        """The weight of a blended branch, where it has finished its bend."""
+        _, target, _, _, straight, _ = self._route(slot)
         width, colours = text_width(text, NOTE) + 8, self.ink.colours
+        x, y = (
+            (straight - width / 2, target)
+            if self.diagram.sideways
+            else (target, straight - NOTE.line / 2 - 2)
+        )
         box = QRectF(x - width / 2, y - NOTE.line / 2, width, NOTE.line)
         return [
             Shape(box, CORNER, colours.accent),
@@ -215,10 +219,14 @@ class TreePainter:
         counts = self.diagram.tree.stats[node]
         codes = counts.nonzero()[0]
         unit = bar.width() / (self.diagram.tree.rows.item(node) or 1)
-        shapes, x = [], bar.left()
+        shapes: list[Shape] = []
+        x = bar.left()
         for code, count in zip(codes.tolist(), counts[codes].tolist(), strict=True):
             # Each part runs to the end and the next covers it, so that no seam shows between them.
-            shapes.append(Shape(QRectF(x, bar.top(), bar.right() - x, _BAR), 0, self.ink.shades[code]))
+            start = shapes.pop().box.left() if shapes and x - shapes[-1].box.left() < _THINNEST_PART else x
+            shapes.append(
+                Shape(QRectF(start, bar.top(), bar.right() - start, _BAR), 0, self.ink.shades[code])
+            )
             x += count * unit
         return shapes
 

@@ -39,7 +39,8 @@ def make_likeness(
         whole = sheet_of(tree, FigureOptions(sideways=False, legend=False), watch)
         return Likeness(_small(whole, room, watch), f"{nodes}, as text for Graphviz to lay out")
     if options.classic:
-        image = QImage.fromData(classic_bytes(tree, "png", replace(options, dpi=_CLASSIC_DPI), watch, room))
+        finer = 2 * room[0], 2 * room[1]  # its small text is clearer shrunk than drawn small
+        image = QImage.fromData(classic_bytes(tree, "png", replace(options, dpi=_CLASSIC_DPI), watch, finer))
         return Likeness(image, f"{nodes}, drawn by Graphviz")
     sheet = sheet_of(tree, options, watch)
     facts = [

@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from engine.diagram.cards import Cards
 from engine.diagram.figure import FigureOptions
-from engine.diagram.folding import MOST_LIT_OPEN, Folding, counterparts, heaviest_path
+from engine.diagram.folding import MOST_LIT_OPEN, Folding, counterparts, nearest_counterpart
+from engine.diagram.view_plan import Plan
 from engine.tree.tree import Tree
 from gui import theme
-from gui.viewer.arranger import Arranger, Plan
+from gui.viewer.arranger import Arranger
 from gui.viewer.controls import Breadcrumb, DepthBox
 from gui.viewer.fonts import new_ruler
 from gui.viewer.gestures import ZOOM_STEP, LiveCanvas
@@ -25,7 +26,7 @@ from gui.widgets.layouts import STRETCH, column, panel, row
 from gui.workspace import Workspace
 
 _NARROW = 440  # pixels; below this the Save button is only an icon
-_RESIZE_PAUSE_MILLISECONDS = 120
+RESIZE_PAUSE_MILLISECONDS = 120
 
 
 class TreeView(QWidget):
@@ -63,11 +64,10 @@ class TreeView(QWidget):
         self._bar.setEnabled(False)
         self.setLayout(column(self._bar, (self.canvas, 1), self.legend, gap=0))
         self.setFocusProxy(self.canvas)
-        self.setTabOrder(self.canvas, self.depth_box)
 
         self._arranger = Arranger(self.canvas, workspace.jobs)
         self._arranger.arranged.connect(self._show_controls)
-        self._resize_pause = QTimer(self, singleShot=True, interval=_RESIZE_PAUSE_MILLISECONDS)
+        self._resize_pause = QTimer(self, singleShot=True, interval=RESIZE_PAUSE_MILLISECONDS)
         self._resize_pause.timeout.connect(self._suit_size)
         self.canvas.resized.connect(self._resize_pause.start)
         self.canvas.chosen.connect(self.select)
@@ -96,32 +96,24 @@ class TreeView(QWidget):
         if tree is self.tree:
             return
         plan = None if tree is None else Plan(Cards(tree, self._ruler), Folding(), self._chosen_sideways)
-        anchor, selected_now = None, -1
-        if keep_view and old and plan:
-            place_of = counterparts(old.cards.tree, plan.cards.tree)
-
-            def carried(node: int) -> int:
-                return next(
-                    place_of[above] for above in old.cards.tree.path_to(node)[::-1] if above in place_of
-                )
-
-            opened, closed = (
-                frozenset(place_of[node] for node in nodes if node in place_of)
-                for nodes in (old.folding.opened, old.folding.closed)
-            )
-            if (diagram := self.canvas.diagram) is not None:  # what was on show stays so, with any new split
-                unfolded = diagram.nodes[~diagram.folded].tolist()
-                opened |= {place_of[node] for node in unfolded if node in place_of}
-            folding = Folding(carried(old.folding.top), None, opened, closed - opened)
-            plan = replace(plan, folding=folding, sideways=old.sideways)
-            held = max(selected, old.folding.top)
-            anchor, selected_now = (held, carried(held)), carried(selected) if selected >= 0 else -1
+        anchor, self.canvas.selected, self.canvas.hovered = None, -1, -1
+        if (
+            keep_view
+            and old
+            and plan
+            and not (self._as_it_arrived and self.canvas.is_fitted and selected < 0)
+        ):
+            place_of, held = counterparts(old.cards.tree, plan.cards.tree), max(selected, old.folding.top)
+            plan = old.carried_to(plan.cards, place_of)
+            anchor = held, nearest_counterpart(old.cards.tree, held, place_of)
+            if selected >= 0:
+                self.canvas.selected = nearest_counterpart(old.cards.tree, selected, place_of)
         self._as_it_arrived = anchor is None
-        self.canvas.selected, self.canvas.hovered = selected_now, -1
         self.legend.show_for(plan.cards if plan else None)
         self.search.search_in(plan.cards.wording if plan else None)
         self._activate_layout()
         self._arranger.follow(plan, anchor)
+        self._describe()
 
     def select(self, node: int) -> None:
         node = int(node) if self._plan else -1
@@ -142,7 +134,7 @@ class TreeView(QWidget):
         if (plan := self._plan) and (weights or None) != plan.lit:
             plan = plan.lighting(dict(weights) if weights else None)
             top = plan.folding.top
-            self._arranger.follow(plan, (top, top) if weights else None, self._lit_nodes(plan))
+            self._arranger.follow(plan, (top, top) if weights else None, plan.lit_in_view)
 
     def show_splits(self, nodes: Sequence[int] | None) -> None:
         """Draw only these nodes' splits, on a layout that stays put, and bring the last into view."""
@@ -276,14 +268,7 @@ class TreeView(QWidget):
         plan = self._plan
         if plan and self._as_it_arrived and (self.canvas.is_fitted or plan.lit):
             plan = replace(plan, sideways=self._chosen_sideways, finds_depth=True)
-            self._arranger.follow(plan, None, self._lit_nodes(plan))
-
-    @staticmethod
-    def _lit_nodes(plan: Plan) -> list[int]:
-        """The lit nodes to keep in view, the one that matters most last."""
-        if not plan.lit:
-            return []
-        return [*plan.lit_open, heaviest_path(plan.cards.tree, plan.lit)[-1]]
+            self._arranger.follow(plan, None, plan.lit_in_view)
 
     def _show_controls(self) -> None:
         diagram = self.canvas.diagram

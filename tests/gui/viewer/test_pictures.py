@@ -1,0 +1,237 @@
+import os
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtSvg import QSvgRenderer
+
+from engine.diagram.figure import LONGEST_SIDE, FigureOptions, Size
+from engine.diagram.palette import class_colour
+from engine.diagram.wording import Detail
+from engine.errors import Cancelled, UserError
+from engine.tree.routing import follow
+from engine.work import Watch
+from gui.viewer import classic
+from gui.viewer.fonts import text_width
+from gui.viewer.image_files import picture_image, save_picture, sheet_of, svg_text
+from gui.viewer.marks import Words
+from gui.viewer.painter import legend_marks
+from gui.viewer.sheet_painter import SheetPainter
+from tests.drawn_trees import awkward_trees, chain, fan, full_tree, learnt, lenses
+from tests.random_trees import AWKWARD, trees
+from tests.tables import make_table
+
+pytestmark = pytest.mark.usefixtures("qapp")
+SVG = "{http://www.w3.org/2000/svg}"
+SCREEN = FigureOptions(dpi=96)
+
+
+def texts(element):
+    return [text.text for text in element.iter(f"{SVG}text")]
+
+
+def pixels(image):
+    image = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    return np.array(image.constBits()).reshape(image.height(), image.width(), 4)
+
+
+def box_of(words):
+    """From the font's own measure of the very text, and not from the room that the layout gave it."""
+    size = words.style.size
+    return QRectF(
+        words.start - QPointF(0, 0.8 * size),
+        words.start + QPointF(text_width(words.text, words.style), 0.2 * size),
+    )
+
+
+def overlaps(boxes):
+    low, high = boxes[:, None, :2], boxes[None, :, 2:]
+    meets = (low < high - 1e-6).all(axis=2)
+    return np.argwhere(np.triu(meets & meets.T, 1)).tolist()
+
+
+@pytest.mark.parametrize("sideways", [False, True])
+@given(awkward_trees | trees, st.integers(0, 63), st.integers(0, 99), st.sampled_from(Size), st.booleans())
+def test_nothing_overlaps_and_nothing_is_clipped(sideways, tree, details, number, size, growing):
+    options = FigureOptions(
+        top=min(number % 7 // 5, len(tree) - 1),
+        folded=frozenset([number % len(tree)]),
+        splits=frozenset(range(number % 9)) if growing else None,
+        sideways=sideways,
+        details=Detail(details),
+        size=size,
+    )
+    sheet = sheet_of(tree, options)
+    diagram, painter = sheet.diagram, SheetPainter(sheet)
+    boxes = np.vstack((diagram.boxes, diagram.labels[diagram.labels[:, 2] > diagram.labels[:, 0]]))
+    boxes += sheet.origins[0] * 2
+    legend = [
+        box_of(m).translated(*sheet.origins[1])
+        for m in legend_marks(sheet.legend, painter.ink)
+        if isinstance(m, Words)
+    ]
+    boxes = np.vstack((boxes, [box.getCoords() for box in legend]))
+    assert overlaps(boxes) == []
+    assert (boxes[:, :2] >= 0).all() and (boxes[:, 2:] * sheet.scale <= sheet.paper).all()
+
+    pieces = painter.tree_painter.pieces(painter.scene, painter.slots)
+    for slot, (corner, piece) in zip(painter.slots, pieces, strict=True):
+        for holder, *marks in filter(None, (piece.card, piece.label)):
+            lines = [box_of(mark) for mark in marks if isinstance(mark, Words) and mark.text]
+            assert all(holder.box.contains(line) for line in lines)
+            assert overlaps(np.array([line.getCoords() for line in lines]).reshape(-1, 4)) == []
+        if piece.edge:  # it runs through its own label, and through no other label or card
+            points = [(piece.edge.pointAtPercent(step / 10) + corner).toTuple() for step in range(1, 10)]
+            others = np.vstack((diagram.boxes, np.delete(diagram.labels, slot, axis=0)))[:, None]
+            assert not ((others[..., :2] < points) & (points < others[..., 2:])).all(axis=2).any()
+
+
+def test_svg_holds_each_nodes_words_as_real_text():
+    root = ElementTree.fromstring(svg_text(lenses()))
+    cards, edges = (
+        {int(g.get(name)): texts(g) for g in root.iterfind(f".//*[@{name}]")}
+        for name in ("data-node", "data-edge")
+    )
+    assert len(cards) == 15
+    assert cards[0] == ["tearRate", "24 rows"]
+    assert (edges[2], cards[2]) == (["reduced"], ["no lenses", "12 of 12"])
+    assert texts(root)[-4:] == ["lenses", "hard", "no lenses", "soft"]
+
+
+def test_svg_and_png_show_the_same_picture():
+    tree = lenses()
+    image = picture_image(tree, SCREEN)
+    drawn = QImage(image.size(), image.format())
+    drawn.fill(QColor("red"))
+    renderer = QSvgRenderer(svg_text(tree).encode())
+    with QPainter(drawn) as painter:
+        renderer.render(painter, renderer.viewBoxF())
+    differs = np.abs(pixels(image).astype(int) - pixels(drawn)).max(axis=2) > 100
+    assert differs.mean() < 0.02
+
+
+def test_awkward_words_stay_literal_in_svg():
+    words = [*AWKWARD, '<g font-style="normal"></g>', "bell\x07"]
+    tree = learnt(make_table({"<i>": words, "R&D": words}))
+    root = ElementTree.fromstring(svg_text(tree))
+    edges = [" ".join(texts(group)) for group in root.iterfind(".//*[@data-edge]")]
+    assert sorted(edges[1:]) == sorted([*words[:-1], "bell"])
+
+
+@pytest.mark.parametrize("tree", [fan(41, 26), full_tree(0)], ids=["41 levels and 26 classes", "one leaf"])
+def test_every_format_saves(tree, tmp_path):
+    starts = {"png": b"\x89PNG", "svg": b"<svg", "pdf": b"%PDF", "dot": b"digraph"}
+    for kind, start in starts.items():
+        save_picture(tree, tmp_path / f"tree.{kind}", SCREEN)
+        assert (tmp_path / f"tree.{kind}").read_bytes().startswith(start)
+    shown = {tuple(colour) for colour in pixels(QImage(tmp_path / "tree.png")).reshape(-1, 4)[::3].tolist()}
+    assert all(QColor(class_colour(code)).getRgb() in shown for code in range(len(tree.schema.classes)))
+    assert b"nan" not in (tmp_path / "tree.svg").read_bytes()
+    pdf = (tmp_path / "tree.pdf").read_bytes()
+    assert b"/Font" in pdf and b"/Subtype /Image" not in pdf
+
+
+def test_a_very_wide_tree_turns_sideways_unless_told():
+    tree = fan(41, 2)
+    assert sheet_of(tree, FigureOptions()).diagram.sideways
+    assert not sheet_of(tree, FigureOptions(sideways=False)).diagram.sideways
+    assert not sheet_of(lenses(), FigureOptions()).diagram.sideways
+
+
+def test_a_tree_2999_deep_saves_with_exact_places(tmp_path):
+    tree = chain(2999)
+    sheet = sheet_of(tree, FigureOptions())
+    place = re.search(r'data-node="5998" transform="translate\((\S+) (\S+)\)', svg_text(tree))
+    assert [float(part) for part in place.groups()] == pytest.approx(sheet.diagram.boxes[-1, :2], abs=0.01)
+    save_picture(tree, tmp_path / "deep.pdf")
+    page = re.search(rb"/MediaBox \[0 0 (\S+) (\S+)\]", (tmp_path / "deep.pdf").read_bytes())
+    assert max(map(float, page.groups())) <= 14_401
+
+
+def test_4000_nodes_are_refused_as_png_with_a_depth_that_works(tmp_path):
+    tree, path = full_tree(11), tmp_path / "tree.png"
+    path.write_bytes(b"earlier")
+    with pytest.raises(UserError, match=r"4,095 nodes would be unreadable.*PDF or SVG") as refusal:
+        save_picture(tree, path)
+    assert path.read_bytes() == b"earlier"
+    depth = int(re.search(r"depth (\d+)", str(refusal.value))[1])
+    fitting, deeper = (sheet_of(tree, FigureOptions(depth=d)) for d in (depth, depth + 1))
+    assert not fitting.png_fault and deeper.png_fault
+    assert max(fitting.pixels) <= LONGEST_SIDE
+
+
+def test_sizes(tmp_path):
+    tree = lenses()
+    assert picture_image(tree, FigureOptions(size=Size.SLIDE, dpi=144)).size().toTuple() == (1920, 1080)
+    assert picture_image(tree, FigureOptions(size=Size.PAGE, dpi=100)).size().toTuple() == (827, 1169)
+    save_picture(tree, tmp_path / "tree.png", FigureOptions(size=Size.PIXELS, pixels=900, dpi=254))
+    saved = QImage(tmp_path / "tree.png")
+    assert (saved.width(), saved.dotsPerMeterX()) == (900, 10_000)
+    with pytest.raises(UserError, match="unreadable in a PNG of this size"):
+        picture_image(tree, FigureOptions(size=Size.PIXELS, pixels=100))
+    with pytest.raises(UserError, match="too large for a PNG"):
+        picture_image(tree, FigureOptions(size=Size.PIXELS, pixels=30_000))
+
+
+def test_greyscale_and_transparency():
+    tree = lenses()
+    grey = pixels(picture_image(tree, replace(SCREEN, greyscale=True, lit=follow(tree, [1, -1, 1, 0]))))
+    assert np.ptp(grey[..., :3], axis=2).max() == 0 and grey[..., 3].min() == 255
+    clear = pixels(picture_image(tree, replace(SCREEN, transparent=True)))
+    assert clear[0, 0, 3] == 0 and clear[..., 3].max() == 255
+
+
+def test_a_subtree_says_how_it_is_reached_and_a_blend_gives_its_weights():
+    tree = lenses()
+    assert "where tearRate is normal" in texts(ElementTree.fromstring(svg_text(tree, FigureOptions(top=1))))
+    lit = FigureOptions(lit=follow(tree, [1, -1, 1, 0]))
+    assert texts(ElementTree.fromstring(svg_text(tree, lit))).count("50%") == 2
+
+
+def test_bad_names_missing_folders_and_cancelling_leave_no_file(tmp_path):
+    with pytest.raises(UserError, match=r"end its name with \.png"):
+        save_picture(lenses(), tmp_path / "tree.bmp")
+    with pytest.raises(UserError, match=r"Cannot save tree\.svg"):
+        save_picture(lenses(), tmp_path / "absent" / "tree.svg")
+    with pytest.raises(Cancelled):
+        save_picture(lenses(), tmp_path / "tree.pdf", watch=Watch(cancelled=lambda: True))
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.skipif(classic.graphviz_program() is None, reason="Graphviz is not installed")
+def test_the_classic_picture_comes_from_graphviz():
+    content = classic.classic_bytes(lenses(), "svg", FigureOptions(), Watch())
+    assert b"Generated by graphviz" in content and b"tearRate" in content
+    with pytest.raises(UserError, match="at most 2,000 nodes"):
+        picture_image(full_tree(11), FigureOptions(classic=True))
+
+
+def test_only_the_classic_picture_needs_graphviz(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", "")
+    save_picture(lenses(), tmp_path / "tree.dot")
+    with pytest.raises(UserError, match="needs Graphviz"):
+        save_picture(lenses(), tmp_path / "tree.png", FigureOptions(classic=True))
+
+
+def test_saving_needs_no_display_or_application(tmp_path):
+    script = (
+        "import sys, pathlib, gui.viewer.image_files as files, tests.drawn_trees as trees;"
+        "files.save_picture(trees.full_tree(2), pathlib.Path(sys.argv[1]))"
+    )
+    bare = {name: text for name, text in os.environ.items() if not re.search("DISPLAY|QT_QPA", name)}
+    subprocess.run(
+        [sys.executable, "-c", script, tmp_path / "t.png"],
+        check=True,
+        env=bare,
+        cwd=Path(__file__).parents[3],
+    )
+    assert not QImage(tmp_path / "t.png").isNull()
