@@ -5,21 +5,23 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
+from itertools import chain, count, pairwise
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints, Mask
+from engine.arrays import Array, Floats, Ints, Mask, offsets
 from engine.table.table import code_type
 from engine.words import exact_number
-from engine.work import Watch
+from engine.work import UNWATCHED, Watch
 
 NUMBER = -1  # the code of a cell that arrived as a number
 # Follows a text such as NA that the file put in quotes. Unicode keeps this character for internal use.
 QUOTED = "\ufdd0"
 
+MANY_TEXTS = 100_000  # a column with more is a key or a timestamp, and is spared the finer checks
+_BATCH = 10_000
 _FORMULA_GUARDS = ("'=", "'+", "'-", "'@")  # how a CSV file keeps a spreadsheet from running text
-_PADDING = " \t\n\r\f\v\0"
+
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u2060\ufeff" + QUOTED)) | {0xA0: " "}
 
 
@@ -28,7 +30,7 @@ def trimmed(text: str) -> str:
     if text.startswith(_FORMULA_GUARDS) and not text.endswith("'"):
         text = text[1:]
     if text.isascii():
-        return text.strip(_PADDING)
+        return text.replace("\0", "").strip()
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
 
 
@@ -38,21 +40,25 @@ def quoted(text: str, most: int = 40) -> str:
     return f"“{text if len(text) <= most else text[: most - 1] + '…'}”"
 
 
-def watched(texts: Sequence[str], watch: Watch) -> Iterator[str]:
-    """The texts, with a look at Cancel every few hundredths of a second."""
-    for start in range(0, len(texts), 10_000):
+def in_batches(texts: Sequence[str], watch: Watch = UNWATCHED) -> Iterator[Sequence[str]]:
+    """Short enough that neither Cancel nor another thread has to wait for one."""
+    for start in range(0, len(texts), _BATCH):
         watch.check()
-        yield from texts[start : start + 10_000]
+        yield texts[start : start + _BATCH]
 
 
-def numbering() -> defaultdict[str, int]:
+def watched(texts: Sequence[str], watch: Watch = UNWATCHED) -> Iterator[str]:
+    return chain.from_iterable(in_batches(texts, watch))
+
+
+def numbering(first: Sequence[str] = ()) -> defaultdict[str, int]:
     """A dictionary that gives each new key the next code."""
-    return defaultdict(count().__next__)
+    return defaultdict(count(len(first)).__next__, zip(first, count()))
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    texts: Sequence[str]
+    texts: Sequence[str]  # may repeat, where nearly all differ
     codes: Ints  # for each row: a position in `texts`, or NUMBER
     numbers: Floats | None = None  # for each row: its value where the code is NUMBER, else NaN
 
@@ -77,16 +83,18 @@ class Cells:
     def join(parts: Sequence["Cells"]) -> "Cells":
         if len(parts) == 1:
             return parts[0]
-        code_of = numbering()
-        recodings = [[*map(code_of.__getitem__, part.texts), NUMBER] for part in parts]
-        dtype = code_type(len(code_of))
-        codes = [np.array(new, dtype)[part.codes] for new, part in zip(recodings, parts, strict=True)]
+        texts, recodings = _pooled(parts)
+        dtype = code_type(len(texts))
+        codes = [
+            np.append(new, NUMBER).astype(dtype)[part.codes]
+            for new, part in zip(recodings, parts, strict=True)
+        ]
         numbers = None
         if any(part.numbers is not None for part in parts):
             numbers = np.concatenate(
                 [np.full(len(part), np.nan) if part.numbers is None else part.numbers for part in parts]
             )
-        return Cells(list(code_of), np.concatenate(codes), numbers)
+        return Cells(texts, np.concatenate(codes), numbers)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -100,7 +108,12 @@ class Cells:
     @cached_property
     def clean(self) -> list[str]:
         """Each text, trimmed."""
-        return [trimmed(text) for text in self.texts]
+        clean: list[str] = []
+        for batch in in_batches(self.texts):
+            joined = "".join(batch)
+            is_simple = joined.isascii() and "'" not in joined and "\0" not in joined
+            clean += map(str.strip if is_simple else trimmed, batch)
+        return clean
 
     def text(self, row: int) -> str:
         if self.numbers is not None and self.codes[row] == NUMBER:
@@ -148,3 +161,13 @@ class Cells:
             return self.numbers
         values = np.append(for_each_text, np.nan)[self.codes]
         return values if self.numbers is None else np.where(self.codes == NUMBER, self.numbers, values)
+
+
+def _pooled(parts: Sequence[Cells]) -> tuple[list[str], list[Ints]]:
+    """One list of texts for all parts, and where each part's own are in it."""
+    ends = offsets(np.array([len(part.texts) for part in parts]))
+    if ends[-1] > max(MANY_TEXTS, 0.95 * sum(map(len, parts))):  # too few repeat to be worth finding
+        return [text for part in parts for text in part.texts], [np.arange(*span) for span in pairwise(ends)]
+    code_of = numbering()
+    recodings = [np.fromiter(map(code_of.__getitem__, part.texts), np.int32) for part in parts]
+    return list(code_of), recodings

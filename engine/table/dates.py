@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Mask
-from engine.table.cells import watched
+from engine.arrays import Floats, Mask
+from engine.table.cells import in_batches
 from engine.work import UNWATCHED, Watch
 
 _EPOCH = datetime(1970, 1, 1)
@@ -23,6 +24,8 @@ _MONTHS = {
 }
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?")
+_AS_ZEROS = str.maketrans("123456789T", "000000000 ")
+_PLAIN_ISO = {"", "0000-00-00", "0000-00-00 00:00", "0000-00-00 00:00:00"}
 _TIME = re.compile(
     r"(?:,? +(?:at )?|t)(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:([ap])\.?m\.?)?"
     r" ?(?:z|utc|gmt)?(?:([+-])(\d\d):?(\d\d))?$"
@@ -92,6 +95,18 @@ def _readings(text: str) -> tuple[float, float]:
     return _UNREADABLE
 
 
+def _read_batch(texts: Sequence[str]) -> Floats:
+    """Plain ISO text, which is what a million timestamps look like, goes through numpy."""
+    forms = "\n".join(texts).translate(_AS_ZEROS).split("\n")
+    if len(forms) == len(texts) and _PLAIN_ISO.issuperset(forms):
+        with suppress(ValueError):
+            moments = np.array(texts, "datetime64[s]")
+            seconds = np.where(np.isnat(moments), np.nan, moments.astype(np.int64))
+            seconds[seconds < (datetime.min - _EPOCH).total_seconds()] = np.nan
+            return np.column_stack((seconds, seconds))
+    return np.array([_readings(text) for text in texts], np.float64)
+
+
 def is_date(text: str) -> bool:
     return not all(map(math.isnan, _readings(text)))
 
@@ -105,9 +120,7 @@ class Dates:
 
     @staticmethod
     def of(texts: Sequence[str], watch: Watch = UNWATCHED) -> "Dates":
-        both: Array = np.fromiter(
-            map(_readings, watched(texts, watch)), np.dtype((np.float64, 2)), len(texts)
-        )
+        both = np.concatenate([np.empty((0, 2)), *map(_read_batch, in_batches(texts, watch))])
         return Dates(both[:, 0], both[:, 1])
 
     @property

@@ -11,9 +11,17 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.table import topics
-from engine.table.cells import NUMBER, Cells, quoted
+from engine.table.cells import NUMBER, Cells, quoted, watched
 from engine.table.dates import Dates, is_date
-from engine.table.numerals import ANSWER_WORDS, NA_MARKS, Numerals, is_blank_number, is_code, is_number
+from engine.table.numerals import (
+    ANSWER_WORDS,
+    BLANK_WORDS,
+    NA_MARKS,
+    Numerals,
+    is_blank_number,
+    is_code,
+    is_number,
+)
 from engine.table.options import AUTOMATIC, ReadOptions
 from engine.table.schema import Field, Kind
 from engine.table.spelling import categories, level_cells, spelling_notices
@@ -52,7 +60,8 @@ class _Evidence:
 
     @cached_property
     def is_blank(self) -> Mask:
-        return np.array([is_blank_number(text) for text in self.cells.clean], bool)
+        """For each text of a column of numbers or dates."""
+        return np.fromiter(map(BLANK_WORDS.__contains__, map(str.lower, watched(self.cells.clean))), bool)
 
     def _likely_kind(self) -> Kind:
         cells = self.cells
@@ -155,8 +164,7 @@ def _categories(
 
 def _bare_marks(cells: Cells) -> set[str]:
     """NA and the like, where they stand without quotes."""
-    marks = set(NA_MARKS)
-    return {bare for text in cells.texts if (bare := text.strip()) in marks}
+    return set(NA_MARKS).intersection(map(str.strip, watched(cells.texts)))
 
 
 def _choice(leans: Sequence[int], above: Choice, below: Choice) -> Choice | None:

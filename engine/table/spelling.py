@@ -4,20 +4,19 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
-from engine.arrays import Array
+from engine.arrays import Array, Ints
 from engine.table import topics
-from engine.table.cells import QUOTED, Cells, numbering, quoted
+from engine.table.cells import MANY_TEXTS, QUOTED, Cells, numbering, quoted, watched
 from engine.table.numerals import NA_MARKS, Numerals, is_number
 from engine.table.schema import BLANK, Field
 from engine.table.table import Column, Notice, Table, code_type
 from engine.words import counted, listed
 
 PLAIN_BLANKS = ("", "?")
-# More levels than this are identifiers, not worth sorting or merging; that would hold up the window.
-_MOST_SORTED = 100_000
 _ANSWER_PAIRS = (({"y", "yes", "si", "sí", "ja"}, {"n", "no", "nein"}), ({"t", "true"}, {"f", "false"}))
 # Two letters at most, three beside digits, or runs of a letter as in genotypes and ratings: AaBb, Aaa.
 _SHORT_CODE = re.compile(r"\W*\w?\W*\w?\W*|(?=.*\d)[\W\d]*(?:[^\W\d][\W\d]*){0,3}|(?:(\w)\1++)++")
@@ -40,7 +39,7 @@ def _plain(text: str) -> str:
 
 def _merge_keys(spellings: Sequence[str]) -> list[str] | None:
     """A key for each spelling, equal for those that are one category; None if no two are."""
-    if len(spellings) > _MOST_SORTED:
+    if len(spellings) > MANY_TEXTS:
         return None
     plain = [_plain(text) for text in spellings]
     if len({text.casefold() for text in plain}) == len(plain):
@@ -71,31 +70,40 @@ def categories(field: Field, cells: Cells, na_blank: bool = False, merge_case: b
     cells = cells.spelt_out()
     marks = [*PLAIN_BLANKS, *(NA_MARKS if na_blank else ())]
     blanks = set(marks).difference(field.levels)
-    code_of = numbering()
-    codes = [
-        BLANK if clean in blanks and not text.endswith(QUOTED) else code_of[clean]
-        for text, clean in zip(cells.texts, cells.clean, strict=True)
-    ]
-    aliases = _case_aliases(cells, list(code_of)) if merge_case and not field.declared else {}
-    known = set(field.levels)
-    levels = (
-        *field.levels,
-        *in_order([text for text in code_of if text not in aliases and text not in known]),
-    )
-    if len(levels) > _MOST_SORTED and not aliases and not known:
-        recoding = np.append(np.arange(len(levels)), BLANK)
-    else:
-        position = {level: code for code, level in enumerate(levels)}
-        recoding = np.array([*(position[aliases.get(text, text)] for text in code_of), BLANK])
-    values = recoding[np.array(codes, np.intp)].astype(code_type(len(levels)))[cells.codes]
+    is_blank = np.fromiter(map(blanks.__contains__, watched(cells.clean)), bool)
+    is_blank[is_blank] = [not cells.texts[code].endswith(QUOTED) for code in np.flatnonzero(is_blank)]
+    spellings = list(compress(watched(cells.clean), (~is_blank).tolist()))
+    aliases = _case_aliases(cells, spellings) if merge_case and not field.declared else {}
+    levels, codes = _levels(field.levels, spellings, aliases)
+    recoding = np.full(len(is_blank), BLANK, code_type(len(levels)))
+    recoding[~is_blank] = codes
+    values = recoding[cells.codes]
     field = replace(field, levels=levels, aliases={**field.aliases, **aliases}, blanks=tuple(marks))
-    if aliases or (na_blank and not set(NA_MARKS).isdisjoint(cells.clean)):
+    if aliases or (na_blank and any(cells.clean[code] in NA_MARKS for code in np.flatnonzero(is_blank))):
         return RespeltColumn(field, values, cells, values)
     return Column(field, values)
 
 
+def _levels(
+    known: Sequence[str], spellings: list[str], aliases: dict[str, str]
+) -> tuple[tuple[str, ...], Ints]:
+    """The levels, and the code for each spelling."""
+    if len(spellings) > MANY_TEXTS and not known and not aliases:
+        hashes = np.sort(np.fromiter(map(hash, watched(spellings)), np.int64))
+        if (hashes[1:] != hashes[:-1]).all():  # a key: no dictionary of a million entries is needed
+            return tuple(spellings), np.arange(len(spellings))
+    words = [aliases.get(text, text) for text in spellings] if aliases else spellings
+    code_of = numbering(known)
+    codes = np.fromiter(map(code_of.__getitem__, watched(words)), np.int32)
+    levels = (*known, *in_order(list(code_of)[len(known) :]))
+    if len(levels) - len(known) > MANY_TEXTS:
+        return levels, codes
+    return levels, np.argsort([code_of[level] for level in levels])[codes]
+
+
 def in_order(levels: list[str]) -> list[str]:
-    if len(levels) > _MOST_SORTED:
+    """By value if all are numbers, else alphabetical. Sorting very many would hold up the window."""
+    if len(levels) > MANY_TEXTS:
         return levels
     if all(map(is_number, levels)):
         return [
@@ -106,6 +114,7 @@ def in_order(levels: list[str]) -> list[str]:
 
 def _case_aliases(cells: Cells, spellings: list[str]) -> dict[str, str]:
     """Each spelling that gives way to a commoner one of the same word."""
+    spellings = list(dict.fromkeys(watched(spellings))) if len(spellings) <= MANY_TEXTS else []
     if not (keys := _merge_keys(spellings)):
         return {}
     uses = dict.fromkeys(spellings, 0)
@@ -138,7 +147,7 @@ def _blanked_marks(column: Column) -> dict[str, int]:
 
 
 def _kept_marks(column: Column) -> list[str]:
-    return [mark for mark in NA_MARKS if mark in column.field.levels]
+    return sorted(set(NA_MARKS).intersection(watched(column.field.levels)))
 
 
 def na_is_blank(column: Column) -> bool | None:

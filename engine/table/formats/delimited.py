@@ -19,7 +19,7 @@ from engine.table.options import ALIGNED, SPACES, ReadOptions
 from engine.table.table import code_type
 from engine.work import Watch, in_parallel
 
-_FEW_BLOCKS = 2  # read sooner than pandas is imported
+_FEW_BLOCKS = 1  # read sooner than pandas is imported
 _FIRST_CELLS = 20_000
 _LATER_LINES_BY_WIDTH = 2_000  # so that about as many cells again come from later blocks
 
@@ -50,7 +50,8 @@ def _read_body(
         first_line = starts[position]
         if position == 0:
             block, first_line = block[end_of_line(block, shape.after_line) :], 1 + shape.after_line
-        quick = plan and _read_regular(block, first_line, dialect, shape.width, plan)
+        lines = range(first_line, starts[position + 1] + (not block.endswith("\n")))
+        quick = plan and _read_regular(block, lines, dialect, shape.width, plan)
         return quick or gather(name, dialect.rows(name, block, first_line), shape, watch)
 
     body = Body.join(in_parallel(read, range(len(blocks)), watch.part(0, 0.9), pays=bool(plan)), watch)
@@ -99,7 +100,7 @@ def _are_plain(texts: Sequence[str], numerals: Numerals, decimal: str, dialect: 
     return numerals.lean != 0 or not is_unsure
 
 
-def _read_regular(block: str, first_line: int, dialect: Dialect, width: int, plan: _Plan) -> Body | None:
+def _read_regular(block: str, lines: range, dialect: Dialect, width: int, plan: _Plan) -> Body | None:
     """None unless every line of the block is one whole row."""
     import pandas as pd
 
@@ -122,13 +123,13 @@ def _read_regular(block: str, first_line: int, dialect: Dialect, width: int, pla
     except (ValueError, IndexError):
         return None
     rows = len(frame)
-    if frame.shape[1] != width or b"\0" in content or rows != block.count("\n") + (not block.endswith("\n")):
+    if frame.shape[1] != width or b"\0" in content or rows != len(lines):
         return None
     columns, still_numbers = [], {}
     for position, (_, series) in enumerate(frame.items()):
         values = series.to_numpy()
         if position not in plan.blanks:
-            codes, texts = pd.factorize(values)
+            codes, texts = pd.factorize(values, size_hint=1_000)
             columns.append(Cells(texts.tolist(), codes.astype(code_type(len(texts)))))
         elif values.dtype.kind in "if" and not np.isinf(values).any():
             still_numbers[position] = plan.blanks[position]
@@ -138,11 +139,11 @@ def _read_regular(block: str, first_line: int, dialect: Dialect, width: int, pla
                 Cells(marks, is_blank.astype(np.int8) + np.int8(NUMBER), values.astype(np.float64))
             )
     if len(columns) < width:  # text has turned up among numbers
-        return _read_regular(block, first_line, dialect, width, replace(plan, blanks=still_numbers))
+        return _read_regular(block, lines, dialect, width, replace(plan, blanks=still_numbers))
     # pandas fills a short row up without a word, which always leaves its last cell blank.
     if any(map(is_blank_number, columns[-1].texts)) and _separators(content, dialect) != rows * (width - 1):
         return None
-    return Body(columns, np.arange(first_line, first_line + rows, dtype=np.int32), np.zeros(rows, bool))
+    return Body(columns, np.arange(lines.start, lines.stop, dtype=np.int32), np.zeros(rows, bool))
 
 
 def _separators(content: bytes, dialect: Dialect) -> int:

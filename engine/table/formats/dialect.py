@@ -18,7 +18,7 @@ from engine.table.options import ALIGNED, NO_SEPARATOR, SPACES, ReadOptions
 _CANDIDATES = {"\t": 0, ";": 0.01, ",": 0.02, "|": 0.03, "，": 0.04, ALIGNED: 0.1, SPACES: 0.12}
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 60_000
 _GAP = re.compile(r" *\t[ \t]*| {2,}")
-_QUOTED_MARK = re.compile(f'(?<!")"({"|".join(map(re.escape, NA_MARKS))})"(?!")')
+_QUOTED_MARK = re.compile(f'"(?<!"")({"|".join(map(re.escape, NA_MARKS))})"(?!")')
 _HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)  # Excel's own first line
 
 

@@ -14,7 +14,7 @@ from engine.table.numerals import is_blank_number, is_number
 
 Texts = Sequence[str]
 
-_MOST_TITLE_ROWS = 100
+_MOST_FULL_TITLES = 30
 _CELLS_TO_JUDGE_BY = 6_000
 _MOST_COLUMNS_JUDGED = 200
 _SURE = 3.0  # log odds
@@ -37,7 +37,7 @@ class Start:
 
     @property
     def is_close(self) -> bool:
-        return abs(self.odds) < 1
+        return -1 < self.odds < 1.3
 
 
 def find_start(rows: Sequence[Texts], skip_rows: int | None = None) -> Start:
@@ -45,58 +45,72 @@ def find_start(rows: Sequence[Texts], skip_rows: int | None = None) -> Start:
     used = [at for at, row in enumerate(rows) if at >= (skip_rows or 0) and any(row) and not is_rule(row)]
     if not used:
         return Start(len(rows), 0)
-    is_value = cache(_is_value)
-
-    @cache
-    def odds(place: int) -> float:
-        return _header_odds(rows[used[place]], [rows[at] for at in used[place + 1 :]], is_value)
-
-    place = 0 if skip_rows is not None else _first_place(rows, used, odds)
-    return Start(used[place], odds(place))
+    top = _Top(rows, used)
+    place = 0 if skip_rows is not None else top.first_place()
+    return Start(used[place], top.odds(place))
 
 
-def _first_place(rows: Sequence[Texts], used: Sequence[int], odds: Callable[[int], float]) -> int:
-    counts = [filled(rows[at]) for at in used]
-    usual = median_high([count for count in counts if count > 1] or [1])
-    place = next(place for place, count in enumerate(counts) if count >= usual)
-    # A comment or a title may hold as many separators as a row, but then the real header follows it.
-    for later in range(place + 1, min(len(used) - 1, _MOST_TITLE_ROWS)):
-        earlier = rows[used[place]]
-        is_apart = used[later] - used[place] > later - place and not any(
-            map(is_rule, rows[used[place] : used[later]])
+class _Top:
+    """The first rows that hold anything. A place is a position among these."""
+
+    def __init__(self, rows: Sequence[Texts], used: Sequence[int]) -> None:
+        self._rows = [rows[at] for at in used]
+        self._follows_gap = [at > 0 and not any(rows[at - 1]) for at in used]
+        self._counts = [filled(row) for row in self._rows]
+        self._usual = median_high([count for count in self._counts if count > 1] or [1])
+        is_value = cache(_is_value)
+        self.odds = cache(lambda place: _header_odds(self._rows[place], self._rows[place + 1 :], is_value))
+
+    def first_place(self) -> int:
+        place = self._first_full_row()
+        if self.odds(place) > _SURE:
+            return place - self._has_gapped_header_above(place)
+        # Thinner rows above are then a header with gaps, or rows with blanks.
+        while place and not self._is_title(place - 1):
+            place -= 1
+            if self.odds(place) > _SURE:
+                break
+        return place
+
+    def _first_full_row(self) -> int:
+        """A comment or a title may hold as many separators as a row, but then the real header follows it."""
+        full = [place for place, count in enumerate(self._counts) if count >= self._usual]
+        best = full[0]
+        for place in full[1:_MOST_FULL_TITLES]:
+            if place + 1 == len(self._rows):
+                break
+            row, width = self._rows[best], len(self._rows[place + 1])
+            is_remark = row[0].startswith(("#", "%", "//")) or row[0].endswith(":")
+            is_apart = any(self._follows_gap[best + 1 : place + 1])
+            if not (is_remark or is_apart or len(row) not in (width, width - 1)):
+                break
+            # A blank line under the real header must not hand its place to an unusual first row.
+            is_likelier = is_remark or self.odds(place) >= self.odds(best) - 1 or len(row) != width
+            if (self.odds(place) > _SURE and is_likelier) or row[0][:1] == self._rows[place][0][:1] == "#":
+                best = place
+        return best
+
+    def _has_gapped_header_above(self, place: int) -> bool:
+        """A row of rare values can look like a header, when the real one lacks a name or two."""
+        if not place or self._follows_gap[place]:
+            return False
+        above, row = self._rows[place - 1], self._rows[place]
+        if self._counts[place - 1] < max(2, 0.65 * self._counts[place]) or above[0].endswith(":"):
+            return False
+        lacks_corner = bool(row[0]) and not above[0] and all(above[1:])
+        return len(row) - len(above) in (0, 1) and (
+            lacks_corner or self.odds(place - 1) >= self.odds(place) - 1
         )
-        is_misfit = len(earlier) not in (len(rows[used[later + 1]]), len(rows[used[later + 1]]) - 1)
-        if counts[later] < usual:
-            continue
-        if not (earlier[0].startswith(("#", "%", "//")) or is_apart or is_misfit or earlier[0].endswith(":")):
-            break
-        if odds(later) > _SURE or (earlier[0].startswith("#") and rows[used[later]][0].startswith("#")):
-            place = later
-        elif later > place + 5:
-            break
-    if odds(place) > _SURE:
-        # A row of data with rare values can look like a header, but not more than a header with a gap does.
-        is_next_to_it = place and used[place - 1] == used[place] - 1
-        has_gap = is_next_to_it and counts[place - 1] >= max(2, 0.65 * counts[place])
-        is_same_length = has_gap and len(rows[used[place]]) - len(rows[used[place - 1]]) in (0, 1)
-        return place - bool(
-            is_same_length
-            and odds(place - 1) >= odds(place) - 1
-            and not rows[used[place - 1]][0].endswith(":")
-        )
-    # Thinner rows above are then a header with gaps, or rows with blanks.
-    while place and not _is_title(rows[used[place - 1]], rows[used[place]], usual):
-        place -= 1
-        if odds(place) > _SURE:
-            break
-    return place
 
-
-def _is_title(row: Texts, below: Texts, usual: int) -> bool:
-    if row[0].startswith("#") and len(row) != len(below):
-        return True
-    is_corner_header = usual == 2 and len(row) > 1 and not row[0] and bool(below[0])
-    return filled(row) == 1 and usual > 1 and not is_corner_header and not is_number(row[0])
+    def _is_title(self, place: int) -> bool:
+        row, below = self._rows[place], self._rows[place + 1 :]
+        if row[0].startswith("#") and len(row) != len(below[0]):
+            return True
+        if self._counts[place] > 1 or self._usual == 1:
+            return False
+        if not row[0]:  # a header over row names and one column
+            return self._usual > 2 or not below[0][0]
+        return not is_number(row[0]) and all(row[0] != other[0] for other in below)
 
 
 def _is_value(text: str) -> bool:

@@ -43,15 +43,22 @@ _DETECTED = [name for name in ENCODINGS if name.startswith(_SELF_EVIDENT)] + [
     "cp949",
 ]
 
-_BLOCK = 2_000_000  # characters
+_BLOCK = 3_000_000  # characters
 _LONGEST_RECORD = 500  # lines that a block may run on for, to close a quoted cell
 
 
 def text_blocks(name: str, content: bytes, encoding: str | None, watch: Watch) -> tuple[list[str], str]:
     """The text with `\\n` line ends, cut between records, and the encoding that was used."""
     if encoding is None:
+        # The first accent may be on the last line, and all of a large file would hold up the window.
+        start = next(
+            (at for at in range(0, len(content), _BLOCK) if not content[at : at + _BLOCK].isascii()), 0
+        )
         found = chardet.detect(
-            content, max_bytes=len(content), include_encodings=_DETECTED, compat_names=False
+            content[start : start + 3 * _BLOCK],
+            max_bytes=2 * _BLOCK,
+            include_encodings=_DETECTED,
+            compat_names=False,
         )
         if found["encoding"] is None:
             raise UserError(
@@ -71,7 +78,7 @@ def blocks_of(text: io.TextIOBase, watch: Watch) -> list[str]:
     while block := text.read(_BLOCK):
         watch.check()
         lines = [block, text.readline()]
-        quotes = block.count('"') + lines[1].count('"')
+        quotes = sum(part.count('"') for part in lines if '"' in part)
         while quotes % 2 and lines[-1] and len(lines) < _LONGEST_RECORD:
             lines.append(text.readline())
             quotes += lines[-1].count('"')

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.table.cells import Cells
+from engine.table.cells import MANY_TEXTS, Cells
 from engine.table.numerals import Numerals, is_blank_number, is_number
 from engine.work import Watch
 
@@ -27,11 +27,19 @@ _LAST_ROWS = 12
 _MOST_TOTALS = 5_000
 
 
+def _is_label(text: str) -> bool:
+    return len(text) < 60 and bool(_SUMMARY.fullmatch(text))
+
+
 def total_rows(columns: Sequence[Cells], is_numeric: Sequence[bool], blank: Mask, watch: Watch) -> list[int]:
     labelled = np.zeros(len(blank), bool)
+    last_rows = np.flatnonzero(~blank)[-_LAST_ROWS:]
     for cells in columns[:_LABEL_COLUMNS]:
         watch.check()
-        labelled |= cells.where(lambda text: len(text) < 60 and _SUMMARY.fullmatch(text))
+        if len(cells.texts) > MANY_TEXTS:
+            labelled[last_rows] |= cells.take(last_rows).where(_is_label)
+        else:
+            labelled |= cells.where(_is_label)
 
     def filled_texts(row: int) -> list[str]:
         watch.check()
@@ -46,7 +54,7 @@ def total_rows(columns: Sequence[Cells], is_numeric: Sequence[bool], blank: Mask
     sums = _Sums(numeric[:_SUMMED_COLUMNS], list(labels), watch)
 
     closing = []  # the summaries under the last row of data
-    for row in np.flatnonzero(~blank)[: -_LAST_ROWS - 1 : -1].tolist():
+    for row in last_rows[::-1].tolist():
         if row in labels:
             closing.append(row)
         elif len(texts := filled_texts(row)) > 1 or (texts and is_number(texts[0])):

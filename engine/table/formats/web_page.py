@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
+from engine.errors import UserError
 from engine.table.formats.page import Page, page_of_rows
 from engine.table.limits import MOST_COLUMNS, check_size
 from engine.table.options import ReadOptions
@@ -18,11 +19,14 @@ _FEED = 100_000  # characters between looks at Cancel
 def web_page(name: str, blocks: Sequence[str], encoding: str | None, watch: Watch) -> Page | None:
     """None if there is no table."""
     parser = _TableParser(name)
-    for block in blocks:
-        for start in range(0, len(block), _FEED):
-            watch.check()
-            parser.feed(block[start : start + _FEED])
-    parser.close()
+    try:
+        for block in blocks:
+            for start in range(0, len(block), _FEED):
+                watch.check()
+                parser.feed(block[start : start + _FEED])
+        parser.close()
+    except AssertionError as error:  # how html.parser reports a broken <![ section
+        raise UserError(f"Line {parser.getpos()[0]:,} of {name} is not valid HTML.") from error
     rows = max(
         (table.finished() for table in parser.tables), key=lambda rows: sum(map(len, rows)), default=[]
     )

@@ -51,7 +51,9 @@ class Workbook:
                 best, most = sheet, size
         if best is None:
             raise UserError(f"{self._name if chosen is None else self._title(chosen)} is empty.")
-        page = page_of_rows(self._title(best.name), lambda: _rows(best), ReadOptions(sheet=best.name))
+        page = page_of_rows(
+            self._title(best.name), lambda: _rows(best, self._has_merges), ReadOptions(sheet=best.name)
+        )
         if others := [quoted(name) for name in filled if name != best.name]:
             text = (
                 f"Read the sheet with the largest table, {quoted(best.name)}, not {listed(others, most=4)}."
@@ -95,12 +97,12 @@ def _table_size(sheet: CalamineSheet) -> float:
     return sum(count if count > 1 else count / 100 for count in counts) * sheet.height / len(counts)
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
+def _rows(sheet: CalamineSheet, has_merges: bool) -> Iterator[Row]:
     """A cell that is merged downwards stands for each row that it covers."""
     left = sheet.start[1] if sheet.start else 0
     last_row_of = {
         (top, column - left): bottom
-        for (top, column), (bottom, right) in sheet.merged_cell_ranges or ()
+        for (top, column), (bottom, right) in (sheet.merged_cell_ranges if has_merges else ())
         if bottom > top and right == column
     }
     held: dict[int, tuple[int, Cell]] = {}

@@ -1,0 +1,70 @@
+"""ARFF and Orange files say what their columns are."""
+
+import pytest
+
+from engine.errors import UserError
+from engine.table.schema import Kind
+from tests.reading import contents, read_file
+
+ARFF = """% a comment
+@RELATION 'two words' and more
+@attribute\t'sky colour'\t{ 'pale blue', Grey, grey, unused } % why not
+@attribute code {3,1}
+@attribute wind INTEGER [0,9]
+@attribute day date "yyyy-MM-dd"
+@attribute go {yes,no}
+@data
+grey,1,2.5,2024-01-05,no
+% between
+'pale blue',3,?,?,yes
+"""
+
+
+def test_arff_keeps_its_declared_levels_and_their_order(tmp_path):
+    table = read_file(tmp_path, ARFF, "weather.txt").table
+    assert contents(table) == {
+        "sky colour": ["grey", "pale blue"],
+        "code": ["1", "3"],
+        "wind": [2.5, None],
+        "day": ["2024-01-05", None],
+        "go": ["no", "yes"],
+    }
+    assert table.columns[0].field.levels == ("pale blue", "Grey", "grey", "unused")
+    assert table.column("day").field.kind is Kind.DATE
+
+
+def test_sparse_arff_leaves_out_zeros_and_first_levels(tmp_path):
+    content = "@relation r\n@attribute a numeric\n@attribute b {x,y}\n@data\n{0 2}\n{1 y}\n"
+    assert contents(read_file(tmp_path, content).table) == {"a": [2, 0], "b": ["x", "y"]}
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [("red,1,2,?,no", "does not declare"), ("grey,1", "one value for each"), ("grey,1,x,?,no", "text where")],
+)
+def test_damaged_arff_names_the_line(tmp_path, row, cause):
+    with pytest.raises(UserError, match=f"Line 12 of .*{cause}"):
+        read_file(tmp_path, ARFF + row)
+
+
+def test_orange_s_three_header_rows(tmp_path):
+    content = "who\tkind\tlegs\tsize\nstring\twild\\ cat bird\td\tc\nmeta\tclass\nTom\twild cat\t4\t1.5\nJay\tbird\t2\t?\n"
+    table = read_file(tmp_path, content, "pets.tab").table
+    assert contents(table) == {
+        "who": ["Tom", "Jay"],
+        "kind": ["wild cat", "bird"],
+        "legs": ["4", "2"],
+        "size": [1.5, None],
+    }
+    assert (table.target, table.target_is_guess, list(table.why_ignored)) == ("kind", False, ["who"])
+    assert table.column("kind").field.levels == ("wild cat", "bird")
+
+
+def test_orange_s_prefixed_names(tmp_path):
+    table = read_file(tmp_path, "cD#grade\tC#size\ti#note\n1\t2\tx\n2\t3\tx\n", "marks.tab").table
+    assert contents(table) == {"grade": ["1", "2"], "size": [2, 3], "note": ["x", "x"]}
+    assert (table.target, list(table.why_ignored)) == ("grade", ["note"])
+
+
+def test_letters_in_an_ordinary_table_are_not_taken_for_orange_s(tmp_path):
+    assert read_file(tmp_path, "one,two\nc,d\nm,c\nc,d\n").table.row_count == 3

@@ -1,0 +1,119 @@
+from dataclasses import replace
+
+import pytest
+
+from engine.table import topics
+from engine.table.inference import column_from_texts, retype
+from engine.table.roles import with_target
+from engine.table.schema import Kind
+from engine.table.spelling import case_is_merged, na_is_blank, switch_case, switch_na, with_na
+from tests.reading import cells_in, contents, read_file, told
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (["01", "02", "12"], [1, 2, 12]),
+        (["00123", "45678"], ["00123", "45678"]),
+        (["12345678901234567890", "12345678901234567891"], ["12345678901234567890", "12345678901234567891"]),
+        (["1", "NA", "?", "", "n/a", "#DIV/0!", "-"], [1] + [None] * 6),
+        (["None", "red", "?", "NA"], ["None", "red", None, "NA"]),
+        (["None", "1", "2", "1", "2"], ["None", "1", "2", "1", "2"]),
+        (["None", "1.5", "2.25"], [None, 1.5, 2.25]),
+        (["2", "4", "more"] * 30, ["2", "4", "more"] * 30),
+        (["4", "6"] * 30 + ["rotary"], ["4", "6"] * 30 + ["rotary"]),
+        (["−3", "(4.5)", "7-", "+2", "1e3", ".5", "1,5E-1"], [-3, -4.5, -7, 2, 1000, 0.5, 0.15]),
+        (["12,34,567", "1,234,567.5"], [1234567, 1234567.5]),
+        (["12%", "7.5 %"], [12, 7.5]),
+        (["$5", "€5"], ["$5", "€5"]),
+        (["1_000", "0x1F"], ["1_000", "0x1F"]),
+        (["1.5", "inf", "1e999"] + ["2.5"] * 5, [1.5, None, None] + [2.5] * 5),
+        (["126/83", "120/80"], ["126/83", "120/80"]),
+        (["1.2.10", "1.3.11"], ["1.2.10", "1.3.11"]),
+        (["2024-02-29", ""], ["2024-02-29", None]),
+        (["2024-03-01T10:00:00+02:00", "2024/3/1 1:05 pm"], ["2024-03-01 08:00:00", "2024-03-01 13:05:00"]),
+        (["01/02/2024", "25/12/2024"], ["2024-02-01", "2024-12-25"]),
+        (["01/02/2024", "12/25/24"], ["2024-01-02", "2024-12-25"]),
+        (["5 Jan 2024", "Friday, March 1st, 2024", "07-Sep-99"], ["2024-01-05", "2024-03-01", "1999-09-07"]),
+        (["High", "HIGH", "High", " low "], ["High", "High", "High", "low"]),
+        (["y", "Y", "y", "n", "N"], ["y", "y", "y", "n", "n"]),
+        (["No", "NO", "Yes"], ["No", "No", "Yes"]),
+        (["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
+        (["AaBb", "AABB", "Aaa", "AAA"], ["AaBb", "AABB", "Aaa", "AAA"]),
+        (["y", "Y", "n", "k"], ["y", "Y", "n", "k"]),
+        (["café", "cafe\u0301", "'=A1"], ["café", "café", "=A1"]),
+    ],
+)
+def test_cells_get_their_kind_and_value(texts, expected):
+    assert cells_in(column_from_texts("x", texts)) == expected
+
+
+def test_stray_text_among_measurements_is_named(tmp_path):
+    content = "x,y\n" + "".join(f"{row}.5,a\n" for row in range(20)) + "twelve,b\n"
+    table = read_file(tmp_path, content).table
+    assert contents(table)["x"][-2:] == [19.5, None]
+    assert "“twelve”" in told(table, topics.STRAY)
+    assert contents(read_file(tmp_path, content, kinds={"x": Kind.CATEGORICAL}).table)["x"][-1] == "twelve"
+
+
+@pytest.mark.parametrize(
+    ("content", "choice", "read", "other"),
+    [
+        ("x\ty\n1,234\ta\n950\tb\n", {"decimal": ","}, 1234, 1.234),
+        ("x;y\n1.234;a\n950;b\n", {"decimal": ","}, 1.234, 1234),
+        ("x,y\n01/02/2024,a\n03/04/2024,b\n", {"day_first": True}, "2024-01-02", "2024-02-01"),
+    ],
+)
+def test_a_cell_that_reads_two_ways_is_named_until_the_user_chooses(tmp_path, content, choice, read, other):
+    table = read_file(tmp_path, content).table
+    assert contents(table)["x"][0] == read
+    assert f"read as {read}, but could mean {other}" in told(table, topics.AMBIGUOUS)
+    table = read_file(tmp_path, content, **choice).table
+    assert (contents(table)["x"][0], told(table, topics.AMBIGUOUS)) == (other, "")
+
+
+def test_other_columns_settle_what_one_leaves_open(tmp_path):
+    table = read_file(tmp_path, "a\tb\tc\td\te\n1,234\t2,5\t1.500\t01/02/2024\t30/01/2024\n").table
+    assert [cells[0] for cells in contents(table).values()] == [1.234, 2.5, 1500, "2024-02-01", "2024-01-30"]
+    assert told(table, topics.AMBIGUOUS) == ""
+
+
+def test_na_in_text_is_a_category_unless_the_file_uses_it_for_blanks(tmp_path):
+    table = read_file(tmp_path, "land,n,y\nNA,1,a\nEU,2,b\n").table
+    assert contents(table)["land"] == ["NA", "EU"]
+    assert "as a category" in told(table, topics.NA)
+    table = read_file(tmp_path, 'land,n,y\nNA,NA,a\n"NA",2,b\n"EU",3,b\n').table
+    assert contents(table)["land"] == [None, "NA", "EU"]
+    assert "as blank (1 cell)" in told(table, topics.NA)
+
+
+def test_na_never_costs_the_target_a_row_and_switches_both_ways(tmp_path):
+    table = read_file(tmp_path, "land,n,y\nNA,NA,NA\nEU,2,b\n,3,b\n").table
+    assert contents(table)["y"] == ["NA", "b", "b"]
+    assert contents(with_target(table, "land"))["land"] == ["NA", "EU", None]
+    blanked = switch_na(table, "y", True)
+    assert (contents(blanked)["y"], na_is_blank(blanked.column("y"))) == ([None, "b", "b"], True)
+    assert contents(switch_na(blanked, "y", False)) == contents(table)
+
+
+def test_merged_spellings_can_be_kept_apart_and_merged_again(tmp_path):
+    table = read_file(tmp_path, "risk,y\nHigh,a\nHIGH,b\nHigh,a\nlow,b\n").table
+    apart = switch_case(table, "risk", False)
+    assert (contents(apart)["risk"], told(apart, topics.CASE)) == (["High", "HIGH", "High", "low"], "")
+    assert case_is_merged(apart.column("risk")) is False
+    assert contents(switch_case(apart, "risk", True)) == contents(table)
+
+
+def test_a_switch_keeps_the_order_of_an_ordered_column():
+    column = column_from_texts("x", ["low", "NA", "high"], Kind.ORDERED)
+    ordered = replace(column, field=replace(column.field, levels=("NA", "low", "high")))
+    assert with_na(ordered, True).field.levels == ("low", "high")
+
+
+def test_retyping_counts_the_cells_that_it_loses():
+    words = column_from_texts("x", ["10", "9", "many", ""])
+    numbers, lost = retype(words, Kind.NUMERIC)
+    assert (cells_in(numbers), lost) == ([10, 9, None, None], 1)
+    again, lost = retype(numbers, Kind.ORDERED)
+    assert (again.field.kind, again.field.levels, lost) == (Kind.ORDERED, ("9", "10"), 0)
+    assert cells_in(retype(column_from_texts("x", ["20240131"]), Kind.DATE)[0]) == ["2024-01-31"]
