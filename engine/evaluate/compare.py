@@ -32,7 +32,7 @@ class Standing:
     score: float  # accuracy or RMSE over all folds
     spread: float  # the standard deviation of the folds' scores
     leaves: float | None  # in a fold's model, on average
-    seconds: float  # to train a fold's model, on average
+    seconds: float  # to train a typical fold's model
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ def standing_of(contender: Contender, table: Table, folds: Folds, watch: Watch =
         score=score_from(np.concatenate(losses).mean(), is_regression),
         spread=float(np.std([score_from(part.mean(), is_regression) for part in losses], ddof=1)),
         leaves=None if rounds[0].leaves is None else float(np.mean([each.leaves for each in rounds])),
-        seconds=float(np.mean([each.seconds for each in rounds])),
+        seconds=float(np.median([each.seconds for each in rounds])),
     )
 
 

@@ -22,11 +22,8 @@ def headline(model: Model) -> str:
         verdict = f"{score_text(model.train_score, is_regression)} on its own training rows (none unseen)"
     else:
         how = "on" if estimate.source[:1].isdigit() and " row" in estimate.source else "by"
-        guessing = "always guessing the mean" if is_regression else "always guessing"
         baseline = short_number(estimate.baseline) if is_regression else percent(estimate.baseline)
-        verdict = (
-            f"{score_text(estimate.score, is_regression)} {how} {estimate.source} ({guessing}: {baseline})"
-        )
+        verdict = f"{score_text(estimate.score, is_regression)} {how} {estimate.source} (always guessing: {baseline})"
         if model.refitted:
             verdict = f"Estimated {verdict}"
     return " · ".join(filter(None, [verdict, size_text(model.predictor)]))

@@ -37,21 +37,19 @@ def _score_verdicts(model: Model, estimate: Estimate) -> Iterator[str]:
     seen, unseen = model.train_score, estimate.score
     low, high = estimate.interval or (unseen, unseen)
     if model.schema.is_regression:
-        guess = "always guessing the mean"
         no_better, in_doubt = unseen >= estimate.baseline, high >= estimate.baseline
         overfits = unseen > OVERFIT_RATIO * seen and low > seen
-        gap = f"its error is {short_number(seen)} on training rows but {short_number(unseen)} on unseen ones"
+        gap = f"RMSE {short_number(seen)} on training rows, but {short_number(unseen)} on unseen ones"
     else:
-        guess = "always guessing the commonest class"
         no_better, in_doubt = unseen <= estimate.baseline, low <= estimate.baseline
         overfits = seen - unseen > OVERFIT_GAP and high < seen
-        gap = f"it gets {percent(seen)} of its training rows right but {percent(unseen)} of unseen ones"
+        gap = f"{percent(seen)} right on training rows, but {percent(unseen)} on unseen ones"
     if no_better:
-        yield f"It does no better than {guess}."
+        yield "It does no better than always guessing."
     elif in_doubt:
-        yield f"With only {counted(estimate.rows, 'row')} to judge by, its lead over {guess} could be luck."
+        yield f"With {counted(estimate.rows, 'row')} to judge by, its lead over always guessing could be luck."
     if overfits:
-        yield f"It overfits: {gap}. A simpler model may do better."
+        yield f"It overfits: {gap}. Try a simpler model."
 
 
 def _quoted(words: Sequence[str], joint: str) -> str:

@@ -4,16 +4,18 @@ from PySide6.QtWidgets import QFrame
 
 from engine.evaluate.headline import headline, interval_text
 from engine.evaluate.model import Model
-from engine.evaluate.training import can_refit
 from engine.evaluate.verdicts import verdicts
 from gui import theme
 from gui.training.trainer import Trainer
-from gui.widgets.buttons import button
 from gui.widgets.labels import ElidedLabel
-from gui.widgets.layouts import column, row
+from gui.widgets.layouts import column
 from gui.workspace import Workspace
 
 JOB = "verdicts"
+
+
+def _more(count: int) -> str:
+    return f" ({count} more under Scores)" * (count > 0)
 
 
 class HeadlineBar(QFrame):
@@ -25,21 +27,12 @@ class HeadlineBar(QFrame):
         self._judged: Model | None = None
         self._verdicts: list[str] = []
         self.headline, self.note = ElidedLabel("", "headline"), ElidedLabel("", "muted")
-        self.refit = button(
-            "Refit on all rows",
-            trainer.refit,
-            tip="Train these settings on the held-out rows too. This score stays, as the estimate.",
-        )
         theme.set_role(self, "bar")
-        layout = row((column(self.headline, self.note, gap=0), 1), self.refit)
-        layout.setContentsMargins(16, 6, 12, 6)
-        self.setLayout(layout)
+        self.setLayout(column(self.headline, self.note, gap=0, margin=(16, 6, 16, 6)))
 
     def show_state(self) -> None:
         model, trainer = self._workspace.model, self._trainer
         staleness = trainer.staleness(model) if model else ""
-        self.refit.setVisible(model is not None and can_refit(model))
-        self.refit.setEnabled(not staleness and not trainer.is_busy)
         self.headline.setEnabled(not staleness)
         self.headline.setText(headline(model) if model else "No model yet")
         if model is not self._judged:
@@ -50,17 +43,15 @@ class HeadlineBar(QFrame):
             self._note("Choose a learner, then train.", "muted")
         elif staleness:
             self._note(f"Out of date. {staleness} Train to bring it up to date.", "warning")
+        elif caveat := model.estimate and model.estimate.caveat:
+            self._note(caveat + _more(len(self._verdicts)), "muted")
         elif self._verdicts:
-            self._note(
-                " ".join([model.estimate.caveat if model.estimate else "", *self._verdicts]), "warning"
-            )
-        elif model.estimate and model.estimate.caveat:
-            self._note(model.estimate.caveat, "muted")
+            self._note(self._verdicts[0] + _more(len(self._verdicts) - 1), "warning")
         else:
             self._note(interval_text(model), "muted")
 
     def _note(self, text: str, role: str) -> None:
-        self.note.setText(text.strip())
+        self.note.setText(text)
         theme.set_role(self.note, role)
 
     def _judge(self, model: Model | None) -> None:

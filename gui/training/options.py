@@ -19,7 +19,7 @@ class Option:
 
 
 LEARNER_STORIES = {
-    Learner.ID3: "A branch for every value, by information gain, as in the textbook.",
+    Learner.ID3: "The textbook tree: a branch for each value, by information gain.",
     Learner.C45: "Splits by gain ratio, then prunes. The trees of Weka's J48.",
     Learner.CART: "Two-way splits, pruned to what holds on unseen rows.",
     Learner.COMPACT: "The most accurate tree it can find with few leaves.",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from gui.widgets.grid import Grid
@@ -42,5 +42,8 @@ class SnugScrollArea(QScrollArea):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if watched is self._content and event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
-            self.setMaximumHeight(max(self._content.heightForWidth(self._content.width()), 0) + 2)
+            QTimer.singleShot(0, self, self._fit)  # by then the nested layouts know their new heights
         return super().eventFilter(watched, event)
+
+    def _fit(self) -> None:
+        self.setMaximumHeight(max(self._content.heightForWidth(self._content.width()), 0) + 2)

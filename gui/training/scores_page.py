@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from PySide6.QtWidgets import QSizePolicy
 
 from engine.arrays import Array, Ints
 from engine.diagram.chart import Chart
@@ -39,6 +40,7 @@ from gui.workspace import Workspace
 JOB = "scores"
 ROC, PRECISION_RECALL, PREDICTED, IMPORTANCE = range(4)
 MOST_CURVES = 6
+LEAST_CHART_HEIGHT = 280
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,6 +149,9 @@ class ScoresPage(LazyPage):
             column(row(self.chart_kind, STRETCH), (self._curves, 1), (self.importance, 1), gap=4)
         )
         middle = panel(row((self.tables, 1), (self._charts, 1), gap=16, margin=(16, 0, 16, 8)))
+        middle.setMinimumHeight(LEAST_CHART_HEIGHT)
+        self.tables.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self.chart.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         top = column(self.notices, self._tiles, margin=(16, 8, 16, 4))
         self._body = splitter(scrolling(panel(column(top, (middle, 1)))), self._rows_pane, vertical=True)
         self._body.hide()
@@ -226,7 +231,7 @@ class ScoresPage(LazyPage):
         elif kind != IMPORTANCE and trial:
             codes, caption = sorted(report.curved[:MOST_CURVES]), "Each class against the rest."
             if len(report.curved) > MOST_CURVES:
-                caption = f"The {MOST_CURVES} commonest classes. Click any class for its own curve."
+                caption = f"The {MOST_CURVES} commonest classes. Click any for its own."
                 if self._curved_class in report.curved:
                     codes, caption = [self._curved_class], "The chosen class against the rest."
             draw, name = (

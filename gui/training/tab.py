@@ -5,6 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
+from engine.evaluate.training import can_refit
 from engine.learn.settings import Learner
 from gui.training.compare_page import ComparePage
 from gui.training.headline_bar import HeadlineBar
@@ -17,7 +18,7 @@ from gui.training.trainer import Trainer
 from gui.training.tree.page import TreePage
 from gui.training.tree.rules import RulesPage
 from gui.training.tuning_page import TuningPage
-from gui.widgets.buttons import primary_button
+from gui.widgets.buttons import button, primary_button
 from gui.widgets.empty_state import EmptyState
 from gui.widgets.labels import Label
 from gui.widgets.layouts import STRETCH, column, divider, panel, row
@@ -37,6 +38,13 @@ class TrainingTab(LazyPage):
         self.settings, self.models = SettingsPanel(workspace), ModelList(workspace)
         self.train_button = primary_button(
             "Train", self._train_here, "play", "Train, and keep the model in the list"
+        )
+        self.refit_button = button(
+            "Refit on all rows",
+            self.trainer.refit,
+            "refresh",
+            "Train these settings on the held-out rows too. This score stays, as the estimate.",
+            "quiet",
         )
         self.problem = Label(role="danger", wrap=True)
         self.bar = HeadlineBar(workspace, self.trainer)
@@ -65,6 +73,7 @@ class TrainingTab(LazyPage):
         for name, page in zip(PAGES, pages, strict=True):
             self.pages.addTab(page, name.title())
         self.pages.setAccessibleName("Views of the model")
+        self.pages.setCornerWidget(panel(row(self.refit_button, margin=(0, 0, 8, 0))))
         foot = column(self.problem, self.train_button, (self.models, 100), STRETCH, margin=(12, 4, 12, 12))
         area = SnugScrollArea(self.settings)
         self.settings.refused.connect(area.ensureWidgetVisible, Qt.ConnectionType.QueuedConnection)
@@ -98,6 +107,10 @@ class TrainingTab(LazyPage):
         for part in (self.settings, self.models, self.bar):
             part.show_state()
         self.train_button.setEnabled(workspace.table is not None)
+        self.refit_button.setVisible(model is not None and can_refit(model))
+        self.refit_button.setEnabled(
+            not (model and self.trainer.staleness(model)) and not self.trainer.is_busy
+        )
         self.problem.setText(self.trainer.problem)
         self.problem.setVisible(bool(self.trainer.problem))
         is_svm = model is not None and model.tree is None

@@ -182,9 +182,9 @@ def test_each_way_of_scoring(tab_on, workspace, settle, answer_dialog, tmp_path)
 def test_refitting_is_one_step(tab_on, workspace, settle):
     tab = tab_on("iris")
     before = tab.bar.headline.text().split(" · ")[0]
-    click(tab.bar.refit)
+    click(tab.refit_button)
     settle()
-    assert workspace.model.tree.rows[0] == 150 and not tab.bar.refit.isVisible()
+    assert workspace.model.tree.rows[0] == 150 and not tab.refit_button.isVisible()
     assert tab.bar.headline.text().startswith(f"Estimated {before}")
     assert "Refitted on all 150 rows" in tab.bar.note.text()
 
