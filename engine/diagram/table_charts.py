@@ -12,7 +12,7 @@ from engine.diagram.palette import Colours, class_colour, mix
 from engine.explain.breakdown import Breakdown
 from engine.explain.gains import gain_text
 from engine.table.schema import Kind
-from engine.words import counted, date_text, short_number
+from engine.words import date_text, short_number
 
 MOST_GROUPED_BARS = 48  # past this, each value's classes are stacked
 MOST_COUNTED_BARS = 20  # past this, a count would not fit on each bar
@@ -55,8 +55,8 @@ def breakdown_chart(breakdown: Breakdown, colours: Colours, letters: int = 72) -
     else:
         _count_bars(axes, breakdown, centres, widths, colours)
     caption = shorten(breakdown.field.name, letters // 2)
-    if breakdown.blanks_left_out:
-        caption += f" (without {counted(breakdown.blanks_left_out, 'blank')})"
+    if breakdown.left_out:
+        caption += f" (without {breakdown.left_out})"
     if breakdown.target and _is_by_class(breakdown):
         caption += f", by {breakdown.target.name}"
         _add_classes(axes, [shorten(name, 16) for name, _ in breakdown.series], letters)

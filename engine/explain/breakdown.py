@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Array, Floats, Ints
 from engine.table.schema import Field, Kind
 from engine.table.table import Column
 from engine.words import counted, short_number
 
-MOST_VALUES = 14  # with a group each; past this, rare categories share one and numbers are binned
+MOST_VALUES = 14  # with a group each; past this, rare categories are left out and numbers are binned
 MOST_CLASSES = 8  # with a colour each
 MOST_BINS = 30
 BLANK_WORD = "(blank)"
@@ -24,14 +24,14 @@ class Breakdown:
     names: tuple[str, ...] = ()  # of each group, unless they are bins
     edges: Floats | None = None  # of the bins
     means: Floats | None = None  # of a numeric target, in each group
-    blanks_left_out: int = 0
+    left_out: str = ""  # such as "177 blanks" or "487 rarer values"
 
 
 def break_down(column: Column, outcome: Column | None, rows: Ints | None = None) -> Breakdown:
     """`rows` must all have an outcome, if there is one."""
     chosen = slice(None) if rows is None else rows
     column = Column(column.field, column.values[chosen])
-    groups, names, edges = _groups(column)
+    groups, names, edges, left_out = _groups(column)
     size = len(names) if edges is None else len(edges) - 1
     shown = groups >= 0
     groups = groups[shown]
@@ -47,28 +47,30 @@ def break_down(column: Column, outcome: Column | None, rows: Ints | None = None)
     elif outcome is not None and outcome.name != column.name:
         means = np.bincount(groups, outcomes, size) / np.where(counts[:, 0], counts[:, 0], np.nan)
     target = None if outcome is None else outcome.field
-    return Breakdown(column.field, target, counts, series, tuple(names), edges, means, int((~shown).sum()))
+    return Breakdown(column.field, target, counts, series, tuple(names), edges, means, left_out)
 
 
-def _groups(column: Column) -> tuple[Ints, list[str], Floats | None]:
-    """Each row's group (-1 for none), and either the groups' names or the bins' edges."""
+def _groups(column: Column) -> tuple[Ints, list[str], Floats | None, str]:
+    """Each row's group (-1 for none), the groups' names or the bins' edges, and what has no group."""
     field, known = column.field, ~column.is_blank
     values = column.values[known]
-    groups = np.full(len(known), -1)
+    groups, left_out = np.full(len(known), -1), ""
     if field.has_levels:
-        groups[known], codes, others = _commonest(values, MOST_VALUES)
-        names = [field.words[code] for code in codes] + ([counted(others, "other")] if others else [])
+        places, codes, others = _commonest(values, MOST_VALUES)
+        groups[known] = np.where(places < len(codes), places, -1)
+        names = [field.words[code] for code in codes]
+        left_out = counted(others, "rarer value") if others else ""
     elif len(distinct := np.unique(values)) <= MOST_VALUES:
         groups[known] = np.searchsorted(distinct, values)
         names = [_number_name(field, value) for value in distinct.tolist()]
     else:
         edges = _edges(distinct, len(values))
         groups[known] = np.searchsorted(edges[1:-1], values, side="right")
-        return groups, [], edges
+        return groups, [], edges, "" if known.all() else counted((~known).sum(), "blank")
     if not known.all():
         groups[~known] = len(names)
         names.append(BLANK_WORD)
-    return groups, names, None
+    return groups, names, None, left_out
 
 
 def _number_name(field: Field, value: float) -> str:
@@ -85,7 +87,7 @@ def _edges(distinct: Floats, rows: int) -> Floats:
     return np.linspace(low, high, bins + 1)
 
 
-def _commonest(codes: Ints, most: int) -> tuple[Ints, list[int], int]:
+def _commonest(codes: Array, most: int) -> tuple[Ints, list[int], int]:
     """Each row's place among the commonest codes (others share the last), those, and how many others."""
     counts = np.bincount(codes)
     present = np.flatnonzero(counts)

@@ -82,7 +82,7 @@ def blank_outside(column: Column) -> Column:
 
 def _pairs(text: str, column_name: str) -> list[tuple[str, str]]:
     # A data set's own notes often start each list with the column's name.
-    text = text.strip().removeprefix(f"{column_name}:").lstrip()
+    text = re.sub(rf"\A\s*(?:\d+\.\s*)?{re.escape(column_name)}\??:", "", text, flags=re.IGNORECASE).strip()
     pairs = []
     for entry in _ENTRY.finditer(text):
         word, code = _side(*entry.group(1, 2)), _side(*entry.group(4, 5))

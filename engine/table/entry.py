@@ -9,11 +9,13 @@ import numpy as np
 
 from engine.arrays import Array, Ints
 from engine.errors import UserError
+from engine.table import topics
 from engine.table.cells import Cells, trimmed
-from engine.table.edits import blank_of, insert_column, insert_rows, with_columns
+from engine.table.edits import NEW_TABLE_NAME, blank_of, insert_column, insert_rows, with_columns
 from engine.table.inference import column_from_texts
 from engine.table.parsing import encode_cells, why_unreadable
 from engine.table.recoding import recoded, without_unused_levels
+from engine.table.roles import EMPTY, with_default_roles
 from engine.table.schema import NEW, Kind
 from engine.table.spelling import in_order
 from engine.table.table import Column, Table
@@ -46,7 +48,8 @@ def put_block(table: Table, rows: Ints, first_column: int, block: Block, watch: 
     for offset, column in enumerate(table.columns[first_column : first_column + len(block[0])]):
         watch.step(offset / len(block[0]))
         changed.append(_written(column, rows, [trimmed(row[offset]) for row in block]))
-    return with_columns(table, changed)
+    table = with_columns(table, changed)
+    return _with_identifiers_ignored(table) if table.name == NEW_TABLE_NAME else table
 
 
 def fill_cells(table: Table, rows: Ints, names: Sequence[str], text: str, watch: Watch = UNWATCHED) -> Table:
@@ -58,6 +61,20 @@ def fill_cells(table: Table, rows: Ints, names: Sequence[str], text: str, watch:
     return with_columns(table, changed)
 
 
+def _with_identifiers_ignored(table: Table) -> Table:
+    """A typed column of row numbers or names is set aside as a file's would be, unless the user says not."""
+    found = with_default_roles(replace(table, ignored=(), notices=()))
+    # A notice outlives the ignoring that it reports only where the user has overruled it.
+    overruled = [notice for notice in table.notices if not table.why_ignored.get(notice.column or "")]
+    by_user = {name: why for name, why in table.ignored if not why}
+    settled = {notice.column for notice in overruled} | by_user.keys()
+    reasons = {name: why for name, why in found.ignored if why != EMPTY and name not in settled}
+    notices = [
+        notice for notice in found.notices if notice.topic == topics.IGNORED and notice.column in reasons
+    ]
+    return replace(table, ignored=tuple((by_user | reasons).items()), notices=(*overruled, *notices))
+
+
 def _written(column: Column, rows: Ints, texts: list[str]) -> Column:
     """`texts` holds a text for each row, or one for them all."""
     values = column.values.copy()
@@ -66,7 +83,8 @@ def _written(column: Column, rows: Ints, texts: list[str]) -> Column:
     if not any(texts):
         return rest
     # The sheet shows a decimal point, whatever the file used, so without a comma 2.251 is no thousand.
-    as_typed = rest.field if any("," in text for text in texts) else replace(rest.field, decimal=".")
+    has_comma = any("," in text for text in texts)
+    as_typed = rest.field if has_comma else replace(rest.field, decimal=".", point_groups=False)
     typed, unreadable = encode_cells(as_typed, Cells.of(texts))
     if not column.field.has_levels:
         if not unreadable.any():

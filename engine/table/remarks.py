@@ -15,14 +15,13 @@ OUTSIDE = "outside"  # the topic of values that a codebook does not allow
 def remarks(table: Table, watch: Watch = UNWATCHED) -> list[Notice]:
     """Reading's notices that still apply, and fresh ones, the most urgent first."""
     outside = [_outside(column, values) for column in table.columns if (values := outside_values(column))]
-    if table.name == NEW_TABLE_NAME:  # half-typed rows and columns are no news to the person typing them
-        unfinished = table.target and table.column(table.target).is_blank[:-1].any()
-        return outside + [
-            notice for notice in target_notices(table) if notice.topic == topics.NO_TARGET and unfinished
-        ]
     kept = [notice for notice in table.notices if _still_applies(notice, table)]
-    watch.check()
-    return [*outside, *by_urgency(kept + target_notices(table)), *_about_features(table, watch)]
+    if table.name != NEW_TABLE_NAME:
+        return [*outside, *by_urgency(kept + target_notices(table)), *_about_features(table, watch)]
+    # Half-typed rows and columns are no news to the person who is typing them.
+    if table.target and table.column(table.target).is_blank[:-1].any():
+        kept += [notice for notice in target_notices(table) if notice.topic == topics.NO_TARGET]
+    return outside + kept
 
 
 def _still_applies(notice: Notice, table: Table) -> bool:

@@ -22,9 +22,10 @@ from engine.work import UNWATCHED, Watch
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL_LENGTH = 1_048_576, 16_384, 32_767
 _CELLS_AT_A_TIME = 20_000  # between looks at Cancel
 _FIRST_SHEET_DATE = datetime(1900, 3, 1)  # spreadsheets disagree about earlier days
-_FORMULA_STARTS = tuple("=+-@\t\r")
 # A spreadsheet runs neither a signed number nor bare signs, such as the classes + and -.
-_HARMLESS = re.compile(r"[+-][\d., ]+([eE][+-]?\d+)?%?|[+-]+")
+_HARMLESS = r"[+-](?:[\d., ]++(?:[eE][+-]?\d++)?%?|[+-]*+)"
+_FORMULA = re.compile(rf"(?!{_HARMLESS}\Z)[=+\-@\t\r]")
+_ANY_FORMULA = re.compile(rf"\0(?!{_HARMLESS}\0)[=+\-@\t\r]")  # in cells that lie between NULs
 
 
 class Cells(Protocol):
@@ -122,10 +123,11 @@ def _is_ascii(header: Sequence[str], columns_of_cells: Sequence[Cells], watch: W
 
 def _texts(cells: Any) -> list[str]:
     if _holds_text(cells):
-        return [
-            f"'{text}" if text.startswith(_FORMULA_STARTS) and not _HARMLESS.fullmatch(text) else text
-            for text in cells
-        ]
+        texts = list(cells)
+        joined = "\0".join(("", *texts, ""))
+        if joined.count("\0") == len(texts) + 1 and not _ANY_FORMULA.search(joined):
+            return texts
+        return [f"'{text}" if _FORMULA.match(text) else text for text in texts]
     if cells.dtype.kind == "M":
         return ["" if moment is None else _moment_text(moment) for moment in cells.tolist()]
     return ["" if math.isnan(number) else repr(number).removesuffix(".0") for number in cells.tolist()]

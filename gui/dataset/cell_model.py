@@ -45,6 +45,14 @@ def short_text(column: Column, row: int) -> str:
     return text[:_LONGEST_TEXT].replace("\n", " ")
 
 
+def is_window_shortcut(field: QObject, event: QEvent) -> bool:
+    """Whether a key such as Ctrl+S is about to pass a text field by, leaving its text uncommitted."""
+    if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.ShortcutOverride:
+        return False
+    is_command = event.modifiers() & Qt.KeyboardModifier.ControlModifier and event.key() < Qt.Key.Key_Escape
+    return bool(is_command) and not (field.event(event) and event.isAccepted())
+
+
 class CellModel(QAbstractTableModel):
     """One spare row and one spare column follow the table's own; typing there makes it grow."""
 
@@ -174,6 +182,8 @@ class CellDelegate(QStyledItemDelegate):
             self.closeEditor.emit(editor, self.EndEditHint.NoHint)
             self.left_with.emit(event.key())
             return True
+        if is_window_shortcut(editor, event):
+            self.commitData.emit(editor)
         return super().eventFilter(editor, event)
 
     def _draw_dot(self, painter: QPainter, centre: QPointF, code: int) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QApplication, QComboBox, QScrollBar, QStackedLayout
+from PySide6.QtWidgets import QApplication, QComboBox, QScrollBar, QStackedWidget
 
 from engine.arrays import Ints
 from engine.diagram.chart import Chart
@@ -61,13 +61,13 @@ class Charts(LazyPage):
         self.scroll_bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.message = Label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._left = QStackedLayout()
+        self._left = QStackedWidget()
         self._left.addWidget(panel(row(self.gain_view, self.scroll_bar, gap=0)))
         self._left.addWidget(self.message)
         self._right = panel(row(divider(vertical=True), self.column_view, gap=0))
-        controls = row(self.measure, self.rows, (self.impurity, 1), margin=(GAP, 6, GAP, 6))
+        self._controls = row(self.measure, self.rows, (self.impurity, 1), margin=(GAP, 6, GAP, 6))
         both = panel(row((self._left, 1), (self._right, 1), gap=0), "bar")
-        self.setLayout(column(controls, divider(), (both, 1), gap=0))
+        self.setLayout(column(self._controls, divider(), (both, 1), gap=0))
         self.gain_view.setCursor(Qt.CursorShape.PointingHandCursor)
         theme.set_role(self, "side")
 
@@ -164,7 +164,7 @@ class Charts(LazyPage):
             self._draw_column()
 
     def _bars_that_fit(self) -> int:
-        return max(3, (self._left.geometry().height() - _MARGIN_PIXELS) // _BAR_PIXELS)
+        return max(3, (self.height() - self._controls.sizeHint().height() - _MARGIN_PIXELS) // _BAR_PIXELS)
 
     def _draw_gains(self) -> None:
         if self.gains is None:

@@ -34,6 +34,7 @@ class CodebookPanel(QWidget):
         self._applied = ""
         self._drafts: dict[str, str] = {}  # by column: typed, but not applied yet
         self.text = QPlainTextEdit(tabChangesFocus=True)
+        self.text.setAcceptDrops(False)  # a dropped file is for the window to open
         self.text.setAccessibleName("Codebook")
         self.text.setPlaceholderText("The allowed values, with a word for each code: edible=e, poisonous=p")
         self.verdict = ElidedLabel(role="muted")

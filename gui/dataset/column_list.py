@@ -29,10 +29,11 @@ from gui import theme
 from gui.dataset.column_menu import ColumnMenu, change_kind, use
 from gui.dataset.editor import Editor
 from gui.dataset.kinds import KIND_ICONS, KIND_NAMES
+from gui.dataset.selection import selected_blocks
 from gui.theme import GAP
 from gui.widgets.buttons import button, tool_button
 from gui.widgets.grid import Index
-from gui.widgets.labels import ElidedLabel, Label, plain_tip
+from gui.widgets.labels import ElidedLabel, plain_tip
 from gui.widgets.layouts import STRETCH, column, row
 
 _TOP = QModelIndex()
@@ -120,7 +121,8 @@ class ColumnList(QFrame):
         super().__init__()
         self._editor = editor
         self._model = _ColumnModel(editor, self)
-        self.list = QListView(uniformItemSizes=True, iconSize=QSize(16, 16))
+        self.list = QListView(uniformItemSizes=True)
+        self.list.setIconSize(QSize(16, 16))
         self.list.setAccessibleName("Columns. Space uses or ignores one")
         self.list.setModel(self._model)
         self.list.setItemDelegate(_ColumnDelegate(self._model))
@@ -139,7 +141,7 @@ class ColumnList(QFrame):
             tip="Ignore every listed column",
             role="link",
         )
-        self._heading, self._name = Label(role="heading"), ElidedLabel(role="heading")
+        self._heading, self._name = ElidedLabel(role="heading"), ElidedLabel(role="heading")
         self.about = ElidedLabel(role="muted")
         self.kind = QComboBox()
         self.kind.setAccessibleName("Kind of the chosen column")
@@ -183,7 +185,7 @@ class ColumnList(QFrame):
             self._model.table, self._model.names = table, names
             self._model.endResetModel()
         self._heading.setText(
-            f"{len(table.features):,} of {len(table.columns) - bool(table.target):,} columns used"
+            f"Columns: {len(table.features):,} of {len(table.columns) - bool(table.target):,} used"
         )
         self.search.setVisible(bool(wanted) or len(table.columns) > _MOST_WITHOUT_SEARCH)
         self._show_chosen()
@@ -213,8 +215,7 @@ class ColumnList(QFrame):
             change_kind(self._editor, [chosen.name], kind)
 
     def _selected_names(self) -> list[str]:
-        parts = self.list.selectionModel().selection()
-        return [name for part in parts for name in self._model.names[part.top() : part.bottom() + 1]]
+        return [name for rows, _ in selected_blocks(self.list) for name in self._model.names[rows]]
 
     def _open_menu(self, point: QPoint) -> None:
         self.menu.popup(self.list.viewport().mapToGlobal(point))

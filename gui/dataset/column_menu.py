@@ -11,7 +11,7 @@ from engine.table.inference import retype
 from engine.table.roles import with_target
 from engine.table.schema import Kind
 from engine.table.spelling import case_is_merged, na_is_blank, switch_case, switch_na
-from engine.table.table import Role, Table
+from engine.table.table import Column, Role, Table
 from engine.words import counted
 from engine.work import Watch
 from gui import theme
@@ -50,7 +50,7 @@ def change_kind(editor: Editor, names: Sequence[str], kind: Kind) -> None:
     losses: dict[str, int] = {}
 
     def change(table: Table, watch: Watch) -> Table:
-        retyped = []
+        retyped: list[Column] = []
         for name in names:
             watch.step(len(retyped) / len(names))
             column, losses[name] = retype(table.column(name), kind)

@@ -72,10 +72,13 @@ class Editor(QObject):
             if then:
                 then()
 
+        def stopped() -> None:
+            self.refused.emit(f"“{action}” was stopped, and nothing has changed.")
+
         if jobs.is_running(_JOB):
             self.refused.emit(f"“{action}” was not done, because the last change is still being made.")
         elif (self.cell_count if cells is None else cells) > QUICK_CELLS:
-            jobs.run(_JOB, action, lambda watch: change(before, watch), finish, self.refused.emit)
+            jobs.run(_JOB, action, lambda watch: change(before, watch), finish, self.refused.emit, stopped)
         else:
             try:
                 after = change(before, UNWATCHED)

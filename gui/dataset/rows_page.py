@@ -45,7 +45,7 @@ class RowsPage(QWidget):
         self.row_menu = QMenu(self)
         self.column_menu = ColumnMenu(editor, self.commands.selected_names, self)
         menus = menu_button("Row", self.row_menu), menu_button("Column", self.column_menu)
-        self.tools = panel(row(self.filter, *menus, margin=(0, 2, GAP, 3)))  # shown beside the pages' tabs
+        self.tools = panel(row(self.filter, *menus, margin=(0, 4, GAP, 5)))  # shown beside the pages' tabs
         self.status.setContentsMargins(12, 4, GAP, 4)
         self.setLayout(column(self.status, self.sheet, gap=0))
 
@@ -76,14 +76,10 @@ class RowsPage(QWidget):
 
     def _follow_table(self) -> None:
         table, cells = self._editor.table, self.sheet.cells
-        if self.view.sort_by not in table.positions:
-            self.view = replace(self.view, sort_by=None)
-        settled = not self._editor.workspace.jobs.is_running(_JOB)
-        if (
-            settled
-            and cells.rows is not None
-            and (table.columns is cells.table.columns or self.commands.made(table))
-        ):
+        stays = table.columns is cells.table.columns or self.commands.made(table)
+        if self.view.sort_by and self.view.sort_by not in table.positions:
+            self.view, stays = replace(self.view, sort_by=None), False
+        if stays and cells.rows is not None and not self._editor.workspace.jobs.is_running(_JOB):
             # A row must not jump away, or vanish, from under the person who is typing in it.
             self._show(
                 table, cells.table_rows(0, cells.shown_count + table.row_count - cells.table.row_count)

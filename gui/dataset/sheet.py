@@ -150,12 +150,10 @@ class Sheet(QTableView):
             self._line_start = start if next_place == place else None
             self.go_to(next_place, position)
         else:
-            start = self._line_start if key in _ENTER else None
+            if key in _ENTER and self._line_start is not None:
+                position = min(self._line_start, width - 1)
             self._line_start = None
-            self.go_to(
-                place - 1 if key == _Key.Key_Up else place + 1,
-                position if start is None else min(start, width - 1),
-            )
+            self.go_to(place - 1 if key == _Key.Key_Up else place + 1, position)
 
     def _finish_naming(self, position: int, name: str, key: int) -> None:
         if name:

@@ -18,6 +18,7 @@ from engine.words import counted
 from engine.work import UNWATCHED, Watch
 from gui.dataset.editor import QUICK_CELLS, Editor
 from gui.dataset.kinds import KIND_NAMES
+from gui.dataset.selection import selected_blocks
 from gui.dataset.sheet import Sheet
 
 MOST_COPIED_CELLS = 2_000_000
@@ -43,14 +44,13 @@ class SheetCommands(QObject):
     def selected_rows(self) -> Ints:
         """The table's rows that have a selected cell, in the order shown."""
         selected = np.zeros(self._cells.shown_count, bool)
-        for part in self._sheet.selectionModel().selection():
-            selected[part.top() : part.bottom() + 1] = True
+        for rows, _ in selected_blocks(self._sheet):
+            selected[rows] = True
         return np.flatnonzero(selected) if self._cells.rows is None else self._cells.rows[selected]
 
     def selected_names(self) -> list[str]:
         names = list(self._cells.table.positions)
-        parts = self._sheet.selectionModel().selection()
-        selected = {name for part in parts for name in names[part.left() : part.right() + 1]}
+        selected = {name for _, columns in selected_blocks(self._sheet) for name in names[columns]}
         return [name for name in names if name in selected]
 
     def copy(self) -> None:
@@ -80,9 +80,9 @@ class SheetCommands(QObject):
         if not text.strip():
             self._editor.refused.emit("There are no cells on the clipboard.")
             return
-        parts = list(self._sheet.selectionModel().selection())
-        place = parts[0].top() if parts else max(self._sheet.currentIndex().row(), 0)
-        position = parts[0].left() if parts else max(self._sheet.currentIndex().column(), 0)
+        blocks, current = selected_blocks(self._sheet), self._sheet.currentIndex()
+        place = blocks[0][0].start if blocks else max(current.row(), 0)
+        position = blocks[0][1].start if blocks else max(current.column(), 0)
         line_count = text.strip("\r\n").count("\n") + 1
         if (
             line_count == 1
@@ -149,11 +149,8 @@ class SheetCommands(QObject):
     def _fill(self, action: str, text: str) -> None:
         names, shown = list(self._cells.table.positions), self._cells.shown_count
         parts = [
-            (
-                self._cells.table_rows(part.top(), min(part.bottom() + 1, shown)),
-                names[part.left() : part.right() + 1],
-            )
-            for part in self._sheet.selectionModel().selection()
+            (self._cells.table_rows(rows.start, min(rows.stop, shown)), names[columns])
+            for rows, columns in selected_blocks(self._sheet)
         ]
 
         def change(table: Table, watch: Watch) -> Table:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QLineEdit
 
 from engine.table.views import View
 from gui import theme
-from gui.dataset.cell_model import CellModel
+from gui.dataset.cell_model import CellModel, is_window_shortcut
 from gui.dataset.editor import Editor
 from gui.dataset.kinds import KIND_ICONS
 from gui.theme import GAP
@@ -79,6 +79,8 @@ class ColumnHeader(QHeaderView):
                 return True
         elif isinstance(event, QFocusEvent) and event.lostFocus() and event.reason() not in _PASSING:
             self._finish_naming(0)
+        elif is_window_shortcut(watched, event):
+            self._finish_naming(Qt.Key.Key_Return)
         return False
 
     def paintSection(self, painter: QPainter, box: QRect, section: int) -> None:

@@ -28,6 +28,14 @@ if TYPE_CHECKING:  # the start page must show before numpy is imported
 _OPENING = "open-table"
 
 
+def _has_content(source: Source) -> bool:
+    """No import option helps with a file that is missing or empty."""
+    try:
+        return source.path is None or (source.path.is_file() and source.path.stat().st_size > 0)
+    except OSError:
+        return False
+
+
 class DatasetTab(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -126,8 +134,7 @@ class DatasetTab(QWidget):
             return read_source(source, watch=watch)
 
         def fail(message: str) -> None:
-            can_be_mended = source.path is None or (source.path.is_file() and source.path.stat().st_size > 0)
-            self._complain(message, partial(self._offer_options, source) if can_be_mended else None)
+            self._complain(message, partial(self._offer_options, source) if _has_content(source) else None)
 
         self.problems.clear()
         self._workspace.jobs.run(_OPENING, f"Opening {source.name}", read, self._take_reading, fail)
@@ -140,7 +147,10 @@ class DatasetTab(QWidget):
             if reading.source.path:
                 recent.remember(reading.source.path)
 
-        self._replace(show)
+        if reading is self._reading:  # no option was changed, so the edits stand
+            self._show_document()
+        else:
+            self._replace(show)
 
     def _replace(self, show: Callable[[], None]) -> None:
         self._workspace.tab_requested.emit("dataset")

@@ -1,6 +1,6 @@
 """An open table: its title, notices, columns, pages and charts, put together."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from engine.table.options import Source
@@ -26,6 +26,7 @@ class TablePage(QWidget):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # so that a click on Train ends the typing in a cell
         self.editor = editor = Editor(workspace, self)
         self.title, self.notices = TitleBar(editor), TableNotices(editor)
         self.columns, self.charts = ColumnList(editor), Charts(editor)
@@ -54,7 +55,7 @@ class TablePage(QWidget):
         self.title.import_options.clicked.connect(self.import_options_requested)
         self.notices.import_options_requested.connect(self.import_options_requested)
         self.charts.ranked.connect(self.columns.show_gains)
-        editor.changed.connect(self.problems.clear)
+        workspace.history.indexChanged.connect(self.problems.clear)
         editor.refused.connect(lambda text: self.problems.say(text, "error"))
         editor.warned.connect(lambda text: self.problems.say(text, "warning", "Undo", workspace.history.undo))
         editor.sort_requested.connect(lambda: self.pages.setCurrentWidget(self.rows))
@@ -82,6 +83,7 @@ class TablePage(QWidget):
 
     def _start_afresh(self) -> None:
         self.set_source(None)
+        self.problems.clear()
         self.pages.setCurrentWidget(self.rows)
 
     def _rename(self, name: str) -> None:

@@ -18,6 +18,7 @@ from engine.work import Watch
 from gui.dataset.codebook_panel import CodebookPanel
 from gui.dataset.column_menu import change_kind
 from gui.dataset.editor import Editor
+from gui.dataset.selection import selected_blocks
 from gui.theme import GAP
 from gui.widgets.buttons import button, tool_button
 from gui.widgets.empty_state import EmptyState
@@ -116,8 +117,9 @@ class ValuesPage(LazyPage):
             self.grid.selectionModel().setCurrentIndex(model.index(codes[0], 0), flag.NoUpdate)
 
     def _selected_codes(self) -> list[int]:
-        parts = self.grid.selectionModel().selection()
-        return sorted({code for part in parts for code in range(part.top(), part.bottom() + 1)})
+        return sorted(
+            {code for rows, _ in selected_blocks(self.grid) for code in range(rows.start, rows.stop)}
+        )
 
     def _selected(self) -> list[str]:
         """The selected levels; none while the list is of a column that has since changed."""

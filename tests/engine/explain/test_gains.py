@@ -85,13 +85,16 @@ def test_counts_by_class():
     assert (roots.names[-1], roots.counts[-1].sum()) == ("(blank)", 2480)
 
 
-def test_many_values_and_classes_share_a_group_and_lose_no_row():
+def test_rare_values_are_left_out_and_rare_classes_share_a_colour():
     table = make_table(
         {"x": [f"v{row % 500}" for row in range(2600)], "y": [f"c{row % 26}" for row in range(2600)]}
     )
     found = break_down(table.columns[0], table.outcome)
-    assert (found.counts.shape, found.counts.sum()) == ((MOST_VALUES, MOST_CLASSES), 2600)
-    assert (found.names[-1], found.series[-1]) == ("487 others", ("19 other classes", None))
+    assert (found.counts.shape, found.counts.sum()) == (
+        (MOST_VALUES - 1, MOST_CLASSES),
+        6 * (MOST_VALUES - 1),
+    )
+    assert (found.left_out, found.series[-1]) == ("487 rarer values", ("19 other classes", None))
 
 
 def test_a_histogram_agrees_with_numpy():
@@ -101,7 +104,7 @@ def test_a_histogram_agrees_with_numpy():
     for code in range(3):
         values = column.values[(table.outcome.values == code) & ~column.is_blank]
         assert found.counts[:, code].tolist() == np.histogram(values, found.edges)[0].tolist()
-    assert found.blanks_left_out == 2
+    assert found.left_out == "2 blanks"
 
 
 def test_the_charts_draw_the_figures_under_the_users_own_words():

@@ -27,7 +27,7 @@ def odor():
     "text",
     [
         "almond=a,none=n",
-        "odor:  almond=a,\n      none=n",
+        "  5. odor:  almond=a,\n      none=n",
         "a = almond; n = none",
         "almond=a\r\nnone=n\r\n",
         "almond=a\tnone=n",

@@ -68,6 +68,17 @@ def test_the_kind_follows_the_typing_there_and_back():
     assert typed(edits.new_table(), 0, 0, "2024-03-01").columns[0].field.kind is Kind.DATE
 
 
+def test_a_typed_column_of_names_is_ignored_until_the_user_says_otherwise():
+    table = edits.insert_column(edits.new_table(), 2)
+    table = put_block(
+        table, np.arange(6), 0, [[f"D{row}", "ab"[row % 2], "yn"[row // 3]] for row in range(6)]
+    )
+    assert list(table.why_ignored) == ["column 1"]
+    assert "“column 1” is ignored" in remarks(table)[0].text
+    table = typed(typed(edits.use_columns(table, ["column 1"], True), 6, 0, "D6"), 6, 1, "a")
+    assert (table.ignored, remarks(table)) == ((), [])
+
+
 def test_a_typed_word_is_never_dropped_as_a_stray():
     table = make_table({"x": np.arange(50) + 0.5, "y": ["a"] * 50})
     assert texts(typed(table, 3, 0, "tall"))[3][0] == "tall"
