@@ -35,6 +35,7 @@ def bare(moments):
 
 def treewright(moments):
     from gui.app import create_application, open_window
+    from gui.preload import Preloader
 
     application = create_application()
     window = open_window(application, None)
@@ -44,7 +45,11 @@ def treewright(moments):
 
     def beat():
         beats.append(time.time())
-        if "tree" in moments and not workspace.jobs.running:
+        if (
+            "tree" in moments
+            and not workspace.jobs.running
+            and not workspace.jobs.findChild(Preloader).waiting
+        ):
             application.exit()
 
     def shown():

@@ -1,7 +1,5 @@
 """The application: show the window first, and load everything else behind it."""
 
-import gc
-import importlib
 import sys
 from pathlib import Path
 
@@ -9,9 +7,9 @@ from PySide6.QtCore import QEvent, QObject, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
-from engine.work import Watch
 from gui import qt_libraries, theme
 from gui.error_report import ErrorReporter
+from gui.preload import Preloader
 from gui.window import MainWindow
 from gui.workspace import Workspace
 from resources import APP_ICON
@@ -61,25 +59,7 @@ def _begin(window: MainWindow, file: str | None) -> None:
     if file:
         window.documents.open(Path(file).absolute())
     window.documents.offer_recovery()
-    jobs = window.workspace.jobs
-
-    def tabs_loaded(nothing: None) -> None:
-        gc.freeze()
-        jobs.run("warm-up", "", _warm_up, lambda nothing: gc.freeze())
-
-    jobs.run("warm-up", "", _load_tabs, tabs_loaded)
-
-
-def _load_tabs(watch: Watch) -> None:
-    for module in ("gui.training.tab", "gui.prediction.tab"):
-        watch.check()
-        importlib.import_module(module)
-
-
-def _warm_up(watch: Watch) -> None:
-    from engine.learn.warm_up import warm_up
-
-    warm_up(watch)
+    Preloader(window.workspace.jobs)
 
 
 class _FinderFiles(QObject):

@@ -50,7 +50,18 @@ def install(application: QApplication) -> None:
     application.setFont(font)
     application.styleHints().setColorScheme(_SCHEMES[choice()])
     application.styleHints().colorSchemeChanged.connect(_follow_choice)
+    application.setPalette(_palette(colours()))
     _follow_choice()
+
+
+def dress(window: QWidget) -> None:
+    """Style a window, with its dialogs and menus.
+
+    A sheet on the whole application would restyle a panel each time it is put inside another, which makes
+    building a tab four times slower.
+    """
+    window.setProperty("dressed", True)
+    window.setStyleSheet(_style_sheet(colours(), QApplication.font().pointSizeF()))
 
 
 def set_role(widget: QWidget, role: str) -> None:
@@ -111,16 +122,17 @@ def _drawn(drawing: str, width: int, height: int) -> QPixmap:
 
 
 def _follow_choice() -> None:
-    application = QApplication.instance()
-    assert isinstance(application, QApplication)
-    scheme = application.styleHints().colorScheme() if choice() == "system" else _SCHEMES[choice()]
+    scheme = QApplication.styleHints().colorScheme() if choice() == "system" else _SCHEMES[choice()]
     wanted = DARK if scheme == Qt.ColorScheme.Dark else LIGHT
-    if wanted is colours() and application.styleSheet():
+    if wanted is colours():
         return
     _theme.colours = wanted
-    application.setStyleSheet("")  # replacing one sheet with another restyles each widget many times over
-    application.setPalette(_palette(wanted))
-    application.setStyleSheet(_style_sheet(wanted, application.font().pointSizeF()))
+    windows = [window for window in QApplication.topLevelWidgets() if window.property("dressed")]
+    for window in windows:
+        window.setStyleSheet("")  # replacing one sheet with another restyles each widget many times over
+    QApplication.setPalette(_palette(wanted))
+    for window in windows:
+        dress(window)
     changed.emit()
 
 

@@ -50,6 +50,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.workspace = workspace
         self._painted = False
+        theme.dress(self)
         self.setWindowTitle("Treewright")
         self.setAcceptDrops(True)
         self.menus = Menus(self)

@@ -71,7 +71,10 @@ def settle(qapp, workspace):
 
 @pytest.fixture
 def show(qtbot, settle):
+    from gui import theme
+
     def shown(widget):
+        theme.dress(widget)
         qtbot.addWidget(widget)
         widget.resize(1100, 700)
         widget.show()
