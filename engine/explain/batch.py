@@ -17,7 +17,7 @@ from engine.explain.cautions import Caution, Concern, Entry
 from engine.explain.matching import match_columns
 from engine.explain.outcomes import Outcomes, predict_entries
 from engine.table import writing
-from engine.table.cells import Cells, quoted, watched
+from engine.table.cells import QUOTED, Cells, quoted, watched
 from engine.table.limits import check_size
 from engine.table.names import unique_names
 from engine.table.options import ReadOptions, Source
@@ -58,7 +58,15 @@ class _AsWritten:
         return len(self.cells)
 
     def __getitem__(self, rows: slice) -> list[str]:
-        return list(map(self.cells.text, range(len(self.cells))[rows]))
+        return self._texts[self._spelt_out.codes[rows]].tolist()
+
+    @cached_property
+    def _spelt_out(self) -> Cells:
+        return self.cells.spelt_out()
+
+    @cached_property
+    def _texts(self) -> Array:
+        return np.array([text.removesuffix(QUOTED) for text in self._spelt_out.texts], object)
 
 
 @dataclass(frozen=True, eq=False)

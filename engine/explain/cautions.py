@@ -84,7 +84,7 @@ def _about_values(entry: Entry) -> Iterator[Caution]:
             Concern.OUT_OF_RANGE,
             (entry.values < field.span[0]) | (entry.values > field.span[1]),
             lambda row: (
-                f"{field.name} {field.show(entry.values[row])} is outside the training range, "
+                f"{field.name} is {field.show(entry.values[row])}, outside the training range of "
                 f"{span_text(field)}."
             ),
         )

@@ -3,15 +3,15 @@
 from PySide6.QtWidgets import QFrame
 
 from engine.arrays import Floats
-from engine.diagram.palette import class_colour, contrast, mix
+from engine.diagram.palette import contrast, mix
 from engine.explain.answer import Answer
 from engine.table.schema import Schema
-from engine.tree.tree import likeliest
 from gui import theme
-from gui.prediction.bars import Bars
+from gui.prediction.bars import Bars, answer_colour
 from gui.prediction.suggestions import Suggestions
 from gui.prediction.text_button import wrapping
 from gui.theme import GAP
+from gui.widgets.buttons import button
 from gui.widgets.labels import ElidedLabel
 from gui.widgets.layouts import STRETCH, column, row
 
@@ -27,8 +27,9 @@ class AnswerPanel(QFrame):
         self.verdict, self.support = wrapping(), wrapping("muted")
         self.reason, self.notes = wrapping(), wrapping("warning")
         self.bars, self.suggestions = Bars(), Suggestions()
+        self.anyway = button("Answer with every field blank", role="link")
         answer = column(self.caption, self.verdict, self.support, gap=0)
-        words = column(answer, self.reason, self.notes, STRETCH)
+        words = column(answer, self.reason, self.notes, row(self.anyway, STRETCH), STRETCH)
         figures = column(self.bars, self.suggestions, STRETCH)
         self.setLayout(row((words, 1), (figures, 1), gap=3 * GAP, margin=(3 * GAP, 2 * GAP, 3 * GAP, GAP)))
         theme.changed.connect(self._ink_verdict)
@@ -37,7 +38,7 @@ class AnswerPanel(QFrame):
         self.caption.setText(
             f"{'Provisional' if answer.is_provisional else 'Predicted'} {schema.target.name}"
         )
-        self._colour = "" if schema.is_regression else class_colour(int(likeliest(answer.outputs)))
+        self._colour = answer_colour(schema, answer.outputs)
         notes = [text for _, text in answer.notes]
         if len(notes) > _MOST_NOTES:
             notes[_MOST_NOTES - 3 : -2] = [f"…and {len(notes) - _MOST_NOTES + 1:,} more notes on values."]
@@ -56,6 +57,7 @@ class AnswerPanel(QFrame):
         for label, text in zip((self.verdict, self.support, self.reason, self.notes), texts, strict=True):
             label.setText(text)
             label.setVisible(bool(text))
+        self.anyway.hide()
         self._ink_verdict()
 
     def _ink_verdict(self) -> None:

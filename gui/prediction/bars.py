@@ -6,8 +6,9 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.arrays import Floats
-from engine.diagram.palette import class_colour, scale_colour
+from engine.diagram.palette import class_colour
 from engine.table.schema import Schema
+from engine.tree.tree import likeliest
 from engine.words import counted, percent, short_number
 from gui import theme
 from gui.theme import GAP
@@ -18,6 +19,11 @@ _MOST_IN_TIP = 30
 _THICKNESS = 10
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+def answer_colour(schema: Schema, outputs: Floats) -> str:
+    """Empty for a number, which has no class."""
+    return "" if schema.is_regression else class_colour(int(likeliest(outputs)))
 
 
 class Bars(QWidget):
@@ -35,17 +41,19 @@ class Bars(QWidget):
             order = np.argsort(-outputs, kind="stable").tolist()
             shares = [(schema.classes[code], float(outputs[code]), class_colour(code)) for code in order]
             told = "\n".join(f"{name}: {percent(share)}" for name, share, _ in shares[:_MOST_IN_TIP])
-            if len(shares) > _MOST_BARS:
-                rest = shares[_MOST_BARS - 1 :]
-                others = (counted(len(rest), "other"), sum(share for _, share, _ in rest), "")
-                self.shares = [*shares[: _MOST_BARS - 1], others]
-            else:  # few enough to keep their places as the user types
+            if len(shares) <= _MOST_BARS:  # few enough to keep their places as the user types
                 self.shares = [shares[order.index(code)] for code in range(len(shares))]
+            else:
+                self.shares = shares[: np.count_nonzero(outputs)]
+            if len(self.shares) > _MOST_BARS:
+                rest = self.shares[_MOST_BARS - 1 :]
+                others = (counted(len(rest), "other"), sum(share for _, share, _ in rest), "")
+                self.shares[_MOST_BARS - 1 :] = [others]
         elif outputs is not None and schema.target.span:
             self._gauge = (schema.target.span[0], float(outputs[0]), schema.target.span[1])
         self.setToolTip(plain_tip(told))
         self.setAccessibleDescription(told)
-        self.setFixedHeight(self._line_height() * (min(len(schema.classes), _MOST_BARS) or 2))
+        self.setFixedHeight(self._line_height() * max(len(self.shares), 2))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -77,7 +85,7 @@ class Bars(QWidget):
         share = min(max((value - low) / (high - low), 0), 1) if high > low else 0.5
         track = QRectF(0, 0, self.width(), height)
         _paint_bar(painter, track, 0, "")
-        painter.setBrush(QColor(scale_colour(share)))
+        painter.setBrush(QColor(colours.accent))
         painter.drawEllipse(QPointF(GAP + share * (self.width() - 2 * GAP), height / 2), GAP, GAP)
         painter.setPen(QColor(colours.muted))
         captions = track.translated(0, height)

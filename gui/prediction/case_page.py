@@ -53,8 +53,9 @@ class CasePage(LazyPage):
                 stack.addWidget(page)
         self._inputs.setMinimumWidth(280)
         top = panel(column(scrolling(self.answer)), "bar")
-        results = splitter(top, self._pictures, self.kept, sizes=(248, 400, 150), vertical=True, stretch=1)
-        self.setLayout(column(splitter(self._inputs, results, sizes=(320, 700), stretch=1)))
+        results = splitter(top, self._pictures, sizes=(232, 400), vertical=True, stretch=1)
+        right = panel(column((results, 1), self.kept, gap=0))
+        self.setLayout(column(splitter(self._inputs, right, sizes=(320, 700), stretch=1)))
 
         self.follow(workspace.model_changed, workspace.table_changed)
         workspace.opened.connect(self._forget)
@@ -64,6 +65,7 @@ class CasePage(LazyPage):
             source.keep_requested.connect(lambda: self.kept.keep(self._texts))
         self.questions.form_requested.connect(self._leave_interview)
         self.answer.suggestions.chosen.connect(lambda changes: self._put_on_form(self._texts | changes))
+        self.answer.anyway.clicked.connect(lambda: self._put_on_form({}))
         self.kept.chosen.connect(self._put_on_form)
 
     def refresh(self) -> None:
@@ -86,6 +88,10 @@ class CasePage(LazyPage):
             self._ask_model()
 
     @property
+    def is_answering(self) -> bool:
+        return self._workspace.jobs.is_running(_ANSWER_JOB)
+
+    @property
     def _is_asking(self) -> bool:
         return self._inputs.currentWidget() is self.questions
 
@@ -97,11 +103,13 @@ class CasePage(LazyPage):
         self._model = self._case = None
         self._stop()
         self.view.set_tree(None)
-        self.form.set_texts({})
+        self.form.reset()
         self.questions.replies = {}
 
     def _leave_interview(self) -> None:
-        self._put_on_form(self.questions.replies or self.form.texts)
+        if self._model and self._model.tree and self.questions.replies:
+            self.form.set_texts(self.questions.replies)
+        self.form_wanted.emit()
 
     def _put_on_form(self, texts: Texts) -> None:
         self.form.set_texts(texts)
@@ -153,10 +161,13 @@ class CasePage(LazyPage):
         if self._is_asking:
             (self.questions.decline if model.tree is None else self.questions.finish)()
         self.form.mark_wanted([schema.features[column].name for column in found.wanted[:1]])
-        needed = [schema.features[column].name for column in needed_columns(model.predictor)]
-        if needed and self._texts.keys().isdisjoint(needed):
-            advice = f"Start with {needed[0]}. Any field may stay blank."
-            self.answer.show_no_answer(schema, advice)
+        needed = needed_columns(model.predictor)
+        if needed and not (
+            self.questions.replies and model.tree if self._is_asking else self.form.is_started
+        ):
+            advice = f"Start with {schema.features[needed[0]].name}. Any field may stay blank."
+            self.answer.show_no_answer(schema, advice, None if model.tree is None else model.tree.outputs[0])
+            self.answer.anyway.setVisible(not self._is_asking)
             self.view.light(None)
             self.influences.show_case(model, None)
             return

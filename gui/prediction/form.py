@@ -32,6 +32,7 @@ class Form(QWidget):
         self._unused: list[Field] = []
         self._wanted: list[str] = []
         self._table: Table | None = None
+        self.is_started = False  # a form that nobody has touched is not a case of blanks
 
         self.row_number = QSpinBox(minimum=1)
         self.row_number.setKeyboardTracking(False)
@@ -49,7 +50,7 @@ class Form(QWidget):
         self.used, self.unused = FieldList(), FieldList()
         self.fold = Fold("", self.unused)
         self.keep = primary_button("Keep this case", self.keep_requested.emit, tip="Add it to a list to save")
-        self.clear = button("Clear", lambda: self.set_texts({}))
+        self.clear = button("Clear", self.reset)
 
         fields = panel(column(self.used, self.fold, STRETCH, margin=(2 * GAP, 0, 2 * GAP, GAP)))
         top = column(self._filler, self.search, margin=(2 * GAP, 2 * GAP, 2 * GAP, GAP))
@@ -90,7 +91,11 @@ class Form(QWidget):
         self.row_number.blockSignals(False)
         self.origin.hide()
 
-    def set_texts(self, texts: Texts) -> None:
+    def reset(self) -> None:
+        self.set_texts({}, is_started=False)
+
+    def set_texts(self, texts: Texts, is_started: bool = True) -> None:
+        self.is_started = is_started
         self._texts.clear()
         self._texts.update(texts)
         self.used.show_texts()
@@ -103,7 +108,7 @@ class Form(QWidget):
         self.used.mark_wanted(names)
 
     def _take_edit(self, name: str, text: str) -> None:
-        self._texts[name] = text
+        self._texts[name], self.is_started = text, True
         self._show_state()
         self.changed.emit()
 

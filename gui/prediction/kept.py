@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QWidget
 
 from engine.explain.batch import Batch, predict_kept
 from engine.explain.case import Texts
@@ -9,10 +10,12 @@ from engine.words import counted
 from gui.prediction.result_grid import ResultGrid, save_batch
 from gui.theme import GAP
 from gui.widgets.buttons import button
-from gui.widgets.labels import Label
-from gui.widgets.layouts import STRETCH, column, row
+from gui.widgets.fold import Fold
+from gui.widgets.layouts import STRETCH, column, divider, row
 from gui.widgets.lazy_page import LazyPage
 from gui.workspace import Workspace
+
+_MOST_LINES = 4
 
 
 class KeptCases(LazyPage):
@@ -22,23 +25,23 @@ class KeptCases(LazyPage):
         super().__init__()
         self._workspace = workspace
         self._batch: Batch | None = None
-        self._title = Label(role="heading")
         self.grid = ResultGrid("Kept cases")
         self.recall = button("Put on the form", self._recall, role="link")
         self.remove = button("Remove", self._remove, role="link")
         self.save = button("Save…", self._save, role="link", tip="Save these cases and their answers")
-        head = row(
-            self._title, STRETCH, self.recall, self.remove, self.save, margin=(GAP, GAP // 2, GAP, GAP // 2)
-        )
-        self.setLayout(column(head, (self.grid, 1), gap=0))
+        self.fold = Fold("", QWidget(), opened=True)  # a heading only, so that the buttons share its line
+        heading = row(self.fold, STRETCH, self.recall, self.remove, self.save, margin=(GAP, 0, GAP, 0))
+        self.setLayout(column(divider(), heading, self.grid, gap=GAP // 2))
 
+        self.fold.toggled.connect(self.grid.setVisible)
         self.follow(workspace.cases_changed, workspace.model_changed)
         workspace.cases_changed.connect(self._appear)
         self.grid.activated.connect(self._recall)
         self.grid.selectionModel().selectionChanged.connect(self._enable_buttons)
         delete = QShortcut(QKeySequence.StandardKey.Delete, self.grid, self._remove)
         delete.setContext(Qt.ShortcutContext.WidgetShortcut)
-        self.setHidden(not workspace.kept_cases)
+        if not workspace.kept_cases:
+            self.hide()
 
     def keep(self, texts: Texts) -> None:
         case = {name: text for name, text in texts.items() if text}
@@ -49,7 +52,7 @@ class KeptCases(LazyPage):
 
     def refresh(self) -> None:
         model, cases = self._workspace.model, self._workspace.kept_cases
-        self._title.setText(counted(len(cases), "kept case"))
+        self.fold.set_title(counted(len(cases), "kept case"))
         self._show(None)
         if model is not None and cases:
             self._workspace.jobs.run(
@@ -65,6 +68,8 @@ class KeptCases(LazyPage):
             self.grid.show_cells([], 0, lambda row, column: "")
         else:
             self.grid.show_batch(batch)
+            lines = min(batch.row_count, _MOST_LINES) + 2  # and the header and scroll bar
+            self.grid.setFixedHeight(lines * self.grid.rowHeight(0))
             self.grid.scrollToBottom()
         self._enable_buttons()
 

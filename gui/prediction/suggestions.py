@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.explain.answer import answer_text
@@ -11,6 +11,7 @@ from engine.explain.case import plain_text
 from engine.explain.what_if import MOST_SUGGESTIONS, Suggestion, WhatIf
 from engine.table.schema import Schema
 from engine.words import listed
+from gui.prediction.bars import answer_colour
 from gui.prediction.editor import local_notation
 from gui.prediction.text_button import TextButton, wrapping
 from gui.theme import GAP
@@ -30,7 +31,6 @@ class Suggestions(QWidget):
             column(Label("What would change this", "heading"), *self.buttons, self.remark, gap=GAP // 2)
         )
         for place, button in enumerate(self.buttons):
-            button.setCursor(Qt.CursorShape.PointingHandCursor)
             button.setToolTip("Make this change on the form")
             button.clicked.connect(partial(self._choose, place))
         self.hide()
@@ -38,7 +38,10 @@ class Suggestions(QWidget):
     def show_found(self, schema: Schema, found: WhatIf) -> None:
         self._changes = [_texts(schema, suggestion) for suggestion in found.suggestions]
         for button, suggestion in zip(self.buttons, found.suggestions, strict=False):
-            button.set_text(_wording(schema, suggestion))
+            outputs = suggestion.outputs
+            button.set_text(
+                _wording(schema, suggestion), answer_text(schema, outputs), answer_colour(schema, outputs)
+            )
         for place, button in enumerate(self.buttons):
             button.setVisible(place < len(found.suggestions))
         remark = "" if found.proven else "With so many blanks, a smaller change may exist."
@@ -64,7 +67,7 @@ def _texts(schema: Schema, suggestion: Suggestion) -> dict[str, str]:
 
 def _wording(schema: Schema, suggestion: Suggestion) -> str:
     notation, clauses = local_notation(), []
-    for column_, value in suggestion.changes.items():
-        field = schema.features[column_]
+    for place, value in suggestion.changes.items():
+        field = schema.features[place]
         clauses.append(f"{field.name} were {notation.typed(field, plain_text(field, value)) or 'blank'}")
-    return f"If {listed(clauses, 'and')}  →  {answer_text(schema, suggestion.outputs)}"
+    return f"If {listed(clauses, 'and')}"

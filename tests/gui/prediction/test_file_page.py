@@ -1,0 +1,87 @@
+import pytest
+from PySide6.QtWidgets import QPushButton
+
+from gui.prediction.file_page import WRONG
+from gui.prediction.pages import FILE
+from tests.predicting import example_model, trained, write_file
+
+LOANS = [["loan", "OWNS_HOUSE", "has job"], ["yes", "yes", "no"], ["yes", "no", "no"], ["no", "no", "maybe"]]
+
+
+@pytest.fixture
+def page(open_tab):
+    pages = open_tab(example_model("loan"))
+    pages.switch.choose(FILE)
+    return pages.file_page
+
+
+@pytest.fixture
+def predict(page, settle, tmp_path):
+    def predicted(rows, name="cases.csv"):
+        page.open(write_file(tmp_path / name, rows))
+        settle()
+
+    return predicted
+
+
+def shown(page):
+    return [page.grid.text(row, 0) for row in range(page.grid.model().rowCount())]
+
+
+def press(page, text):
+    next(each for each in page.findChildren(QPushButton) if each.isVisible() and each.text() == text).click()
+
+
+def test_a_file_is_chosen_predicted_scored_and_saved(page, settle, answer_dialog, tmp_path):
+    answer_dialog(write_file(tmp_path / "cases.csv", LOANS))
+    page.empty.button.click()
+    settle()
+    assert shown(page) == ["yes", "no", "no"] and page.score.text().startswith("66.7% right on the 3 rows")
+    assert page.notices.texts == ["1 row has a new category."]
+    page.which.choose(WRONG)
+    assert shown(page) == ["no"] and page.grid.text(0, 3) == "✗ really yes"
+    answer_dialog(tmp_path / "out.csv")
+    page.save.click()
+    settle()
+    lines = (tmp_path / "out.csv").read_text("utf-8-sig").splitlines()
+    assert lines[0] == "loan,OWNS_HOUSE,has job,prediction,probability of no,probability of yes,rule,notes"
+    assert len(lines) == 4 and "“maybe” is new" in lines[3]
+
+
+def test_missing_columns_are_matched_or_left_blank(page, predict, type_in, settle):
+    predict([["age", "credit", "home"], ["young", "good", "yes"], ["old", "fair", "no"]])
+    assert page.mapping.isVisible() and not page.save.isVisible()
+    editor = page.mapping.fields.editors["owns house"]
+    type_in(editor, "flat")
+    assert not page.mapping.go.isEnabled()
+    type_in(editor, "home")
+    page.mapping.go.click()
+    settle()
+    assert shown(page) == ["yes", "no"] and page.grid.text(1, 3) == "Provisional: has job is blank."
+
+
+def test_a_header_that_looks_like_a_row_can_be_declared(page, predict, settle):
+    predict([["1", "2"], ["no", "yes"]])
+    assert "no header" in page.notices.texts[0]
+    press(page, "The first row is a header")
+    settle()
+    assert page.mapping.isVisible() and page.title.text() == "cases.csv · 1 row"
+
+
+def test_a_bad_file_or_cancel_leaves_the_earlier_result(workspace, page, predict, tmp_path):
+    predict(LOANS)
+    predict([], "empty.csv")
+    assert "empty.csv" in page.notices.texts[0] and shown(page) == ["yes", "no", "no"]
+    page.open(write_file(tmp_path / "more.csv", LOANS[:2]))
+    workspace.jobs.cancel_all()
+    assert page.notices.texts == ["more.csv was not predicted."] and shown(page) == ["yes", "no", "no"]
+
+
+def test_the_file_follows_the_model_and_leaves_with_the_document(workspace, page, predict, settle):
+    predict(LOANS)
+    workspace.add_model(trained(workspace.table, max_depth=0))
+    settle()
+    assert shown(page) == ["yes"] * 3
+    workspace.open(workspace.table, models=workspace.models, model=workspace.model)
+    settle()
+    assert page.empty.isVisible() and not page.notices.texts
