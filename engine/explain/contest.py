@@ -68,7 +68,7 @@ class Contest:
         is_variance = study.policy.criterion is Criterion.VARIANCE
         fewest = max(3 - math.floor(math.log10(unit)), 0) if is_variance else 3
         leading = [one for one in self.ranked[:COMPARED] if one.is_valid]
-        scores = [0, *(one.ratio if study.policy.by_ratio else one.gain for one in leading)]
+        scores = [0.0, *(one.ratio if study.policy.by_ratio else one.gain for one in leading)]
         gaps = np.diff(np.sort(scores))
         closest = gaps[gaps > NOISE * unit].min(initial=unit)
         decimals = min(max(fewest, math.ceil(-math.log10(closest))), fewest + 2)

@@ -19,7 +19,7 @@ from engine.explain.splits import (
     stump_of,
     threshold_curve,
 )
-from engine.explain.working import MOST_TERMS, weight_text
+from engine.explain.working import MOST_TERMS, STAGE, weight_text
 from engine.learn.policy import Blanks
 from engine.tree.conditions import MOST_NAMED, branch_conditions
 from engine.tree.routing import branch_taken
@@ -57,28 +57,29 @@ def answer_text(tree: Tree, node: int) -> str:
     return short_number(answer) if tree.schema.is_regression else tree.schema.classes[answer]
 
 
-def describe_node(model: Model, node: int) -> list[Block]:
+def describe_node(model: Model, node: int) -> list[Paragraph | Counts]:
     """A node's rule and counts, which need no training rows."""
     tree, paths = model.tree, model.paths
     assert tree is not None and paths is not None
     rows, target = float(tree.rows[node]), tree.schema.target.name
     rule, answer = paths.rule_text(node, MOST_NAMED), answer_text(tree, node)
     if not node:
-        text = f"All {counted(rows, 'training row')}." + f" The answer is always {answer}." * (len(tree) == 1)
-    elif tree.is_leaf[node]:
-        text = f"If {rule}, then {target} is {answer}. {_share_text(tree, node)}."
+        blocks: list[Paragraph | Counts] = [
+            Paragraph(
+                f"All {counted(rows, 'training row')}."
+                + f" The answer is always {answer}." * (len(tree) == 1)
+            )
+        ]
     else:
-        text = f"Where {rule}. {_share_text(tree, node)}."
+        text = f"If {rule}, then {target} is {answer}" if tree.is_leaf[node] else f"Where {rule}"
+        share = f"{counted(rows, 'row')}, {percent(rows / (tree.rows[0] or 1))} of the training rows"
+        blocks = [Paragraph(text), Paragraph(share, aside=True)]
     if not rows:
-        return [Paragraph(text)]
+        return blocks
     if tree.schema.is_regression:
         mean, spread = (short_number(tree.stats[node, part]) for part in (MEAN, SPREAD))
-        return [Paragraph(text), Paragraph(f"Mean {target} {mean}, standard deviation {spread}.", aside=True)]
-    return [Paragraph(text), _counts(tree, node)]
-
-
-def _share_text(tree: Tree, node: int) -> str:
-    return f"{counted(tree.rows[node], 'row')}, {percent(tree.rows[node] / (tree.rows[0] or 1))} of all"
+        return [*blocks, Paragraph(f"Mean {target} {mean}, standard deviation {spread}", aside=True)]
+    return [*blocks, _counts(tree, node)]
 
 
 def _counts(tree: Tree, node: int) -> Counts:
@@ -130,7 +131,10 @@ def detail_of(contest: Contest, candidate: Candidate, own: Split | None = None, 
         go_first = branch_taken(stump, 0, codes) == 0
         return Detail(column, split, opening, arithmetic, parting.gain, levels=(codes, rows, go_first))
     curve = threshold_curve(site, column, split.threshold)
-    arithmetic = [*_threshold_table(contest, split, curve), *arithmetic]
+    if tried := _threshold_table(contest, split, curve):
+        arithmetic = (
+            [*arithmetic, Heading("Every threshold tried", STAGE), *tried] if alone else [*tried, *arithmetic]
+        )
     return Detail(column, split, opening, arithmetic, parting.gain, curve if curve.tried else None)
 
 

@@ -43,7 +43,8 @@ def score_text(contest: Contest, candidate: Candidate) -> str:
     policy = contest.site.study.policy
     if policy.by_ratio:
         return f"a gain ratio of {contest.figure(candidate.ratio)}"
-    return f"a gain of {contest.figure(candidate.gain)}" + " bits" * (policy.criterion is Criterion.ENTROPY)
+    kind = {Criterion.GINI: "Gini gain", Criterion.VARIANCE: "variance gain"}.get(policy.criterion, "gain")
+    return f"a {kind} of {contest.figure(candidate.gain)}" + " bits" * (policy.criterion is Criterion.ENTROPY)
 
 
 def names(candidates: list[Candidate]) -> str:
@@ -60,7 +61,11 @@ def _why_split(contest: Contest, made: Candidate) -> str:
         choice = f"split {winner.name} another way, with {score_text(contest, winner)}"
     compared = f"This split has {score_text(contest, made)}. {greedy} would {choice}."
     if model.by_hand:
-        return "This tree was changed by hand. " + (_why_best(contest, made) if leads else compared)
+        return "This tree was changed by hand. " + (
+            f"{greedy} agrees with the split on {made.name}. {_why_best(contest, made)}"
+            if leads
+            else compared
+        )
     if learner is Learner.COMPACT:
         return f"{LOOKAHEAD} " + (
             f"As it happens, no column gains more than {made.name}." if leads else compared
@@ -69,8 +74,8 @@ def _why_split(contest: Contest, made: Candidate) -> str:
         return f"{learner.label} splits on {made.name}. {_why_best(contest, made)}"
     if learner is Learner.C45:
         return (
-            f"This split on {made.name} was chosen on fewer rows, lower in the tree. Pruning then raised its "
-            f"subtree in place of a split above it. On the rows that are here now, C4.5 would {choice}."
+            f"This split on {made.name} was chosen on fewer rows, lower in the tree. Pruning then raised a "
+            f"subtree that holds it. On the rows that are here now, C4.5 would {choice}."
         )
     if cause := _sklearn_handicap(contest):
         return f"With {score_text(contest, made)}, this is not scikit-learn's best split: {cause}."
@@ -81,16 +86,17 @@ def _why_best(contest: Contest, made: Candidate) -> str:
     model, score = contest.site.study.model, score_text(contest, made)
     rivals = [leader for leader in contest.leaders if leader is not made]
     if sum(candidate.is_valid for candidate in contest.ranked) == 1:
-        text = f"Only {made.name} can split these rows, with {score}."
+        text = f"It has {score}, and no other column can split these rows."
     elif rivals:
         winner = "the earliest column wins"
         if model.settings.learner is Learner.SKLEARN:
             winner = "scikit-learn settles a tie by its seed"
         elif model.by_hand:
             winner = "any of them is right"
-        text = f"With {score}, {made.name} ties for best with {names(rivals)}; {winner}."
+        text = f"With {score}, it ties for best with {names(rivals)}; {winner}."
     else:
-        text = f"With {score}, {made.name} beats every other column."
+        every = sum(one.competes for one in contest.ranked) == sum(one.is_valid for one in contest.ranked)
+        text = f"With {score}, it " + ("beats every other column." if every else "wins.")
     if contest.site.study.policy.by_ratio:
         return text + _average_rule(contest, made)
     if contest.figure(made.gain) == "0":
@@ -168,8 +174,8 @@ def _why_none_allowed(contest: Contest) -> str:
     if any(candidate.is_valid for candidate in contest.ranked):
         return "No column passes C4.5's test: a gain of at least the average, and a gain ratio above zero."
     return (
-        f"C4.5 allows no split here. It needs two branches of at least {least}, and of a number a gain that "
-        "outweighs the charge for trying its thresholds."
+        f"C4.5 allows no split here. It needs two branches of at least {least}, and a number's gain must "
+        "also outweigh the charge for trying its thresholds."
     )
 
 
@@ -235,10 +241,12 @@ def _why_c45_pruned(site: Site, watch: Watch) -> str:
 
     as_leaf, as_subtree = estimated_errors(grown.stats[0], job), sum(map(pruned_errors, grown.children(0)))
     if as_leaf > as_subtree + MARGIN:
+        if len(c45.prune(grown, study.encoded, site.rows, site.weights, settings.confidence, watch)) == 1:
+            return "Pruned: C4.5 raised the heaviest branch of a subtree here, and then pruned that as well."
         return "This leaf gained rows when pruning raised a subtree above it, and C4.5 does not grow again."
     return (
-        f"Pruned: at confidence {settings.confidence:g}, C4.5 expects {as_leaf:,.2f} errors from this leaf and "
-        f"{as_subtree:,.2f} from a subtree, which must save more than {MARGIN} to stay."
+        f"Pruned: at confidence {settings.confidence:g}, C4.5 expects {as_leaf:,.2f} errors from this leaf "
+        f"and {as_subtree:,.2f} from a subtree, which must save more than {MARGIN} to stay."
     )
 
 

@@ -42,7 +42,11 @@ def solution(study: Study, watch: Watch = UNWATCHED) -> Document:
     for done, node in enumerate(tree.walk()):
         watch.step(done / len(tree))
         contest = contest_at(study.site(node), watch.quiet())
-        blocks += [Heading(node_title(tree, node), 2), *describe_node(study.model, node)]
+        described = describe_node(study.model, node)
+        if tree.is_leaf[node]:  # briefly, since half the nodes are leaves
+            facts = "; ".join(block.text for block in described[1:])
+            described = [Paragraph(f"{described[0].text} ({facts}).")] if facts and node else described
+        blocks += [Heading(node_title(tree, node), 3 if tree.is_leaf[node] else 2), *described]
         if contest.made:
             blocks += _working(contest, watch)
         blocks.append(Paragraph(reason(contest, watch.quiet())))
@@ -58,6 +62,14 @@ def _opening(study: Study) -> Iterator[Block]:
         f"A tree of {counted(tree.leaf_count, 'leaf', 'leaves')} that predicts {tree.schema.target.name}. "
         f"{made}, from {counted(len(encoded), 'training row')}."
     )
+    yield Heading("The method", 2)
+    terms = "n rows have the mean ȳ" if criterion is Criterion.VARIANCE else "p is each class's share of D"
+    yield Paragraph(f"The {IMPURITY_NAMES[criterion]} of a set of rows D, where {terms}:")
+    yield definition(criterion)
+    yield Paragraph(
+        f"A split's gain is the {IMPURITY_NAMES[criterion]} of its node less that of its branches, each "
+        "weighted by its share of the rows. Figures are rounded only for printing."
+    )
     fields = [*tree.schema.features, tree.schema.target]
     if len(encoded) <= MOST_PRINTED_ROWS and len(fields) <= MOST_PRINTED_COLUMNS:
         columns = list(zip(fields, [*encoded.cases, encoded.outcomes], strict=True))
@@ -67,14 +79,6 @@ def _opening(study: Study) -> Iterator[Block]:
         ]
         yield Heading("The training rows", 2)
         yield Tabulation(["Row", *(field.name for field in fields)], rows, len(fields) + 1)
-    yield Heading("The method", 2)
-    terms = "n rows have the mean ȳ" if criterion is Criterion.VARIANCE else "p is each class's share of D"
-    yield Paragraph(f"The {IMPURITY_NAMES[criterion]} of a set of rows D, where {terms}:")
-    yield definition(criterion)
-    yield Paragraph(
-        f"A split's gain is the {IMPURITY_NAMES[criterion]} of its node less that of its branches, each "
-        "weighted by its share of the rows. Figures are rounded only for printing."
-    )
 
 
 def _working(contest: Contest, watch: Watch) -> Iterator[Block]:

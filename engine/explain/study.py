@@ -9,6 +9,7 @@ from engine.arrays import Array, Floats, Ints
 from engine.errors import UserError
 from engine.evaluate.model import Model
 from engine.explain.parting import Sample, impurity_of
+from engine.kernels.scan import SLACK
 from engine.learn.encoding import Encoded, encode
 from engine.learn.learners import fit
 from engine.learn.policy import Policy, policy_of
@@ -102,7 +103,9 @@ class Site:
     @cached_property
     def is_pure(self) -> bool:
         outcomes = self.sample.outcomes
-        return bool((outcomes == outcomes[:1]).all())
+        if self.study.tree.schema.is_regression:
+            return bool((outcomes == outcomes[:1]).all())
+        return bool(self.weights.sum() - np.bincount(outcomes, self.weights).max(initial=0) < SLACK)
 
     @property
     def impurity(self) -> float:

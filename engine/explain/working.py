@@ -25,6 +25,7 @@ from engine.words import count_text, counted, listed, short_number
 MOST_BRANCHES = 16  # worked one by one
 MOST_TERMS = 26  # written out in one sum
 MOST_CLASS_COLUMNS = 4
+STAGE = 4  # the level of a stage's heading
 
 IMPURITY_NAMES = {
     Criterion.ENTROPY: "entropy",
@@ -66,7 +67,7 @@ class Working:
 
     def of_node(self, tally: Floats, centre: float) -> list[Block]:
         return [
-            Heading(f"{IMPURITY_NAMES[self.criterion].capitalize()} of the node"),
+            Heading(f"{IMPURITY_NAMES[self.criterion].capitalize()} of the node", STAGE),
             Paragraph(f"D: {self._contents(tally, centre)}", aside=True),
             self._impurity(tally, self._of()),
         ]
@@ -77,7 +78,7 @@ class Working:
         return [block for block in blocks if titled or not isinstance(block, Heading)]
 
     def _branches(self, parting: Parting) -> Iterator[Block]:
-        yield Heading("Each branch")
+        yield Heading("Each branch", STAGE)
         shown = parting.tallies[:MOST_BRANCHES]
         names = [f"D{lowered(place + 1)}: {parting.labels[place]}" for place in range(len(shown))]
         tabulated = 0 < len(self.classes) <= MOST_CLASS_COLUMNS
@@ -100,7 +101,7 @@ class Working:
         impurities, weights = impurity_of(parting.tallies, self.criterion), parting.weights
         remainder = float(remainder_of(parting.tallies, self.criterion))
         before = parting.tallies.sum(axis=0)
-        yield Heading("Weighted sum")
+        yield Heading("Weighted sum", STAGE)
         weighted = _sum_of(
             range(min(len(weights), MOST_BRANCHES)),
             lambda at: (Fraction(weight_text(weights[at]), known), TIMES, self._number(impurities[at])),
@@ -110,7 +111,7 @@ class Working:
         after = (_FUNCTIONS[self.criterion], Symbol("after", Style.SUBSCRIPT))
         yield Equation(after, [weighted, self._result(remainder)])
 
-        yield Heading("Gain")
+        yield Heading("Gain", STAGE)
         first, second = self._number(float(impurity_of(before, self.criterion))), self._number(remainder)
         if parting.unknown_weight:
             yield Paragraph(
@@ -134,7 +135,7 @@ class Working:
     def _ratio(self, parting: Parting) -> Iterator[Block]:
         if not self.uses_ratio:
             return
-        yield Heading("Split information and gain ratio")
+        yield Heading("Split information and gain ratio", STAGE)
         if parting.unknown_weight:
             yield Paragraph("The blanks count as one more branch.", aside=True)
         information = parting.split_information
@@ -167,7 +168,7 @@ class Working:
         if not weight:
             return "no rows"
         if self.criterion is Criterion.VARIANCE:
-            return f"{counted(weight, 'row')} with mean ȳ = {short_number(centre + tally[1] / weight, 6)}"
+            return f"{counted(weight, 'row')}, whose mean ȳ is {short_number(centre + tally[1] / weight, 6)}"
         parts = [
             f"{self.classes[code]} ({weight_text(tally[code])})" for code in np.flatnonzero(tally).tolist()
         ]

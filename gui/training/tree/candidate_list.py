@@ -11,7 +11,7 @@ from gui import theme
 from gui.widgets.grid import Grid, Index
 
 SHOWN_ROWS = 5
-BAR_WIDTH = 44
+BAR_WIDTH = 44  # half that beside two columns of figures
 
 
 class CandidateList(Grid):
@@ -20,16 +20,17 @@ class CandidateList(Grid):
     def __init__(self) -> None:
         super().__init__("Candidate columns")
         self.candidates: Sequence[Candidate] = ()
-        self.bars: Sequence[float] = ()  # from 0 to 1; none while the scores are hidden
+        self.bars: Sequence[float] = ()  # their lengths; none while the scores are hidden
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setAlternatingRowColors(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setItemDelegate(_Bars(self))
 
     def show_ranking(self, contest: Contest) -> None:
         candidates, by_ratio = contest.candidates, contest.working.uses_ratio
         scores = [max(one.ratio if by_ratio else one.gain, 0) for one in candidates]
-        best = max(scores, default=0) or 1
+        best, room = max(scores, default=0) or 1, BAR_WIDTH // (1 + by_ratio)
         tied = {id(one) for one in contest.leaders} if len(contest.leaders) > 1 else set()
 
         def text(row: int, column: int) -> str:
@@ -38,13 +39,13 @@ class CandidateList(Grid):
                 return contest.label(one) + " (tie)" * (id(one) in tied)
             return contest.figure(one.ratio if column == 2 and one.is_valid else one.gain)
 
-        self.candidates, self.bars = candidates, [score / best for score in scores]
+        self.candidates, self.bars = candidates, [room * score / best for score in scores]
         headers = ["Column", "Gain", *["Ratio"] * by_ratio]
         self.show_cells(
             headers, len(candidates), text, (1, 2), bold=lambda row, _: candidates[row] is contest.made
         )
         self._fit()
-        self.setColumnWidth(len(headers) - 1, self.columnWidth(len(headers) - 1) + BAR_WIDTH)
+        self.setColumnWidth(len(headers) - 1, self.columnWidth(len(headers) - 1) + room)
 
     def show_unscored(self, contest: Contest) -> None:
         """In the table's order, which tells nothing."""
@@ -86,5 +87,5 @@ class _Bars(QStyledItemDelegate):
         super().paint(painter, option, index)
         if view.bars and index.column() == view.model().columnCount() - 1:
             cell = QRectF(option.rect)
-            bar = QRectF(cell.left() + 6, cell.center().y() - 3, BAR_WIDTH * view.bars[index.row()], 6)
+            bar = QRectF(cell.left() + 6, cell.center().y() - 3, view.bars[index.row()], 6)
             painter.fillRect(bar, QColor(colours.accent if competes else colours.border))

@@ -69,15 +69,13 @@ class Inspector(QFrame):
         self._verdict_box = panel(column(self.verdict, margin=theme.GAP), "notice-info")
         self.candidates, self.working = CandidateList(), WorkingPanel(workspace)
         parts = (self.summary, self._verdict_box, self.candidates, self.working, STRETCH)
-        self._scroller = scrolling(
-            panel(column(*parts, gap=MARGIN, margin=(MARGIN, theme.GAP, MARGIN, MARGIN)))
-        )
+        self._scroller = scrolling(panel(column(*parts, gap=MARGIN, margin=(MARGIN, theme.GAP, 6, MARGIN))))
         self._scroller.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         head = row((self.title, 1), self.rows_button, margin=(MARGIN, 4, 4, 4))
         self.setLayout(column(head, divider(), (self._scroller, 1), foot, gap=0))
         self.setAccessibleName("Node inspector")
-        self.setMinimumWidth(280)
-        theme.set_role(self, "page")
+        self.setMinimumWidth(320)
+        theme.set_role(self, "paper")
 
         self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MILLISECONDS)
         self._patience.timeout.connect(lambda: self._show_without_rows("Ranking the columns…"))

@@ -24,7 +24,6 @@ from gui.widgets.notice_bar import Notice, NoticeBar
 from gui.widgets.segmented import Segmented
 from gui.workspace import Workspace
 
-INSPECTOR_WIDTH = 332
 MODES = {
     "Explore": "Select a node to see why it was split, with the arithmetic",
     "Step by step": "Play the tree's growth, one split at a time",
@@ -74,7 +73,11 @@ class TreePage(LazyPage):
         bar = panel(column(top, self.notices, gap=0), "bar")
         self._picture = splitter(self.view, self.rows, sizes=(400, 190), vertical=True)
         left = panel(column(bar, (self.empty, 1), (self._picture, 1), self.strip, gap=0))
-        self.setLayout(column(splitter(left, self.inspector, sizes=(1, INSPECTOR_WIDTH))))
+        halves = splitter(left, self.inspector)
+        halves.setStretchFactor(0, 0)  # both grow with the window
+        halves.setSizes([640, 370])
+        self.setLayout(column(halves))
+        self._show_parts()
         self.rows.hide()
 
     def _connect(self) -> None:

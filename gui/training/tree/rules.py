@@ -51,6 +51,7 @@ class RulesPage(LazyPage):
         bar = panel(row((self.note, 1), self.sorter, self.open_button, margin=(12, 6, theme.GAP, 6)), "bar")
         self._body = panel(column(bar, (self.view, 1), gap=0))
         self.setLayout(column(self.empty, self._body))
+        self._body.hide()
         self.follow(workspace.model_changed)
         self.view.opened.connect(self._open)
         self.view.chosen.connect(self._announce)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QItemSelection, QModelIndex, Qt, QTimer, Signal
+from PySide6.QtCore import QAbstractTableModel, QItemSelection, QModelIndex, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
@@ -119,13 +119,12 @@ class RulesView(QTableView):
         self.rules: RulesModel | None = None
         style_table(self)
         self.setWordWrap(True)
-        self.setFrameShape(QTableView.Shape.NoFrame)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
         self.verticalHeader().hide()
         self.horizontalHeader().setSortIndicatorShown(True)
-        self.horizontalHeader().setResizeContentsPrecision(0)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideNone)
         self.verticalScrollBar().valueChanged.connect(self.fit_rows)
         self.doubleClicked.connect(self.opened)
 
@@ -144,13 +143,16 @@ class RulesView(QTableView):
                 }
                 texts = [*rules.headers[place].split("\n"), *(rules.text(row, place)[:60] for row in sample)]
                 widest = max(map(metrics.horizontalAdvance, texts))
-                self.setColumnWidth(place, min(widest + (44 if place == ANSWER else 26), 170))
+                self.setColumnWidth(place, min(widest + {ANSWER: 44, NUMBER: 36}.get(place, 28), 170))
         header.setSectionResizeMode(CONDITIONS, QHeaderView.ResizeMode.Stretch)
 
     def fit_rows(self) -> None:
         row, filled = max(self.rowAt(0), 0), 0
+        room = QRect(0, 0, self.columnWidth(CONDITIONS) - 2 * theme.GAP, 0)
         while self.rules and row < self.rules.rowCount() and filled < self.viewport().height():
-            self.setRowHeight(row, self.sizeHintForRow(row) + theme.GAP)
+            text = self.rules.index(row, CONDITIONS).data()
+            needed = self.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
+            self.setRowHeight(row, needed + theme.GAP + 2)
             row, filled = row + 1, filled + self.rowHeight(row)
 
     def copy(self) -> None:

@@ -20,7 +20,7 @@ from gui.viewer.image_files import sheet_of
 from gui.viewer.sheet_painter import SheetPainter
 
 MARGIN = 0.85 * INCH
-TEXT_PIXELS = 13
+TEXT_PIXELS = 12
 OPENING_BLOCKS = 2  # before the picture
 MOST_KEPT_TOGETHER = 0.4  # of a page
 

@@ -1,5 +1,6 @@
 """The user's own threshold or grouping for a column."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -54,7 +55,8 @@ class _Levels(QAbstractListModel):
 def _typed_threshold(site: Site, column: int, text: str) -> Split:
     from engine.table.parsing import encode_texts
 
-    threshold = float(encode_texts(site.study.tree.schema.features[column], [text])[0])
+    field = replace(site.study.tree.schema.features[column], point_groups=False)
+    threshold = float(encode_texts(field, [text])[0])
     if np.isnan(threshold):
         raise UserError("Type a threshold.")
     return split_by_threshold(site, column, threshold)

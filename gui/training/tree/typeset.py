@@ -93,8 +93,12 @@ class Typesetter:
     def __init__(self, font: QFont, pixels: float, width: float) -> None:
         self.width, self.pixels = width, pixels
         self.body, self.strong = _sized(font, pixels), _sized(font, pixels, bold=True)
-        self.headings = {1: _sized(font, 1.7 * pixels, True), 2: _sized(font, 1.25 * pixels, True)}
-        maths, self.em = QFont([maths_family(), font.family()]), round(1.2 * pixels)
+        self.headings = {
+            1: _sized(font, 1.7 * pixels, True),
+            2: _sized(font, 1.3 * pixels, True),
+            3: _sized(font, 1.1 * pixels, True),
+        }
+        maths, self.em = QFont([maths_family(), font.family()]), round(1.16 * pixels)
         self.maths = dict.fromkeys(Style, _sized(maths, self.em)) | {
             Style.VARIABLE: _sized(maths, self.em, italic=True),
             Style.RESULT: _sized(maths, self.em, bold=True),
@@ -113,14 +117,23 @@ class Typesetter:
             elif isinstance(block, Counts):
                 lines, before = self._counts(block), 0.6
             elif isinstance(block, Heading):
-                lines = self._text(block.text, self.headings.get(block.level, self.strong), "text")
+                lines = self._text(
+                    block.text,
+                    self.headings.get(block.level, self.strong),
+                    "text" if block.level < 4 else "muted",
+                )
                 before = 2.0 if block.level < 3 else 1.1
             else:
-                lines, before = self._text(block.text, self.body, "muted" if block.aside else "text"), 0.55
+                lines, before = (
+                    self._text(block.text, self.body, "muted" if block.aside else "text"),
+                    0.3 if block.aside else 0.55,
+                )
             introduces = isinstance(block, Heading) or (
                 isinstance(block, Paragraph)
                 and any(isinstance(after, Equation) for after in document[index + 1 : index + 2])
             )
+            if isinstance(block, Tabulation):
+                lines[-1].descent += 0.4 * self.pixels
             lines[0].ascent += before * self.pixels * bool(index)
             for line in lines:
                 line.keeps_next = introduces or line is not lines[-1]
@@ -188,17 +201,20 @@ class Typesetter:
         """Steps run on while they fit; a new line starts under the first equals sign."""
         equals = self._term((Symbol("=", Style.OPERATOR),))
         lines = [self._term(equation.left)]
-        indent = min(lines[0].width, 0.2 * self.width)
+        indent = min(lines[0].width, 0.25 * self.width)
         for number, step in enumerate(equation.steps):
             terms = [self._term(term) for term in step]
-            needed = equals.width + sum(term.width for term in terms)
-            fits_below = indent + needed <= self.width
-            if lines[-1].width + needed > self.width and (number or fits_below or lines[-1].width > indent):
+            if (
+                lines[-1].width + equals.width + sum(term.width for term in terms[: None if number else 1])
+                > self.width
+            ):
                 lines.append(Line(width=indent))
             lines[-1].append(equals)
             for place, term in enumerate(terms):
                 if place and lines[-1].width + term.width > self.width:
-                    lines.append(Line(width=indent + 0.7 * equals.width))
+                    lines.append(
+                        Line(width=max(min(indent + 0.7 * equals.width, self.width - term.width), 0))
+                    )
                 lines[-1].append(term)
         for line in lines:
             line.ascent += 0.25 * self.em

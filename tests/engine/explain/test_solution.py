@@ -1,0 +1,49 @@
+import re
+
+import pytest
+
+from engine.errors import UserError
+from engine.explain.document import Paragraph, markdown
+from engine.explain.solution import solution
+from engine.learn.settings import Learner
+from tests.engine.explain.studying import studied
+
+
+def test_the_loan_solution_works_every_column_at_both_splits():
+    text = markdown(solution(studied("loan", Learner.ID3)))
+    gains = re.findall(r"\\mathrm\{Gain\} = .*\\mathbf\{([\d.]+)\}", text)
+    assert gains == ["0.083", "0.324", "0.420", "0.363", "0.252", "0.918", "0.474"]
+    assert (
+        r"- \frac{6}{15} \log _{2} \frac{6}{15} - \frac{9}{15} \log _{2} \frac{9}{15} = \mathbf{0.971}"
+        in text
+    )
+    assert "| **owns house** | **0.420** |" in text
+    assert "| owns house is no and has job is yes | yes | 3 |" in text
+
+
+def test_the_users_words_stay_text_and_out_of_the_equations():
+    table = {"a|b": ["$5 to $9", "<b>x</b>", "*_`", "[x](y)"], "R&D": ["a\\b", "#\n#", "a\\b", "色泽"]}
+    text = markdown(solution(studied(table, Learner.ID3)))
+    for escaped in (
+        r"a\|b",
+        r"\$5 to \$9",
+        r"\<b\>x\</b\>",
+        r"\*\_\`",
+        r"\[x\](y)",
+        r"R\&D",
+        r"a\\b",
+        r"\# \#",
+    ):
+        assert escaped in text
+    assert all(equation.isascii() for equation in re.findall(r"\$\$\n(.*)\n\$\$", text))
+
+
+@pytest.mark.parametrize(("text", "written"), [("1. x", r"1\. x"), ("- x", r"\- x"), ("1.5 x", "1.5 x")])
+def test_a_paragraph_never_turns_into_a_list(text, written):
+    assert markdown([Paragraph(text)]) == written + "\n"
+
+
+def test_a_large_tree_is_refused_with_what_to_do():
+    study = studied({"x": [row + 0.5 for row in range(60)], "y": list("pq") * 30}, Learner.ID3)
+    with pytest.raises(UserError, match=r"this tree has 119\. Set a maximum depth"):
+        solution(study)

@@ -1,0 +1,143 @@
+import re
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetricsF, QGuiApplication
+from PySide6.QtTest import QTest
+
+from engine.explain.document import Equation
+from engine.explain.solution import solution
+from engine.learn.settings import Learner, Settings
+from gui.training.tree.mode import Mode
+from gui.training.tree.typeset import Typesetter
+from tests.engine.explain.studying import studied
+from tests.gui.training.tree.inspecting import cells, click, node_where, pick, working
+from tests.random_trees import random_table
+
+
+def test_the_loan_calculations(page, open_table, workspace, settle):
+    open_table("loan")
+    settle()
+    inspector = page.inspector
+    assert cells(inspector.candidates) == [
+        ["owns house", "0.420"],
+        ["credit", "0.363"],
+        ["has job", "0.324"],
+        ["age", "0.083"],
+    ]
+    assert "ID3 splits on owns house" in inspector.verdict.text()
+    assert "no: 6 · yes: 9" in inspector.summary.accessibleDescription()
+    pick(page, "age")
+    settle()
+    assert "H(D) = −6/15 log₂6/15 − 9/15 log₂9/15 = 0.971" in working(page)
+    assert "= 5/15 × 0.971 + 5/15 × 0.722 + 5/15 × 0.971 = 0.888" in working(page)
+    assert "= 0.971 − 0.888 = 0.083" in working(page)
+
+    page.view.select(node_where(workspace, "owns house is no"))
+    settle()
+    assert cells(inspector.candidates) == [
+        ["has job", "0.918"],
+        ["credit", "0.474"],
+        ["age", "0.252"],
+        ["owns house", "–"],
+    ]
+    assert "= 0.918 − 0 = 0.918" in working(page)
+    click(inspector.rows_button)
+    assert len(cells(page.rows)) == 9
+    assert cells(page.rows)[0] == ["no", "young", "no", "no", "fair"]
+
+    page.view.select(node_where(workspace, "owns house is yes"))
+    settle()
+    assert "If owns house is yes, then loan is yes" in inspector.summary.accessibleDescription()
+    assert "pure" in inspector.verdict.text()
+    assert not working(page)
+
+
+def test_the_lenses_calculations(page, open_table, settle):
+    open_table("lenses")
+    settle()
+    gains = [["tearRate", "0.5488"], ["astigmatic", "0.3770"], ["prescript", "0.0395"], ["age", "0.0394"]]
+    assert cells(page.inspector.candidates) == gains
+    for _, gain in gains:
+        assert re.search(rf"Gain = .* = 1\.3261 − [\d.]+ = {gain}$", working(page))
+        QTest.keyClick(page.inspector.candidates, Qt.Key.Key_Down)
+        settle()
+    assert page.minimumSizeHint().width() <= 760
+
+
+def test_a_number_plots_gain_against_threshold(page, open_table, settle):
+    open_table({"x": [1.5, 2.5, 3.5, 4.5], "c": list("abab"), "y": list("ppqq")}, Settings(Learner.ID3))
+    settle()
+    assert page.inspector.working.chart.isVisible() and page.inspector.working.chart.is_drawn
+    assert "Threshold | Gain\n2 | 0.311\n3 | 1.000\n4 | 0.311" in working(page)
+    pick(page, "c")
+    settle()
+    assert not page.inspector.working.chart.isVisible()
+
+
+def test_a_model_without_its_table_shows_its_rule_and_counts(page, open_table, workspace, settle):
+    open_table("loan")
+    alone = replace(workspace.model, trial=None)
+    workspace.open(None, models=[alone], model=alone)
+    settle()
+    page.view.select(node_where(workspace, "owns house is no"))
+    assert "no: 6 · yes: 3" in page.inspector.summary.accessibleDescription()
+    assert "without its table" in page.inspector.verdict.text()
+    assert not page.inspector.candidates.isVisible()
+    for mode in (Mode.HAND, Mode.PRACTICE):
+        click(page.modes.buttons[mode])
+        settle()
+        assert page.mode is Mode.EXPLORE
+        assert "table" in page.notices.texts[0]
+    click(page.modes.buttons[Mode.STEPS])
+    assert page.strip.steps.slider.maximum() == 2
+
+
+def test_steps_go_forwards_and_backwards_with_the_inspector_following(page, open_table, settle, qtbot):
+    open_table("loan")
+    settle()
+    click(page.modes.buttons[Mode.STEPS])
+    steps, seen = page.strip.steps, []
+    for control in (steps.forward, steps.forward, steps.back, steps.first):
+        click(control)
+        settle()
+        seen.append(
+            (steps.caption.text(), len(page.view.as_shown().splits), cells(page.inspector.candidates)[0][0])
+        )
+    assert seen == [
+        ("Split 1 of 2", 1, "owns house"),
+        ("Split 2 of 2", 2, "has job"),
+        ("Split 1 of 2", 1, "owns house"),
+        ("Bare root", 0, "owns house"),
+    ]
+    steps.timer.setInterval(1)
+    click(steps.play)
+    qtbot.waitUntil(lambda: steps.step == 2 and not steps.play.isChecked())
+    click(page.modes.buttons[Mode.EXPLORE])
+    settle()
+    assert page.view.as_shown().splits is None
+
+
+def test_the_solution_saves_as_pdf_and_copies_as_markdown(page, open_table, settle, answer_dialog, tmp_path):
+    open_table("loan")
+    settle()
+    save, copy = page.solution_button.menu().actions()
+    copy.trigger()
+    answer_dialog(tmp_path / "loan.pdf")
+    save.trigger()
+    settle()
+    assert r"\mathbf{0.420}" in QGuiApplication.clipboard().text()
+    content = (tmp_path / "loan.pdf").read_bytes()
+    assert content.startswith(b"%PDF") and b"STIX" in content
+    assert len(re.findall(rb"/Type /Page\b", content)) > 1
+
+
+def test_nothing_is_set_past_the_margin(qapp):
+    recipes = [(Learner.C45, False), (Learner.CART, False), (Learner.CART, True)]
+    for seed, (learner, regression) in enumerate(recipes):
+        document = solution(studied(random_table(seed, regression), learner, max_depth=1, prune=False))
+        assert any(isinstance(block, Equation) for block in document)
+        for line in Typesetter(qapp.font(), 13, 290).lines(document):
+            for mark in line.marks:
+                width = QFontMetricsF(mark.font).horizontalAdvance(mark.text) if mark.font else mark.size[0]
+                assert -1 <= mark.x <= mark.x + width <= 291, mark.text
