@@ -99,9 +99,10 @@ class Cards:
             else:
                 key += (shape_of(self.wording.threshold(node)),)
             if key not in kinds:
-                watch.check()
                 kinds[key] = range(len(blocks), len(blocks) + len(children))
-                blocks += [self.label(child, top) for child in children]
+                for child in children:
+                    watch.check()
+                    blocks.append(self.label(child, top))
             chosen += kinds[key]
             for child, kind in zip(children, kinds[key], strict=True):
                 earlier[child] = above | {column: kind} if field.has_levels else above

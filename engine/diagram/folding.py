@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from engine.arrays import Ints
+import numpy as np
+
+from engine.arrays import Ints, spans
 from engine.tree.shaping import breadth_first
 from engine.tree.tree import Tree
 
@@ -61,22 +63,18 @@ def opened_by_light(tree: Tree, weights: Mapping[int, float]) -> frozenset[int]:
     return frozenset(weights if len(weights) <= MOST_LIT_OPEN else heaviest_path(tree, weights))
 
 
-def counterparts(old: Tree, new: Tree) -> dict[int, int]:
-    """For each node of one tree, the node of another that the same columns and branches lead to."""
-    old_columns, old_counts, old_firsts = (
-        part.tolist() for part in (old.column, old.child_count, old.first_child)
-    )
-    new_columns, new_counts, new_firsts = (
-        part.tolist() for part in (new.column, new.child_count, new.first_child)
-    )
-    pairs = [(0, 0)]
-    for before, after in pairs:
-        count = old_counts[before]
-        if count and count == new_counts[after] and old_columns[before] == new_columns[after]:
-            pairs += [(old_firsts[before] + branch, new_firsts[after] + branch) for branch in range(count)]
-    return dict(pairs)
+def counterparts(old: Tree, new: Tree) -> Ints:
+    """For each node of one tree, the node of another that the same columns and branches lead to, or -1."""
+    place_of = np.full(len(old), -1)
+    before = after = np.array([0])
+    while len(before):
+        place_of[before] = after
+        counts = old.child_count[before]
+        counts = counts * ((counts == new.child_count[after]) & (old.column[before] == new.column[after]))
+        before, after = spans(old.first_child[before], counts), spans(new.first_child[after], counts)
+    return place_of
 
 
-def nearest_counterpart(old: Tree, node: int, place_of: Mapping[int, int]) -> int:
+def nearest_counterpart(old: Tree, node: int, place_of: Ints) -> int:
     """A node's counterpart or, where it has been pruned away, that of the nearest node above it."""
-    return next(place_of[above] for above in reversed(old.path_to(node)) if above in place_of)
+    return int(place_of[old.path_to(node)].max())

@@ -35,7 +35,7 @@ class Ink:
         count = SCALE_STEPS if schema.is_regression else len(schema.classes)
         places = np.linspace(0, 1, count).tolist()
         if self.greyscale:
-            return [mix("#d2d2d2", "#282828", place) for place in places]
+            return [mix("#bebebe", "#282828", place) for place in places]
         return list(map(scale_colour, places) if schema.is_regression else map(class_colour, range(count)))
 
     def shade_codes(self, nodes: Ints) -> Ints:
@@ -51,6 +51,10 @@ class Ink:
     @cached_property
     def card(self) -> str:
         return mix(self.colours.surface, self.colours.raised, 1.0 if self.colours.dark else 0.55)
+
+    @cached_property
+    def track(self) -> str:
+        return mix(self.colours.border, self.card, 0.35)
 
     def wash(self, shade: str) -> str:
         return tint(

@@ -131,7 +131,9 @@ def lay_out(
 
     # Edges that travel far get more room to bend, so that they stay apart.
     travel = np.maximum.reduceat(np.abs(across - across[parent]), layer_starts)
-    bend = (SHORTEST_BEND + 0.07 * travel).clip(max=LONGEST_BEND).round() * (layer_starts > 0)
+    bend = (SHORTEST_BEND + (0.15 if sideways else 0.07) * travel).clip(max=LONGEST_BEND).round() * (
+        layer_starts > 0
+    )
     label_band = np.maximum.reduceat(label_length, layer_starts)
     card_band = np.maximum.reduceat(card_length, layer_starts)
     lengths = np.column_stack((bend, label_band + LABEL_GAP * (label_band > 0), card_band))
@@ -180,10 +182,10 @@ def readable_depth(cards: Cards, top: int, sideways: bool, room: tuple[float, fl
 
 
 def suits_sideways(cards: Cards, room: tuple[float, float]) -> bool:
-    """Whether a tree is too wide to read in this room, and reads much better from left to right."""
+    """Whether a tree is hard to read in this room, and reads much better from left to right."""
     tree = cards.tree
     nodes = Folding(depth=None if len(tree) <= SMALL_TREE else 1).shown(tree)
     if len(nodes) > MOST_ON_ARRIVAL:
         return True
     upright = lay_out(cards, nodes).scale_in(room)
-    return upright < LEGIBLE and lay_out(cards, nodes, sideways=True).scale_in(room) > 1.2 * upright
+    return upright < READABLE and lay_out(cards, nodes, sideways=True).scale_in(room) > 1.2 * upright

@@ -43,13 +43,13 @@ class Plan:
         """The lit nodes to keep in view, the one that matters most last."""
         return [*self.lit_open, heaviest_path(self.cards.tree, self.lit)[-1]] if self.lit else []
 
-    def carried_to(self, cards: Cards, place_of: Mapping[int, int]) -> "Plan":
+    def carried_to(self, cards: Cards, place_of: Ints) -> "Plan":
         """For a changed tree and its `counterparts`. What is on show stays so, and a new split is open."""
         old, folding = self.cards.tree, self.folding
         unfolded = np.concatenate((old.parent[self.nodes[1:]], self.nodes[old.is_leaf[self.nodes]]))
         opened, closed = (
-            frozenset(place_of[node] for node in nodes if node in place_of)
-            for nodes in (folding.opened.union(unfolded.tolist()), folding.closed)
+            frozenset(place_of[nodes].tolist()) - {-1}
+            for nodes in ([*folding.opened, *unfolded.tolist()], list(folding.closed))
         )
         was_whole = bool((old.is_leaf[self.nodes] | np.isin(self.nodes, unfolded)).all())
         folding = Folding(

@@ -20,6 +20,9 @@ from gui.viewer.sketch import Sketch
 HANDLE = 7.0  # pixels: the radius of the button that folds a node
 GLIDE_MILLISECONDS = 170
 _RING_GAP = 3.0
+_MOST_PASSING = 60  # edges to cards out of view; more than this run together anyway
+_WEIGHT_THAT_SHOWS = 0.02  # a lit edge this heavy is never left out
+_MOST_RINGS = 120
 
 
 class Hold(NamedTuple):
@@ -49,9 +52,13 @@ class Picture:
             return
         area = camera.area(size)
         slots = np.flatnonzero(diagram.touching(area) & self.scene.present)
+        in_view = diagram.cards_touching(slots, area)
+        passing = np.flatnonzero(~in_view)
+        wanted = in_view | (self.scene.weights[slots] > _WEIGHT_THAT_SHOWS)
+        wanted[passing[:: 1 + len(passing) // _MOST_PASSING]] = True
         painter.save()
         painter.setTransform(QTransform(camera.scale[0], 0, 0, camera.scale[1], *camera.offset), combine=True)
-        self.near.paint(painter, self.scene, slots, diagram.cards_touching(slots, area))
+        self.near.paint(painter, self.scene, slots[wanted], in_view[wanted])
         painter.restore()
 
 
@@ -194,9 +201,8 @@ class Canvas(QWidget):
             area = camera.area((self.width(), self.height()))
             slots = np.flatnonzero(np.isin(diagram.nodes, self.found))
             nodes = diagram.nodes[slots[diagram.cards_touching(slots, area)]]
-            for node in nodes[
-                :: 1 + len(nodes) // 120
-            ].tolist():  # from far away, a sample shows where they are
+            stride = 1 + len(nodes) // _MOST_RINGS  # from far away, a sample shows where they are
+            for node in nodes[::stride].tolist():
                 self._ring(painter, node, colours.warning, 2.0)
         if self.hovered != self.selected:
             self._ring(painter, self.hovered, colours.border, 2.0)

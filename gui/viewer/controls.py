@@ -32,7 +32,7 @@ class DepthBox(QSpinBox):
         most = levels_below(diagram.tree, diagram.top)
         with QSignalBlocker(self):
             self.setRange(min(1, most), most)
-            self.setSuffix(f" of {most:,}")
+            self.setSuffix(f" of {most}")
             self.setValue(diagram.depth)
         self.setEnabled(most > 1)
 

@@ -129,7 +129,7 @@ class FigureForm(QWidget):
         if part.folded:
             most = int(depths[Folding(part.top, closed=part.folded).shown(self._tree)[-1]] - depths[part.top])
         self.levels.setRange(min(1, most), most)
-        self.levels.setSuffix(f" of {most:,}")
+        self.levels.setSuffix(f" of {most}")
         self.levels.setValue(most)
 
     def _announce(self) -> None:

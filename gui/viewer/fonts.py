@@ -3,7 +3,7 @@
 import sys
 import threading
 
-from PySide6.QtGui import QFont, QFontMetricsF, QGuiApplication
+from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QGuiApplication
 
 from engine.diagram.text import Ruler, Style
 
@@ -12,7 +12,7 @@ class _Faces(threading.local):
     """A QFont keeps state for one thread at a time, so each thread has its own."""
 
     def __init__(self) -> None:
-        self.made: dict[Style, tuple[QFont, QFontMetricsF]] = {}
+        self.made: dict[Style, tuple[QFont, QFontInfo, QFontMetricsF]] = {}
 
 
 _faces = _Faces()
@@ -24,9 +24,9 @@ def ensure_application() -> None:
         QGuiApplication(["treewright", *(["-platform", "offscreen"] if sys.platform == "linux" else [])])
 
 
-def face(style: Style) -> tuple[QFont, QFontMetricsF]:
+def face(style: Style) -> tuple[QFont, QFontInfo, QFontMetricsF]:
     if style not in _faces.made:
-        font = QFont(QGuiApplication.font().family())
+        font = QFont(QFontInfo(QGuiApplication.font()).family())  # a real name, for SVG, and not "Sans Serif"
         font.setPixelSize(style.size)
         font.setBold(style.bold)
         font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)

@@ -1,7 +1,7 @@
 """The whole tree in miniature, with a frame about the part in view."""
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.diagram.camera import Camera
@@ -31,7 +31,7 @@ class Minimap(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if (picture := self._canvas.picture) is None:
             return
-        if not (self._drawn and self._drawn[0] is picture and self._drawn[1].size() == self.size()):
+        if self._drawn is None or self._drawn[0] is not picture:
             self._drawn = picture, self._miniature(picture)
         colours, inside = theme.colours(), QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
         area = self._canvas.shown_camera.area((self._canvas.width(), self._canvas.height()))
@@ -44,6 +44,9 @@ class Minimap(QWidget):
             draw(painter, [Shape(inside, 6, colours.surface, colours.border)])
             painter.drawPixmap(0, 0, self._drawn[1])
             draw(painter, [Shape(frame, 2, f"#1c{colours.accent[1:]}", colours.accent)])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._drawn = None
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         canvas = self._canvas
@@ -59,7 +62,8 @@ class Minimap(QWidget):
         return Camera(scale, (_PADDING, _PADDING))
 
     def _miniature(self, picture: Picture) -> QPixmap:
-        pixmap = QPixmap(self.size())
+        pixmap = QPixmap(self.size() * self.devicePixelRatioF())
+        pixmap.setDevicePixelRatio(self.devicePixelRatioF())
         pixmap.fill(QColor(0, 0, 0, 0))
         with QPainter(pixmap) as painter:
             picture.far.paint(painter, self._camera(), (self.width(), self.height()))
@@ -68,6 +72,7 @@ class Minimap(QWidget):
     def _follow(self) -> None:
         canvas = self._canvas
         if canvas.diagram is None or canvas.camera.zoom <= canvas.stage.fitted_zoom * 1.05:
+            self._drawn = None
             self.hide()
             return
         scale = canvas.diagram.scale_in((min(_LARGEST[0], canvas.width() / 4), _LARGEST[1]))

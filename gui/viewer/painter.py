@@ -237,7 +237,7 @@ class TreePainter:
         ends = tree.answers[node] + tree.stats[node, SPREAD] * np.array([-1, 1])
         start, end = (((ends - low) / (high - low or 1)).clip(0, 1) * (bar.width() - 2)).tolist()
         part = QRectF(bar.left() + start, bar.top(), end - start + 2, _BAR)
-        return [Shape(bar, 0, self.ink.colours.border), Shape(part, 0, shade)]
+        return [Shape(bar, 0, self.ink.track), Shape(part, 0, shade)]
 
 
 def _faded(marks: list[Mark], fade: Callable[[str], str]) -> list[Mark]:

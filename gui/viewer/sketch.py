@@ -11,7 +11,7 @@ from engine.diagram.palette import mix
 from gui.viewer.marks import pen
 from gui.viewer.painter import Scene
 
-_MOST_LINES = 700
+_MOST_LINES = 1_200
 _SHORTEST_LINE = 2.5  # pixels across; a shorter edge is as good as upright
 _EDGE, _INNER, _FIRST_SHADE = range(3)  # places in the table of colours
 
@@ -41,8 +41,6 @@ class Sketch:
         scale, offset = camera.scale[axis], camera.offset[axis]
         bands = diagram.bands * camera.scale[1 - axis] + camera.offset[1 - axis]
         lines = self._lines(slots, scale)
-        upright = self._travel[slots] * scale < _SHORTEST_LINE
-        upright[0] &= slots[0] > 0
 
         # For each pixel along: its depth, and 0 in the bend, 1 among the labels or 2 among the cards.
         edges_passed = np.searchsorted(bands[:, :3].ravel(), np.arange(size[1 - axis]) + 0.5) - 1
@@ -55,7 +53,7 @@ class Sketch:
         first_row[seen] = np.arange(len(seen)) * 3
 
         for chosen in (slots, slots[self._lit[slots]]):  # the lit path goes on top
-            is_upright = upright if chosen is slots else upright[self._lit[slots]]
+            is_upright = self._travel[chosen] * scale < _SHORTEST_LINE
             rows = first_row[diagram.layer[chosen]]
             middles = np.floor(diagram.across[chosen] * scale + offset).astype(np.int64)
             stems = (rows >= 0) & (middles >= 0) & (middles < size[axis]) & (chosen > 0)
@@ -77,12 +75,13 @@ class Sketch:
         painter.restore()
 
     def _lines(self, slots: Ints, scale: float) -> Ints:
-        """The slots whose edges slant enough to be drawn one by one: the longest, and the lit."""
+        """The slots whose edges slant enough to be lines; of too many, the lit, the longest and a sample."""
         slanting = slots[(self._travel[slots] * scale >= _SHORTEST_LINE) & (slots > 0)]
         if len(slanting) <= _MOST_LINES:
             return slanting
         rank = np.where(self._lit[slanting], np.inf, self._travel[slanting])
-        return slanting[np.argpartition(-rank, _MOST_LINES)[:_MOST_LINES]]
+        half = _MOST_LINES // 2
+        return np.union1d(slanting[np.argpartition(-rank, half)[:half]], slanting[:: len(slanting) // half])
 
     def _draw_lines(self, painter: QPainter, slots: Ints, scale: float, offset: float, bands: Floats) -> None:
         diagram, ink = self.scene.diagram, self.ink

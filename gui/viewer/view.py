@@ -220,7 +220,7 @@ class TreeView(QWidget):
         from gui.viewer.figure_dialog import FigureDialog
 
         if tree := self.tree:
-            FigureDialog(self, self._workspace, tree, self.as_shown(), self.selected).open()
+            FigureDialog(self.window(), self._workspace, tree, self.as_shown(), self.selected).open()
 
     def copy_image(self) -> None:
         from gui.viewer.sending import copy_picture

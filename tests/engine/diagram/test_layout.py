@@ -120,7 +120,7 @@ def test_levels_below_a_node(tree, number):
 def test_counterparts_follow_the_branches():
     tree = full_tree(3)
     pruned = cut(tree, np.arange(len(tree)) == 1)
-    assert counterparts(tree, pruned) == {0: 0, 1: 1, 2: 2, 5: 3, 6: 4, 11: 5, 12: 6, 13: 7, 14: 8}
+    assert counterparts(tree, pruned).tolist() == [0, 1, 2, -1, -1, 3, 4, -1, -1, -1, -1, 5, 6, 7, 8]
 
 
 def test_search_finds_columns_values_and_classes():

@@ -72,7 +72,7 @@ def test_a_small_tree_arrives_whole_and_fitted(viewing):
 def test_a_large_tree_arrives_folded_and_unfolds_to_a_sketch(viewing, settle, tree):
     view = viewing(tree)
     assert 3 <= len(shown(view)) < 40 and view.canvas.camera.zoom >= READABLE
-    assert view.depth_box.text() == f"Depth {view.canvas.diagram.depth} of {tree.depth:,}"
+    assert view.depth_box.text() == f"Depth {view.canvas.diagram.depth} of {tree.depth}"
     view.depth_box.setValue(tree.depth)
     settle()
     assert len(shown(view)) == len(tree) and in_view(view, 0) and in_view(view, len(tree) - 1)
