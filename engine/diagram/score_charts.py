@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 MOST_BARS = 14
 MOST_DOTS = 3_000
+TICKS = 6  # the first and last values are always among them, since the steps may be uneven
 DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)))  # so that colour is not the only cue
 
 
@@ -46,7 +47,7 @@ def precision_recall_chart(
 ) -> Figure:
     figure, axes = new_chart(colours)
     curves = precision_recall_curves(trial.actual, trial.outputs, codes)
-    _draw_curves(axes, curves, classes, "average", "lower left", steps=True)
+    _draw_curves(axes, curves, classes, "average", "best", steps=True)
     axes.set(xlabel="Recall", ylabel="Precision")
     return figure
 
@@ -171,9 +172,8 @@ def search_chart(search: Search, chosen: Point | None, colours: Colours) -> Figu
     axes.set_title(" ")
     _mark_choices(axes, search, chosen, colours)
 
-    texts = {place: short_number(point.value) for place, point in enumerate(points, 1)}
-    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
-    axes.xaxis.set_major_formatter(lambda place, _: texts.get(place, ""))
+    ticks = np.unique(np.linspace(1, len(points), TICKS).round().astype(np.int64))
+    axes.set_xticks(ticks, [short_number(points[place - 1].value) for place in ticks])
     axes.set(xlabel=str(search.knob), xlim=(0.4, len(points) + 0.6))
     axes.set_ylabel("RMSE" if search.is_regression else "Zero-one loss")
     axes.margins(y=0.1)

@@ -21,9 +21,10 @@ def headline(model: Model) -> str:
     if estimate is None:
         verdict = f"{score_text(model.train_score, is_regression)} on its own training rows (none unseen)"
     else:
-        how = "on" if estimate.source[:1].isdigit() and " row" in estimate.source else "by"
+        how = "by" if estimate.source.endswith("cross-validation") else "on"
         baseline = short_number(estimate.baseline) if is_regression else percent(estimate.baseline)
-        verdict = f"{score_text(estimate.score, is_regression)} {how} {estimate.source} (always guessing: {baseline})"
+        score = score_text(estimate.score, is_regression)
+        verdict = f"{score} {how} {estimate.source} (always guessing: {baseline})"
         if model.refitted:
             verdict = f"Estimated {verdict}"
     return " · ".join(filter(None, [verdict, size_text(model.predictor)]))

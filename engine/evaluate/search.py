@@ -13,11 +13,10 @@ from engine.evaluate import knobs
 from engine.evaluate.knobs import Knob, turned
 from engine.evaluate.model import Model, Validation
 from engine.evaluate.plan import Folds, Plan, folds_of, plan_for
-from engine.evaluate.scores import answers_of, row_losses
 from engine.evaluate.training import train_model, with_caveat
-from engine.evaluate.trials import each_fold, outputs_on
+from engine.evaluate.trials import each_fold, summed_losses
 from engine.evaluate.verdicts import small_classes
-from engine.learn.learners import Predictor, fit
+from engine.learn.learners import fit
 from engine.learn.settings import COMPACT_LEAVES, Learner, Settings
 from engine.table.cases import cases_of, outcomes_of
 from engine.table.table import Table
@@ -104,13 +103,6 @@ def _unlimited(settings: Settings, knob: Knob) -> Settings:
     }.get(knob, settings)
 
 
-def _summed_loss(predictor: Predictor, rows: Rows, watch: Watch) -> float:
-    table, positions = rows
-    is_regression = predictor.schema.is_regression
-    answers = answers_of(outputs_on(predictor, table, positions, watch), is_regression)
-    return float(row_losses(outcomes_of(table, predictor.schema, positions), answers, is_regression).sum())
-
-
 def _truncation_losses(tree: Tree, knob: Knob, values: Sequence[float], tested: Sequence[Rows]) -> Floats:
     order = {Knob.DEPTH: depth_order, Knob.LEAVES: leaves_order, Knob.PENALTY: penalty_order}[knob](tree)
     levels = [-value or math.inf for value in values] if knob is Knob.PENALTY else values
@@ -133,12 +125,12 @@ def _losses(
         return _truncation_losses(_full_tree(seen, settings, knob, watch), knob, values, tested)
     if settings.learner is Learner.COMPACT:
         sizes = fit(*seen, settings, watch).sizes
-        return np.array([[_summed_loss(tree, rows, quiet) for tree in sizes] for rows in tested])
+        return np.array([summed_losses(sizes, *rows, quiet) for rows in tested])
     losses = np.zeros((len(tested), len(values)))
     for place, value in enumerate(values):
         watch.step(place / len(values))
         predictor = fit(*seen, turned(settings, knob, value), quiet).predictor
-        losses[:, place:] = [[_summed_loss(predictor, rows, quiet)] for rows in tested]
+        losses[:, place:] = [summed_losses([predictor], *rows, quiet) for rows in tested]
         never_prunes = (
             settings.learner is Learner.SKLEARN and not settings.ccp_alpha and not settings.max_leaves
         )

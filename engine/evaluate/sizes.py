@@ -27,5 +27,5 @@ def resize(model: Model, leaves: int, watch: Watch = UNWATCHED) -> Model:
         settings=settings,
         train_score=scores.train_score,
         estimate=with_caveat(scores.estimate, SIZE_CAVEAT),
-        trial=trial and replace(trial, outputs=size_outputs(trial, size)),
+        trial=trial and replace(trial, outputs=size_outputs(trial, size, watch)),
     )

@@ -10,7 +10,7 @@ from engine.evaluate.headline import model_name
 from engine.evaluate.model import Estimate, Model, SizeRound, SizeScore, Trial, Validation
 from engine.evaluate.plan import Folds, Plan, folds_of, plan_for, training_rows
 from engine.evaluate.scores import best_guess, estimate_of
-from engine.evaluate.trials import each_fold, gathered, outputs_on, score_on
+from engine.evaluate.trials import each_fold, gathered, outputs_on, score_on, scores_on
 from engine.learn.learners import Fit, fit
 from engine.learn.settings import Settings
 from engine.table.cases import cases_of, outcomes_of
@@ -38,22 +38,20 @@ def train_model(table: Table, settings: Settings, validation: Validation, watch:
     outputs, rounds = _test(fitted, table, plan, settings, watch.part(fitted_by, 1))
     actual = outcomes_of(plan.test_table, schema, plan.test_rows)
     trial = Trial(table, plan.train_rows, plan.test_table, plan.test_rows, actual, outputs, rounds)
+    train_score, *by_size = scores_on([predictor, *fitted.sizes], table, plan.train_rows, watch.quiet())
     return Model(
         name=model_name(settings),
         predictor=predictor,
         settings=settings,
         validation=validation,
-        train_score=score_on(predictor, table, plan.train_rows, watch.quiet()),
+        train_score=train_score,
         estimate=_estimate(trial, schema, outputs, plan.source),
         trial=trial,
         fit_seconds=fitted.seconds,
         sizes=fitted.sizes,
         size_scores=tuple(
-            SizeScore(
-                score_on(tree, table, plan.train_rows, watch.quiet()),
-                _estimate(trial, schema, size_outputs(trial, size), plan.source),
-            )
-            for size, tree in enumerate(fitted.sizes)
+            SizeScore(score, _estimate(trial, schema, size_outputs(trial, size, watch), plan.source))
+            for size, score in enumerate(by_size)
         ),
     )
 
@@ -77,11 +75,14 @@ def _test(
     return gathered([(size_round.unseen, outputs) for size_round, outputs in runs]), rounds
 
 
-def size_outputs(trial: Trial, size: int) -> Floats:
+def size_outputs(trial: Trial, size: int, watch: Watch) -> Floats:
     """The outputs for the test rows of Compact's trees at this position in `sizes`."""
     table, rows = trial.test_table, trial.test_rows
     return gathered(
-        [(each.unseen, outputs_on(each.sizes[size], table, rows[each.unseen])) for each in trial.size_rounds]
+        [
+            (each.unseen, outputs_on(each.sizes[size], table, rows[each.unseen], watch.quiet()))
+            for each in trial.size_rounds
+        ]
     )
 
 
@@ -160,6 +161,7 @@ def refit(model: Model, watch: Watch = UNWATCHED) -> Model:
         raise UserError("This model has already learnt from every row.")
     table, rows = trial.table, trial.table.labelled_rows
     fitted = fit(table, rows, model.settings, watch)
+    train_score, *by_size = scores_on([fitted.predictor, *fitted.sizes], table, rows, watch.quiet())
     caveat = (
         f"Refitted on all {len(rows):,} rows. "
         f"The score is an estimate, from the same settings trained on {len(trial.train_rows):,}."
@@ -168,14 +170,14 @@ def refit(model: Model, watch: Watch = UNWATCHED) -> Model:
         model,
         name=f"{model.name}, all rows",
         predictor=fitted.predictor,
-        train_score=score_on(fitted.predictor, table, rows, watch.quiet()),
+        train_score=train_score,
         estimate=with_caveat(model.estimate, caveat),
         trial=replace(trial, train_rows=rows),
         fit_seconds=fitted.seconds,
         refitted=True,
         sizes=fitted.sizes,
         size_scores=tuple(
-            SizeScore(score_on(tree, table, rows, watch.quiet()), with_caveat(before.estimate, caveat))
-            for tree, before in zip(fitted.sizes, model.size_scores, strict=True)
+            SizeScore(score, with_caveat(before.estimate, caveat))
+            for score, before in zip(by_size, model.size_scores, strict=True)
         ),
     )

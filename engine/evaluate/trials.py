@@ -1,15 +1,16 @@
 """Running a predictor on rows of a table, and a piece of work on each fold."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.evaluate.plan import Folds
-from engine.evaluate.scores import score_of
+from engine.evaluate.scores import answers_of, row_losses, score_from
 from engine.learn.learners import Predictor, outputs_of
 from engine.table.cases import cases_of, outcomes_of
+from engine.table.schema import Schema
 from engine.table.table import Table
 from engine.work import UNWATCHED, Watch, in_parallel
 
@@ -21,21 +22,41 @@ CELLS_A_BATCH = (
 )
 
 
+def _batches(schema: Schema, rows: Ints, watch: Watch) -> Iterator[slice]:
+    size = max(CELLS_A_BATCH // (len(schema.features) + len(schema.classes)), 1)
+    for start in range(0, len(rows), size):
+        watch.step(start / len(rows))
+        yield slice(start, start + size)
+
+
 def outputs_on(predictor: Predictor, table: Table, rows: Ints, watch: Watch = UNWATCHED) -> Floats:
     schema = predictor.schema
     outputs = np.empty((len(rows), len(schema.classes) or 1))
-    batch = max(CELLS_A_BATCH // (len(schema.features) + outputs.shape[1]), 1)
-    for start in range(0, len(rows), batch):
-        watch.step(start / len(rows))
-        part = slice(start, start + batch)
-        outputs[part] = outputs_of(predictor, cases_of(table, schema, rows[part]), watch.quiet())
+    for batch in _batches(schema, rows, watch):
+        outputs[batch] = outputs_of(predictor, cases_of(table, schema, rows[batch]), watch.quiet())
     return outputs
 
 
+def summed_losses(predictors: Sequence[Predictor], table: Table, rows: Ints, watch: Watch) -> Floats:
+    """The wrong answers, or the squared errors, of each of some predictors that share a schema."""
+    schema, losses = predictors[0].schema, np.zeros(len(predictors))
+    for batch in _batches(schema, rows, watch):
+        cases, actual = cases_of(table, schema, rows[batch]), outcomes_of(table, schema, rows[batch])
+        for place, predictor in enumerate(predictors):
+            answers = answers_of(outputs_of(predictor, cases, watch.quiet()), schema.is_regression)
+            losses[place] += row_losses(actual, answers, schema.is_regression).sum()
+    return losses
+
+
+def scores_on(predictors: Sequence[Predictor], table: Table, rows: Ints, watch: Watch) -> list[float]:
+    is_regression = predictors[0].schema.is_regression
+    return [
+        score_from(loss / len(rows), is_regression) for loss in summed_losses(predictors, table, rows, watch)
+    ]
+
+
 def score_on(predictor: Predictor, table: Table, rows: Ints, watch: Watch = UNWATCHED) -> float:
-    schema = predictor.schema
-    outputs = outputs_on(predictor, table, rows, watch)
-    return score_of(outcomes_of(table, schema, rows), outputs, schema.is_regression)
+    return scores_on([predictor], table, rows, watch)[0]
 
 
 def each_fold(work: Callable[[int], Result], folds: Folds, watch: Watch) -> list[Result]:

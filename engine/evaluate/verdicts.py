@@ -47,7 +47,7 @@ def _score_verdicts(model: Model, estimate: Estimate) -> Iterator[str]:
     if no_better:
         yield "It does no better than always guessing."
     elif in_doubt:
-        yield f"With {counted(estimate.rows, 'row')} to judge by, its lead over always guessing could be luck."
+        yield f"With {counted(estimate.rows, 'row')} to judge by, its lead over guessing could be luck."
     if overfits:
         yield f"It overfits: {gap}. Try a simpler model."
 

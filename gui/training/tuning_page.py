@@ -175,7 +175,8 @@ class TuningPage(LazyPage):
         )
         self._preview_card.setVisible(model is not None and model.tree is not None)
         self.preview.set_tree(model.tree if model else None)
-        if self._drawn is None or self._drawn[0] is not found:
+        is_new = self._drawn is None or self._drawn[0] is not found
+        if is_new:
             self._show_ranking(found)
         if self._drawn != (found, chosen):
             self._drawn = found, chosen
@@ -185,6 +186,8 @@ class TuningPage(LazyPage):
             if chosen is not None:
                 self.ranking.selectRow(found.ranked.index(chosen))
             self.ranking.blockSignals(blocked)
+        if is_new:
+            self.ranking.scrollToTop()
 
     def _show_ranking(self, found: Search) -> None:
         ranked, name = found.ranked, SHORT_NAMES.get(found.knob, str(found.knob))
