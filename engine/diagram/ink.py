@@ -10,7 +10,7 @@ from engine.diagram.palette import LIGHT, Colours, class_colour, mix, scale_colo
 from engine.diagram.wording import Wording
 
 SCALE_STEPS = 32  # a regression tree's means are sorted into this many shades
-FADE = 0.68  # how far towards the background a node off the lit path goes
+FADE = 0.62  # how far towards the background a node off the lit path goes
 PRINT = replace(
     LIGHT,
     raised="#f4f4f4",

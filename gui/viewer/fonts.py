@@ -12,7 +12,7 @@ class _Faces(threading.local):
     """A QFont keeps state for one thread at a time, so each thread has its own."""
 
     def __init__(self) -> None:
-        self.made: dict[Style, tuple[QFont, QFontInfo, QFontMetricsF]] = {}
+        self.made: dict[Style, tuple[QFont, QFontMetricsF]] = {}
 
 
 _faces = _Faces()
@@ -24,9 +24,10 @@ def ensure_application() -> None:
         QGuiApplication(["treewright", *(["-platform", "offscreen"] if sys.platform == "linux" else [])])
 
 
-def face(style: Style) -> tuple[QFont, QFontInfo, QFontMetricsF]:
+def face(style: Style) -> tuple[QFont, QFontMetricsF]:
     if style not in _faces.made:
-        font = QFont(QFontInfo(QGuiApplication.font()).family())  # a real name, for SVG, and not "Sans Serif"
+        family = QFontInfo(QGuiApplication.font()).family()  # SVG needs a real name, not "Sans Serif"
+        font = QFont(family)
         font.setPixelSize(style.size)
         font.setBold(style.bold)
         font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
