@@ -91,8 +91,8 @@ def _reason(paths: Paths, case: Case, reached: Mapping[int, float], asked: list[
         node = onward[0]
     # Down to the first blend the case has one path, whose conditions are the reason.
     conditions = {condition.column: condition for condition in paths.rule(node)}
-    blended = {int(tree.column[node])} if onward else set()
-    blended |= {column for column in asked if column in case.blanks and column not in conditions}
+    parents, branches = np.unique(tree.parent[list(reached)], return_counts=True)
+    blended = set(tree.column[parents[branches > 1]].tolist())
     clauses = [
         _clause(case, column, conditions.get(column))
         for column in dict.fromkeys([*conditions, *asked])

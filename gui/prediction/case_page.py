@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from engine.evaluate.model import Model
 from engine.explain.answer import Answer, answer
-from engine.explain.case import Case, Texts, needed_columns, read_case
+from engine.explain.case import Case, Texts, read_case
 from engine.explain.interview import Question, next_question
 from engine.explain.what_if import what_if
 from gui.prediction.answer_panel import AnswerPanel
@@ -53,7 +53,7 @@ class CasePage(LazyPage):
                 stack.addWidget(page)
         self._inputs.setMinimumWidth(280)
         top = panel(column(scrolling(self.answer)), "bar")
-        results = splitter(top, self._pictures, sizes=(232, 400), vertical=True, stretch=1)
+        results = splitter(top, self._pictures, sizes=(240, 400), vertical=True, stretch=1)
         right = panel(column((results, 1), self.kept, gap=0))
         self.setLayout(column(splitter(self._inputs, right, sizes=(320, 700), stretch=1)))
 
@@ -151,27 +151,32 @@ class CasePage(LazyPage):
 
     def _show(self, model: Model, case: Case, found: Answer | Question) -> None:
         self._patience.stop()
-        self._case, schema = case, model.schema
+        self._case, fields = case, model.schema.features
         if isinstance(found, Question):
-            self.questions.ask(schema.features[found.column])
+            self.questions.ask(fields[found.column])
             advice = "The bars show the training cases that fit your replies so far."
-            self.answer.show_no_answer(schema, advice, found.outputs)
+            self.answer.show_no_answer(model.schema, advice, found.outputs)
             self.view.light(found.reached)
             return
+        is_started = self.form.is_started
         if self._is_asking:
-            (self.questions.decline if model.tree is None else self.questions.finish)()
-        self.form.mark_wanted([schema.features[column].name for column in found.wanted[:1]])
-        needed = needed_columns(model.predictor)
-        if needed and not (
-            self.questions.replies and model.tree if self._is_asking else self.form.is_started
-        ):
-            advice = f"Start with {schema.features[needed[0]].name}. Any field may stay blank."
-            self.answer.show_no_answer(schema, advice, None if model.tree is None else model.tree.outputs[0])
-            self.answer.anyway.setVisible(not self._is_asking)
-            self.view.light(None)
-            self.influences.show_case(model, None)
-            return
-        self.answer.show_answer(schema, found)
+            is_started = model.tree is not None
+            (self.questions.finish if is_started else self.questions.decline)()
+        self.form.mark_wanted([fields[column].name for column in found.wanted[:1]])
+        if is_started or not case.entries:
+            self._show_answer(model, case, found)
+        else:
+            self._invite(model, fields[next(iter(case.entries))].name)
+
+    def _invite(self, model: Model, first_name: str) -> None:
+        odds = None if model.tree is None else model.tree.outputs[0]
+        self.answer.show_no_answer(model.schema, f"Start with {first_name}. Any field may stay blank.", odds)
+        self.answer.anyway.setVisible(not self._is_asking)
+        self.view.light(None)
+        self.influences.show_case(model, None)
+
+    def _show_answer(self, model: Model, case: Case, found: Answer) -> None:
+        self.answer.show_answer(model.schema, found)
         if (paths := model.paths) is None:
             self.influences.show_case(model, case)
             return
@@ -180,5 +185,5 @@ class CasePage(LazyPage):
             _WHAT_IF_JOB,
             "",
             lambda watch: what_if(paths, case.values, watch),
-            lambda changes: self.answer.suggestions.show_found(schema, changes),
+            lambda changes: self.answer.suggestions.show_found(model.schema, changes),
         )

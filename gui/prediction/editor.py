@@ -2,11 +2,11 @@
 
 from PySide6.QtCore import QLocale, QStringListModel, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QCompleter, QLineEdit, QListView, QWidget
+from PySide6.QtWidgets import QCompleter, QLineEdit, QListView, QStyledItemDelegate, QWidget
 
 from engine.explain.case import Notation
 from engine.explain.cautions import Entry, span_text
-from engine.table.cells import Cells
+from engine.table.cells import Cells, quoted
 from engine.table.parsing import why_unreadable
 from engine.table.schema import Field, Kind
 from gui import theme
@@ -71,6 +71,8 @@ class _Chooser(QLineEdit):
             popup.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
             popup.setAccessibleName(self.accessibleName())
             completer.setPopup(popup)
+            popup.setItemDelegate(QStyledItemDelegate(popup))  # the completer's own ignores the theme
+            theme.dress(popup)
             self.setCompleter(completer)
         return self.completer()
 
@@ -106,6 +108,7 @@ class FieldEditor(QWidget):
         self.remark.hide()
         self.line.textChanged.connect(self._read)
         self.line.editingFinished.connect(self._finish)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # or setTabOrder passes it over
         self.setFocusProxy(self.line)
 
     def set_text(self, text: str) -> None:
@@ -132,19 +135,22 @@ class FieldEditor(QWidget):
         is_searching = isinstance(self.line, _Chooser) and self.line.is_searching()
         text = "" if is_searching else self._notation.plain(self.field, self.line.text())
         earlier, self.text = self.text, text
-        self._remark_on_text()
+        self._remark_on_text(is_searching)
         if text != earlier:
             self.edited.emit(self.field.name, text)
 
-    def _remark_on_text(self) -> None:
+    def _remark_on_text(self, is_searching: bool = False) -> None:
         """Why the text cannot be read, or how it was read where there could be doubt."""
         typed, is_unreadable = self.line.text().strip(), self.is_unreadable
         as_read = self._notation.typed(self.field, self.text)
+        is_doubtful = self.field.kind is Kind.DATE or (self.field.kind is Kind.NUMERIC and "," in typed)
         remark = ""
-        if is_unreadable:
+        if is_searching:
+            remark = f"Choose from the list, or press Enter to use {quoted(typed)}"
+        elif is_unreadable:
             remark = why_unreadable(self.field, typed)
-        elif as_read and as_read != typed and (self.field.kind is Kind.DATE or "," in typed):
-            remark = "" if self.field.has_levels else f"Read as {as_read}"
+        elif is_doubtful and as_read and as_read != typed:
+            remark = f"Read as {as_read}"
         self.remark.setText(remark)
         self.remark.setVisible(bool(remark))
         theme.set_role(self.remark, "danger" if is_unreadable else "muted")

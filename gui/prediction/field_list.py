@@ -44,7 +44,7 @@ class FieldList(QWidget):
 
     def _add_editors(self) -> None:
         # Tab follows the order in which widgets were made, unless it is told otherwise.
-        before: QWidget = next(reversed(self.editors.values()), self)
+        before: QWidget = self.more
         for field in self._fields[len(self.editors) : len(self.editors) + FIELDS_AT_A_TIME]:
             editor = self.editors[field.name] = FieldEditor(field, self._placeholder)
             editor.set_text(self._texts.get(field.name, ""))

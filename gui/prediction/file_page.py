@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
 from engine.evaluate.model import Model
 from engine.explain.batch import BY_POSITION, Batch, missing_columns, predict_table
 from engine.explain.matching import match_columns
 from engine.table.options import TABLE_SUFFIXES, ReadOptions, Source
-from engine.table.reading import RawTable, read_raw
+from engine.table.reading import AUTOMATIC, RawTable, read_raw
 from engine.table.recognition import UnmatchedColumns
 from engine.words import counted
 from engine.work import Watch
@@ -39,7 +39,7 @@ ALL_ROWS, WITH_NOTES, WRONG = range(3)
 @dataclass(frozen=True, eq=False)
 class _Request:
     path: Path
-    has_header: bool | None = None  # None leaves it to the model's columns
+    options: ReadOptions = AUTOMATIC
     chosen: Mapping[str, str] = field(default_factory=dict)  # the user's matches; "" leaves a column blank
 
 
@@ -57,7 +57,7 @@ class _Reading:
 def _predict(
     model: Model, request: _Request, raw: RawTable | None, watch: Watch
 ) -> _Reading | UnmatchedColumns:
-    options, chosen = ReadOptions(header=request.has_header), request.chosen
+    options, chosen = request.options, request.chosen
     try:
         raw = raw or read_raw(Source.of(request.path), model.schema, options, watch.part(0, 0.6))
     except UnmatchedColumns as refusal:
@@ -81,7 +81,10 @@ class FilePage(LazyPage):
         self.match = button("Match columns…", self._show_mapping)
         self.save = primary_button("Save predictions…", self._save, "save")
         another = button("Another file…", self.open, "open")
-        self._head = panel(row(self.title, STRETCH, another, self.match, self.save))
+        self.sheets = QComboBox()
+        self.sheets.setMaximumWidth(200)
+        self.sheets.setAccessibleName("Sheet")
+        self._head = panel(row(self.title, self.sheets, STRETCH, another, self.match, self.save))
         self.notices = NoticeBar()
         self.empty = EmptyState("file", *_INVITATION, "Choose a file…", self.open)
         self.mapping = MappingStep()
@@ -99,6 +102,7 @@ class FilePage(LazyPage):
         self.follow(workspace.model_changed)
         workspace.opened.connect(self._forget)
         self.which.chosen.connect(self._show_rows)
+        self.sheets.textActivated.connect(self._turn_sheet)
         self.mapping.accepted.connect(self._match)
 
     def open(self, path: Path | None = None) -> None:
@@ -121,6 +125,11 @@ class FilePage(LazyPage):
         if self._reading:
             self._start(replace(self._reading.request, chosen=chosen), self._reading.raw)
 
+    def _turn_sheet(self, sheet: str) -> None:
+        if self._reading:
+            self.sheets.setCurrentText(self._reading.raw.sheet or "")  # until the other one has been read
+            self._start(_Request(self._reading.request.path, ReadOptions(sheet=sheet)))
+
     def _start(self, request: _Request, raw: RawTable | None = None) -> None:
         model, name = self._workspace.model, request.path.name
         if model is None:
@@ -139,13 +148,14 @@ class FilePage(LazyPage):
 
     def _take(self, found: _Reading | UnmatchedColumns, request: _Request) -> None:
         if isinstance(found, UnmatchedColumns):
-            self._stop(self._doubting_header(str(found), "error", request.path))
+            self._stop(self._doubting_header(str(found), "error", request))
         else:
             self._show(found)
 
-    def _doubting_header(self, text: str, level: str, path: Path) -> Notice:
+    def _doubting_header(self, text: str, level: str, request: _Request) -> Notice:
         """A header that shares no name with the model looks like a row, so the user can say what it is."""
-        return Notice(text, level, "The first row is a header", lambda: self._start(_Request(path, True)))
+        headed = _Request(request.path, replace(request.options, header=True))
+        return Notice(text, level, "The first row is a header", lambda: self._start(headed))
 
     def _stop(self, notice: Notice) -> None:
         """What was on show stays."""
@@ -163,6 +173,10 @@ class FilePage(LazyPage):
             self._stack.setCurrentWidget(self.empty)
             return
         self.title.setText(f"{reading.request.path.name} · {counted(reading.raw.row_count, 'row')}")
+        self.sheets.clear()
+        self.sheets.addItems(reading.raw.sheets)
+        self.sheets.setCurrentText(reading.raw.sheet or "")
+        self.sheets.setVisible(len(reading.raw.sheets) > 1)
         if reading.batch is None:
             self._show_mapping()
         else:
@@ -176,7 +190,7 @@ class FilePage(LazyPage):
     def _show_results(self, batch: Batch, request: _Request) -> None:
         warnings = [Notice(batch.concerns, "warning")] if batch.concerns else []
         remarks = [
-            self._doubting_header(text, "info", request.path) if text == BY_POSITION else Notice(text)
+            self._doubting_header(text, "info", request) if text == BY_POSITION else Notice(text)
             for text in batch.remarks
         ]
         self.notices.show_notices([*remarks, *warnings])

@@ -99,7 +99,7 @@ class Questions(QWidget):
         }
         for part in parts:
             self._body.addWidget(part)
-        for first, second in pairwise([self, *parts, self.back, self.again]):
+        for first, second in pairwise([self.back, *parts, self.back, self.again]):
             QWidget.setTabOrder(first, second)
         self._asked.setEnabled(True)
         self._recall_replies()

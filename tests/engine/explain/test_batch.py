@@ -53,6 +53,7 @@ def test_a_row_gets_one_answer_on_the_form_alone_and_in_a_batch(tmp_path_factory
 
     def from_file(some):
         lines = [["id", *(field.name for field in fields)], *(["r", *row] for row in some)]
+        lines = [line[len(fields) == 1 :] for line in lines]  # a lone name that is also a level could be data
         return predict_file(model, write_file(path, [line[::-1] if reverse else line for line in lines]))
 
     batch = from_file(rows)

@@ -1,4 +1,6 @@
+import openpyxl
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
 from gui.prediction.file_page import WRONG
@@ -66,6 +68,20 @@ def test_a_header_that_looks_like_a_row_can_be_declared(page, predict, settle):
     press(page, "The first row is a header")
     settle()
     assert page.mapping.isVisible() and page.title.text() == "cases.csv · 1 row"
+
+
+def test_another_sheet_can_be_chosen(qtbot, page, settle, tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, rows in ((book.active, LOANS), (book.create_sheet("new"), LOANS[:2])):
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "cases.xlsx")
+    page.open(tmp_path / "cases.xlsx")
+    settle()
+    assert len(shown(page)) == 3
+    qtbot.keyClick(page.sheets, Qt.Key.Key_Down)
+    settle()
+    assert shown(page) == ["yes"] and page.sheets.currentText() == "new"
 
 
 def test_a_bad_file_or_cancel_leaves_the_earlier_result(workspace, page, predict, tmp_path):

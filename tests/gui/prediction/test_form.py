@@ -57,6 +57,9 @@ def test_used_columns_come_first_and_nothing_is_filled_in(open_tab, lit):
     assert page.form.texts == {} and page.answer.verdict.text() == "No answer yet" and lit[-1] is None
     page.form.fold.button.click()
     assert list(page.form.unused.editors) == ["age", "credit"]
+    page.form.any_row.setFocus()
+    visited = [page.form.focusNextChild() and page.window().focusWidget().text() for _ in range(6)]
+    assert visited == ["", "", "2 unused columns", "", "", "Clear"]
 
 
 @pytest.mark.parametrize("learner", list(Learner))
