@@ -90,9 +90,11 @@ def _is_nested(settings: Settings, knob: Knob) -> bool:
 
 
 def fits_needed(settings: Settings, validation: Validation, knob: Knob) -> int:
-    """Roughly how many models a search trains."""
+    """Roughly what a search costs, in fits with these settings."""
     is_shared = _is_nested(settings, knob) or settings.learner is Learner.COMPACT
-    return (validation.folds + 1) * (1 if is_shared else knobs.USUAL_DEPTHS)
+    fits = (validation.folds + 1) * (1 if is_shared else knobs.USUAL_DEPTHS)
+    # Pruned CART grows a tree for each of its own folds, which the search does without.
+    return math.ceil(fits / 10) if settings.learner is Learner.CART and settings.prune else fits
 
 
 def _unlimited(settings: Settings, knob: Knob) -> Settings:

@@ -12,8 +12,9 @@ from engine.table.table import Table
 from engine.tree.tree import likeliest
 from engine.words import counted, listed, percent, short_number
 
+# How far beyond the interval of the unseen score the training score must lie, so that luck raises no alarm.
 OVERFIT_GAP = 0.05  # of accuracy
-OVERFIT_RATIO = 1.25  # of RMSE
+OVERFIT_RATIO = 1.15  # of RMSE
 MOST_NAMED = 5
 
 
@@ -38,11 +39,11 @@ def _score_verdicts(model: Model, estimate: Estimate) -> Iterator[str]:
     low, high = estimate.interval or (unseen, unseen)
     if model.schema.is_regression:
         no_better, in_doubt = unseen >= estimate.baseline, high >= estimate.baseline
-        overfits = unseen > OVERFIT_RATIO * seen and low > seen
+        overfits = low > OVERFIT_RATIO * seen
         gap = f"RMSE {short_number(seen)} on training rows, but {short_number(unseen)} on unseen ones"
     else:
         no_better, in_doubt = unseen <= estimate.baseline, low <= estimate.baseline
-        overfits = seen - unseen > OVERFIT_GAP and high < seen
+        overfits = seen - high > OVERFIT_GAP
         gap = f"{percent(seen)} right on training rows, but {percent(unseen)} on unseen ones"
     if no_better:
         yield "It does no better than always guessing."

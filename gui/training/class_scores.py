@@ -31,7 +31,6 @@ class ClassTables(QWidget):
         self.matrix.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectItems)
         self.matrix.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.matrix.setAlternatingRowColors(False)
-        self.per_class.horizontalHeader().setStretchLastSection(True)
         self.matrix.cell_chosen.connect(self.cell_chosen)
         self.per_class.row_chosen.connect(self.class_chosen)
         hint = ElidedLabel("Actual down, predicted across. Click a cell for its rows.", "muted")
@@ -66,6 +65,8 @@ class ClassTables(QWidget):
         self.per_class.show_cells(
             headers, len(classes), text, range(4), lambda code: shorten(classes[code], 16), tip=tip
         )
+        for place in range(1, len(headers)):  # the first has the widest heading, and keeps its own width
+            self.per_class.horizontalHeader().setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
         fit_height(self.per_class, len(classes))
 
     def _show_matrix(self, scores: ClassScores, classes: Sequence[str]) -> None:
@@ -96,6 +97,8 @@ class ClassTables(QWidget):
         header.setSectionResizeMode(
             QHeaderView.ResizeMode.Stretch if is_few else QHeaderView.ResizeMode.Interactive
         )
+        padding = theme.GAP * (2 if is_few else 1)
+        self.matrix.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + padding)
         fit_height(self.matrix, len(actual) + (not is_few))  # with room for a scroll bar
 
 

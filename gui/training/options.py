@@ -163,6 +163,10 @@ _USUAL_AND_ADVANCED = {
     Learner.SKLEARN: (("one_hot", "criterion", "max_depth"), ("ccp_alpha", *_LIMITS, *_SKLEARN_ONLY, "seed")),
     Learner.SVM: (("kernel", "cost"), ("seed",)),
 }
+USUAL_OPTIONS, ADVANCED_OPTIONS = (
+    [option for option in LEARNER_OPTIONS if any(option.key in keys for keys in keys_by_learner)]
+    for keys_by_learner in zip(*_USUAL_AND_ADVANCED.values(), strict=True)
+)
 
 
 def learner_keys(settings: Settings, is_regression: bool) -> tuple[set[str], set[str]]:

@@ -20,7 +20,7 @@ def fit_height(grid: Grid, rows: int) -> None:
     """No higher than its rows, so that a small table leaves no empty box below it."""
     row_height = grid.verticalHeader().defaultSectionSize()
     frame = grid.horizontalHeader().sizeHint().height() + 2 * grid.frameWidth() + 2
-    grid.setMinimumHeight(frame + min(rows, 2) * row_height)
+    grid.setMinimumHeight(frame + min(rows, 3) * row_height)
     grid.setMaximumHeight(frame + rows * row_height)
 
 

@@ -1,22 +1,25 @@
 """The left side of the Training tab: the learner, its settings and how it is scored."""
 
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.evaluate.model import Method, Validation
 from engine.evaluate.plan import method_for
-from engine.evaluate.second_file import read_second_file
 from engine.learn.settings import Learner, Settings
 from engine.table.options import TABLE_SUFFIXES
 from engine.table.table import Table
+from engine.work import Watch
 from gui.training.class_weights import ClassWeights
 from gui.training.controls import Choice
 from gui.training.option_form import OptionForm
 from gui.training.options import (
-    LEARNER_OPTIONS,
+    ADVANCED_OPTIONS,
     LEARNER_STORIES,
+    USUAL_OPTIONS,
     VALIDATION_OPTIONS,
     learner_keys,
     validation_keys,
@@ -33,6 +36,12 @@ from gui.workspace import Workspace
 SECOND_FILE_JOB = "second file"
 
 
+def _read(path: Path, like: Table, watch: Watch) -> Table:
+    from engine.evaluate.second_file import read_second_file  # the readers are slow to import
+
+    return read_second_file(path, like, watch)
+
+
 class SettingsPanel(QWidget):
     edited = Signal()  # by the user, here
     refused = Signal(QWidget)  # the row whose value stands in the way
@@ -43,7 +52,7 @@ class SettingsPanel(QWidget):
         self.learner = Choice({})
         self.learner.setAccessibleName("Learner")
         self._story = Label(role="muted", wrap=True)
-        self.usual, self.advanced = OptionForm(LEARNER_OPTIONS), OptionForm(LEARNER_OPTIONS)
+        self.usual, self.advanced = OptionForm(USUAL_OPTIONS), OptionForm(ADVANCED_OPTIONS)
         self.size_chart = SizeChart(workspace)
         self.class_weights = ClassWeights()
         self._reset = button("Reset to defaults", self._reset_settings, role="link")
@@ -168,7 +177,7 @@ class SettingsPanel(QWidget):
             self._workspace.jobs.run(
                 SECOND_FILE_JOB,
                 f"Reading {path.name}",
-                lambda watch: read_second_file(path, table, watch),
+                partial(_read, path, table),
                 self._take_file,
                 self._refuse_file,
             )

@@ -72,7 +72,7 @@ class TrainingTab(LazyPage):
         pages = (self._predictor_page, self.rules_page, self.scores_page, self.tuning_page, self.compare_page)
         for name, page in zip(PAGES, pages, strict=True):
             self.pages.addTab(page, name.title())
-        self.pages.setAccessibleName("Views of the model")
+        self.pages.tabBar().setAccessibleName("Views of the model")
         self.pages.setCornerWidget(panel(row(self.refit_button, margin=(0, 0, 8, 0))))
         foot = column(self.problem, self.train_button, (self.models, 100), STRETCH, margin=(12, 4, 12, 12))
         area = SnugScrollArea(self.settings)

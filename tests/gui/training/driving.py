@@ -29,7 +29,7 @@ def type_in(box, text):
 def setting(tab, key):
     """The row of a learner's setting, unfolding Advanced if it is there."""
     panel = tab.settings
-    if panel.usual.rows[key].isVisible():
+    if key in panel.usual.rows and panel.usual.rows[key].isVisible():
         return panel.usual.rows[key]
     panel.advanced_fold.set_open(True)
     return panel.advanced.rows[key]

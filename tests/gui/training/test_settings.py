@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from engine.evaluate.model import Method
 from engine.learn.settings import Learner, Settings
 from gui.training import trainer
-from gui.training.options import LEARNER_OPTIONS
+from gui.training.options import ADVANCED_OPTIONS, USUAL_OPTIONS
 from tests.engine.evaluate.samples import noisy_table
 from tests.gui.training.driving import click, pick, scoring, setting, type_in
 from tests.tables import make_table
@@ -25,7 +25,9 @@ def names(workspace):
 
 def test_every_setting_has_an_input():
     elsewhere = {"learner", "balance_classes", "class_weights"}
-    assert {option.key for option in LEARNER_OPTIONS} | elsewhere == {each.name for each in fields(Settings)}
+    assert {option.key for option in USUAL_OPTIONS + ADVANCED_OPTIONS} | elsewhere == {
+        each.name for each in fields(Settings)
+    }
 
 
 def test_results_follow_the_settings_and_drafts_do_not_pile_up(tab_on, workspace, settle):
