@@ -127,6 +127,14 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, UnicodeError):
+        raise argparse.ArgumentTypeError(f"{name!r} is not the name of a text encoding") from None
+    return name
+
+
 def _add_table(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("table", type=Path, metavar="TABLE")
     parser.add_argument("--target", metavar="COL", help="the column to predict; guessed if left out")
@@ -147,7 +155,7 @@ def _add_table(parser: argparse.ArgumentParser) -> None:
 def _add_reading(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group = parser.add_argument_group("reading the table (each is found without asking if left out)")
     add, either = group.add_argument, argparse.BooleanOptionalAction
-    add("--encoding", metavar="NAME", help="such as utf-8 or cp1252")
+    add("--encoding", type=_encoding, metavar="NAME", help="such as utf-8 or cp1252")
     add("--sheet", metavar="NAME", help="of a workbook")
     add("--separator", metavar="MARK", help="one character, “tab” or “spaces”")
     add("--quote", metavar="MARK", help="empty where quotation marks are ordinary text")

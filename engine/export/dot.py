@@ -49,9 +49,9 @@ def _answer_colour(wording: Wording, node: int) -> str:
 
 
 def _lines(text: str) -> str:
-    """Text for an HTML-like label. Graphviz expands backslashes and entities again after parsing it."""
+    """Text for an HTML-like label. Graphviz expands backslashes in those too."""
     lines = textwrap.wrap(printable(text), LINE_LENGTH) or [" "]
-    return "<br/>".join(html.escape(line.replace("&", "&amp;")).replace("\\", "\\\\") for line in lines)
+    return "<br/>".join(html.escape(line).replace("\\", "\\\\") for line in lines)
 
 
 def _table(cells: list[str], padding: int) -> str:

@@ -13,7 +13,7 @@ from engine.storage.project import Project
 from engine.storage.shapes import FLAG, TEXT, Checked, Many, Maybe, Pair, Pooled, Record, Store, Wording
 from engine.storage.table_checks import check_project, check_table, check_trained, checked_column
 from engine.table.cells import Cells
-from engine.table.spelling import RespeltColumn
+from engine.table.spelling import spellings_of
 from engine.table.table import Column, Notice, Table
 
 SPELLINGS = Record(Cells, texts=TEXTS, codes=Numbers(None), numbers=Maybe(NUMBERS))
@@ -23,8 +23,7 @@ class _Column(Record):
     """A column that still knows how its file spelt each cell keeps that, so its switches still work."""
 
     def write(self, value: Column, store: Store) -> dict[str, Any]:
-        kept = isinstance(value, RespeltColumn) and value.values is value.values_as_read and value.spellings
-        parts = SimpleNamespace(field=value.field, values=value.values, spellings=kept or None)
+        parts = SimpleNamespace(field=value.field, values=value.values, spellings=spellings_of(value))
         return super().write(parts, store)
 
 

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.storage.kinds import MODEL_SUFFIX, PROJECT_SUFFIX, FileKind, kind_of
 from engine.storage.project import Project
-from engine.table.options import TABLE_FILTER
+from engine.table.options import TABLE_SUFFIXES
 from engine.work import Watch
 from gui import recent
 from gui.documents.changes import project_of, unsaved
@@ -28,9 +28,8 @@ if TYPE_CHECKING:
 
 _PROJECTS = {"Treewright project": [PROJECT_SUFFIX[1:]]}
 _MODELS = {"Treewright model": [MODEL_SUFFIX[1:]]}
-_TABLES = TABLE_FILTER.rstrip(")").replace(" ", "").split("*.")[1:]
 _OPENABLE = {
-    "Tables, models and projects": [*_TABLES, MODEL_SUFFIX[1:], PROJECT_SUFFIX[1:]],
+    "Tables, models and projects": [*TABLE_SUFFIXES, MODEL_SUFFIX[1:], PROJECT_SUFFIX[1:]],
     **_PROJECTS,
     "All files": ["*"],
 }

@@ -1,0 +1,84 @@
+import subprocess
+import sys
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+
+from engine.export.python import python_text
+from engine.learn.settings import Learner
+from engine.table.parsing import encode_texts
+from engine.table.schema import Field, Kind
+from engine.table.table import Column
+from engine.tree.routing import predict
+from tests.exported import all_trees, answers_of, chain, grown, rows_of
+from tests.random_trees import probing_cases
+
+
+def module_of(tree):
+    names = {}
+    exec(python_text(tree), names)
+    return names
+
+
+@given(all_trees)
+def test_it_answers_as_the_model_does_on_every_row(tree):
+    module, cases = module_of(tree), probing_cases(tree, 60)
+    rows = rows_of(tree, cases)
+    answers = [module["predict"](row) for row in rows]
+    if tree.schema.is_regression:
+        assert answers == pytest.approx(answers_of(tree, cases), rel=1e-9, abs=1e-15)
+    else:
+        assert answers == answers_of(tree, cases)
+        shares = [list(module["probabilities"](row).values()) for row in rows]
+        np.testing.assert_allclose(shares, predict(tree, cases), atol=1e-12)
+    as_text = [{name: "" if cell is None else str(cell) for name, cell in row.items()} for row in rows]
+    assert [module["predict"](row) for row in as_text] == answers
+
+
+def test_it_runs_with_no_packages_however_deep_the_tree(tmp_path):
+    (tmp_path / "model.py").write_text(python_text(chain(2999)), encoding="utf-8")
+    script = "import model; print(model.predict({'x': 2998.5}), model.predict({'x': 2999.5}))"
+    run = subprocess.run([sys.executable, "-S", "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert run.stdout == "a b\n"
+
+
+@pytest.mark.parametrize(
+    ("cells", "texts"),
+    [
+        (["High", "Low", "AA", "Aa"], [" High ", "HIGH", "low", "aa", "Aa", "?", "", "NA", "other"]),
+        (["1", "2", "00123", "2.5"], ["1.0", "123", " 2", "2.50", "NA", "none", "7", "x"]),
+        (
+            [1.5, 20.0, 1234.0, 5000.0],
+            ["1,234", "$5,000.00", "20%", "1,5", "1.234", "−3", "N/A", "1e3", ".5"],
+        ),
+    ],
+)
+@pytest.mark.parametrize("marks", [{}, {"decimal": ",", "point_groups": True}])
+def test_it_reads_text_as_the_model_does(cells, texts, marks):
+    tree = grown({"x": [*cells, None], "y": list("abcde")}, Learner.ID3)
+    field = replace(tree.schema.features[0], **marks)
+    tree = replace(tree, schema=replace(tree.schema, features=(field,)))
+    exported = module_of(tree)["probabilities"]
+    shares = [list(exported({"x": text}).values()) for text in texts]
+    np.testing.assert_allclose(shares, predict(tree, [encode_texts(field, texts)]))
+
+
+def test_it_takes_the_values_that_pandas_and_python_hold():
+    days = Column(Field("Start day", Kind.DATE), 86_400.0 * np.array([19_000, 19_010, np.nan]))
+    exported = module_of(grown({"Start day": days, "y": ["early", "late", "unknown"]}, Learner.ID3))[
+        "predict"
+    ]
+    assert exported({"Start day": date(2022, 1, 8)}) == "early"
+    assert exported({"start_day": pd.Timestamp("2022-01-18 10:00")}) == "late"
+    assert {exported({"Start day": blank}) for blank in (None, np.nan, pd.NaT, pd.NA)} == {"unknown"}
+    assert exported({}) == "unknown"
+
+
+def test_it_refuses_text_where_it_needs_a_number():
+    exported = module_of(grown({"x": [0.5, 1.5], "y": ["a", "b"]}))["predict"]
+    with pytest.raises(ValueError, match="'x' needs a number, not 'tall'"):
+        exported({"x": "tall"})

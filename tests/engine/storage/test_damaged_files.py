@@ -1,0 +1,241 @@
+import io
+import json
+import os
+import random
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from engine.errors import UserError
+from engine.evaluate.headline import headline
+from engine.evaluate.verdicts import verdicts
+from engine.explain.answer import answer
+from engine.explain.case import read_case
+from engine.export.python import python_text
+from engine.export.rules import rules_text
+from engine.learn.learners import outputs_of
+from engine.storage import project_file
+from engine.storage.model_file import load_model, save_model
+from engine.storage.project_file import load_project, save_project
+from engine.table.cases import cases_of
+from engine.table.describe import describe
+from engine.table.schema import BLANK, NEW
+from engine.tree.routing import route
+
+SAVED = Path(__file__).parent / "saved"
+MODEL, PROJECT = SAVED / "model-1.json", SAVED / "project-1.treewright"
+EFFORT = int(os.environ.get("TREEWRIGHT_FUZZ", "1"))
+ODD = (
+    None,
+    True,
+    -1,
+    -2,
+    0,
+    1,
+    2,
+    3,
+    99,
+    2**31,
+    2**70,
+    0.5,
+    -1e308,
+    1e308,
+    "",
+    "inf",
+    "-inf",
+    "x",
+    "\ud800",
+    "date",
+)
+
+
+def refusal(load, path):
+    with pytest.raises(UserError) as caught:
+        load(path)
+    return str(caught.value)
+
+
+def edited_model(tmp_path, **changes):
+    data = json.loads(MODEL.read_bytes())
+    tree = data["model"]["predictor"]["tree"]
+    for key, (place, value) in changes.items():
+        tree[key][place] = value
+    (path := tmp_path / "m.json").write_text(json.dumps(data))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "m.json is empty."),
+        (b"a,b\n1,2\n", "m.json is not a Treewright model file."),
+        (b'{"format": "other", "version": 1}', "m.json is not a Treewright model file."),
+        (b"\x80\x04cos\nsystem\n.", "m.json is not a Treewright model file."),
+        (b'{"format": "treewright-model", "version": 2}', "saved by a newer Treewright (format 2;"),
+        (b'{"format": "treewright-model", "version": NaN}', "NaN is not a number that JSON allows"),
+        (b'{"format": "treewright-model", "version": 1, "version": 1}', "the same key twice"),
+        (b'{"format": "treewright-model", "version": 1}', "is damaged: schemas is not a list."),
+        (b'{"format": ' + b"[" * 100_000, "nested too deeply"),
+        (b'{"format": ' + b"9" * 5000 + b"}", "a number that is too long"),
+        (b'{"format": "\xff"}', "not UTF-8"),
+        (MODEL.read_bytes()[:900], "is damaged: it ends too early."),
+    ],
+    ids=range(12),
+)
+def test_a_file_that_is_no_model_is_refused_with_the_cause(tmp_path, content, cause):
+    (tmp_path / "m.json").write_bytes(content)
+    assert cause in refusal(load_model, tmp_path / "m.json")
+
+
+@pytest.mark.parametrize("load", [load_model, load_project])
+def test_a_missing_file_or_a_folder_is_named(tmp_path, load):
+    assert refusal(load, tmp_path / "gone") == "Cannot open gone: No such file or directory."
+    assert refusal(load, tmp_path).endswith("is not a file.")
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"column": (0, 4)}, "splits on a column that it lacks"),
+        ({"column": (0, -1)}, "has a leaf with children"),
+        ({"child_count": (0, 3)}, "has more or fewer children than nodes"),
+        ({"child_count": (slice(2), [0, 4])}, "has a node that the root does not lead to"),
+        ({"blank_branch": (0, 2)}, "names a branch that it lacks"),
+        ({"other_branch": (0, -2)}, "names a branch that it lacks"),
+        ({"level_codes": (1, 2)}, "lists a level that its column lacks"),
+        ({"level_codes": (1, 0)}, "lists levels out of order"),
+        ({"level_branches": (0, 2)}, "sends a level down no branch"),
+        ({"level_count": (0, 3)}, "has level lists of the wrong length"),
+        ({"threshold": (slice(1), [])}, "has lists of different lengths"),
+        ({"stats": (1, [1.0, None, 1.0])}, "has an impossible count of rows"),
+        ({"stats": (1, [90.0, 0.0, 0.0])}, "has a split whose branches do not add up"),
+    ],
+)
+def test_a_tree_that_would_mislead_the_kernels_is_refused(tmp_path, changes, cause):
+    assert f"model.predictor.tree {cause}" in refusal(load_model, edited_model(tmp_path, **changes))
+
+
+def members_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def zipped(path, members, method=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    path.write_bytes(buffer.getvalue())
+    return path
+
+
+def test_a_file_that_is_no_project_is_refused_with_the_cause(tmp_path, monkeypatch):
+    path, members = tmp_path / "p.treewright", members_of(PROJECT)
+    assert refusal(load_project, MODEL) == "model-1.json is not a Treewright project file."
+    assert "not a Treewright project" in refusal(load_project, zipped(path, {"xl/workbook.xml": b""}))
+    newer = {"project.json": b'{"format": "treewright-project", "version": 7}'}
+    assert "newer Treewright (format 7;" in refusal(load_project, zipped(path, newer))
+    assert "which is missing" in refusal(
+        load_project, zipped(path, {"project.json": members["project.json"]})
+    )
+    assert "does not match the size" in refusal(load_project, zipped(path, members | {"lists/0.bin": b"1"}))
+    assert "packed in an unknown way" in refusal(load_project, zipped(path, members, zipfile.ZIP_BZIP2))
+    path.write_bytes(PROJECT.read_bytes()[:-200])
+    assert "cut short" in refusal(load_project, path)
+    monkeypatch.setattr(project_file, "MOST_UNPACKED_BYTES", 2_000_000)
+    bomb = zipped(path, members | {"more": bytes(3_000_000)}, zipfile.ZIP_DEFLATED)
+    assert refusal(load_project, bomb) == "p.treewright unpacks to 3 MB; the limit is 2 MB."
+
+
+def damage_data(data, chance):
+    """Change, drop or repeat one value, found by a random walk from the top."""
+    holder = data
+    while True:
+        key = chance.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+        if not (holder[key] and isinstance(holder[key], dict | list)) or chance.random() < 0.05:
+            break
+        holder = holder[key]
+    how = chance.random()
+    if how < 0.1:
+        del holder[key]
+    elif how < 0.2 and isinstance(holder, list):
+        holder.append(holder[key])
+    elif how < 0.6 and type(holder[key]) is int:
+        holder[key] += chance.choice([-1, 1])
+    else:
+        holder[key] = chance.choice([*ODD, [], {}, [[]]])
+
+
+def damaged_bytes(content, chance):
+    at = chance.randrange(len(content) or 1)
+    return content[:at] + chance.randbytes(chance.choice([1, 1, 1, 4])) + content[at + 1 :]
+
+
+def use_model(model):
+    """All that loads must work."""
+    values = {
+        True: lambda field: [BLANK, NEW, len(field.levels) - 1],
+        False: lambda field: [np.nan, -1e9, 20.0],
+    }
+    cases = [np.array(values[field.has_levels](field)) for field in model.schema.features]
+    assert np.isfinite(outputs_of(model.predictor, cases)).all()
+    assert headline(model) and answer(model, read_case(model.predictor, {})).outputs.size
+    verdicts(model)
+    if model.tree:
+        assert route(model.tree, cases).max() < len(model.tree)
+        assert rules_text(model.tree) and python_text(model.tree)
+    if model.trial:
+        outputs_of(model.predictor, cases_of(model.trial.test_table, model.schema, model.trial.test_rows))
+
+
+def survives(load, path):
+    try:
+        return load(path)
+    except UserError as error:
+        assert str(error).isprintable() and len(str(error)) < 300, error
+        return None
+
+
+def test_any_damage_to_a_model_gives_a_working_model_or_a_clear_error(tmp_path):
+    path, chance, loaded = tmp_path / "m.json", random.Random(1), 0
+    for original in load_project(PROJECT).models[:: 1 if EFFORT > 1 else 2]:
+        save_model(original, path)
+        content = path.read_bytes()
+        for attempt in range(60 * EFFORT // (1 + 3 * bool(original.sizes))):
+            data = json.loads(content)
+            damage_data(
+                chance.choice([data, data["schemas"], data["model"], data["model"]["predictor"]]), chance
+            )
+            path.write_bytes(json.dumps(data).encode() if attempt % 5 else damaged_bytes(content, chance))
+            if model := survives(load_model, path):
+                use_model(model)
+                loaded += 1
+    assert loaded
+
+
+def test_any_damage_to_a_project_gives_a_working_project_or_a_clear_error(tmp_path):
+    path, chance, loaded = tmp_path / "p.treewright", random.Random(2), 0
+    whole = load_project(PROJECT)
+    save_project(replace(whole, models=whole.models[2:5], model=whole.models[2]), path)
+    content, members = path.read_bytes(), members_of(path)
+    for attempt in range(150 * EFFORT):
+        if attempt % 4 == 0:
+            start = chance.choice([0, content.index(b"PK\x01\x02")])  # anywhere, or in the zip's own index
+            path.write_bytes(content[:start] + damaged_bytes(content[start:], chance))
+        elif attempt % 4 == 1:
+            name = chance.choice(list(members))
+            zipped(path, members | {name: damaged_bytes(members[name], chance)})
+        else:
+            data = json.loads(members["project.json"])
+            damage_data(
+                chance.choice([data, data["columns"], chance.choice(data["models"])["trial"]]), chance
+            )
+            zipped(path, members | {"project.json": json.dumps(data)})
+        if project := survives(load_project, path):
+            loaded += 1
+            assert project.table is None or describe(project.table, {})
+            for model in project.models:
+                use_model(model)
+    assert loaded

@@ -1,0 +1,42 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX limits on the size of a file")
+
+# The system stops the write at 1,000 bytes: with an error, as a full disk does, or by killing the program.
+SAVER = """
+import resource, signal, sys
+from pathlib import Path
+from engine.errors import UserError
+from engine.storage.model_file import load_model, save_model
+from engine.storage.project_file import load_project, save_project
+
+path = Path(sys.argv[1])
+load, save = (load_model, save_model) if path.suffix == ".json" else (load_project, save_project)
+work = load(path)
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+try:
+    save(work, path)
+except UserError as error:
+    print(error, len(list(path.parent.iterdir())), flush=True)
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+save(work, path)
+"""
+
+
+@pytest.mark.parametrize("name", ["model-1.json", "project-1.treewright"])
+def test_a_full_disk_and_a_kill_in_mid_save_leave_the_earlier_file_whole(tmp_path, name):
+    import signal
+
+    earlier = (Path(__file__).parent / "saved" / name).read_bytes()
+    (path := tmp_path / name).write_bytes(earlier)
+    root = Path(__file__).parents[3]
+    run = subprocess.run([sys.executable, "-B", "-c", SAVER, path], cwd=root, capture_output=True, text=True)
+    assert run.stdout == f"Cannot save {name}: File too large. 1\n"
+    assert run.returncode == -signal.SIGXFSZ
+    assert sorted(file.stat().st_size for file in tmp_path.iterdir()) == [1000, len(earlier)]
+    assert path.read_bytes() == earlier

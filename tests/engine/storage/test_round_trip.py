@@ -1,0 +1,131 @@
+import dataclasses
+import json
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+from engine.errors import Cancelled, UserError
+from engine.evaluate.model import Model, Validation
+from engine.learn.settings import Settings
+from engine.storage import model_file, model_shapes, project_file, project_shapes
+from engine.storage.model_file import load_model, rows_inside, save_model
+from engine.storage.project import Project
+from engine.storage.project_file import load_project, save_project
+from engine.storage.shapes import Record, Shape
+from engine.table.edits import new_table
+from engine.table.spelling import switch_case
+from engine.work import Watch
+from tests.exported import all_trees, chain, grown
+from tests.saved_work import NOT_SAVED, assert_same, full_project
+from tests.tables import make_table
+
+
+def bare(tree):
+    return Model("mine", tree, Settings(), Validation(), 1.0)
+
+
+def refuse(token):
+    raise AssertionError(f"{token} is not JSON")
+
+
+@given(tree=all_trees)
+def test_any_tree_comes_back_exactly_from_strict_json(tmp_path_factory, tree):
+    path = tmp_path_factory.getbasetemp() / "any.json"
+    save_model(bare(tree), path)
+    json.loads(path.read_text(encoding="utf-8"), parse_constant=refuse)
+    assert_same(bare(tree), load_model(path))
+
+
+def test_a_tree_2999_deep_saves_and_loads(tmp_path):
+    save_model(bare(chain(2999)), tmp_path / "deep.json")
+    assert load_model(tmp_path / "deep.json").tree.depth == 2999
+
+
+def test_a_model_file_holds_all_of_a_model_but_its_rows(tmp_path):
+    for model in full_project().models:
+        save_model(model, tmp_path / "model.json")
+        expected = replace(model, trial=None, validation=replace(model.validation, test_table=None))
+        assert_same(expected, load_model(tmp_path / "model.json"))
+
+
+def test_a_model_file_does_not_grow_with_the_rows(tmp_path):
+    sizes = []
+    for rows in (10, 1000):
+        save_model(
+            bare(grown({"x": np.arange(rows) / rows, "y": sorted("ab" * (rows // 2))})), tmp_path / "m.json"
+        )
+        sizes.append((tmp_path / "m.json").stat().st_size)
+    assert sizes[1] < sizes[0] + 50
+
+
+def test_only_an_rbf_svm_owns_up_to_holding_rows():
+    (rbf,) = [model for model in full_project().models if rows_inside(model)]
+    assert rbf.settings.kernel == "rbf"
+    assert f"holds {len(rbf.predictor.support)} training rows" in rows_inside(rbf)
+
+
+def test_a_project_comes_back_whole_with_its_parts_still_shared(tmp_path):
+    save_project(full_project(), tmp_path / "p.treewright")
+    loaded = load_project(tmp_path / "p.treewright")
+    assert_same(full_project(), loaded)
+    older = loaded.models[0].trial.table
+    assert loaded.model is loaded.models[1]
+    assert loaded.model.trial.table is loaded.table is not older
+    assert older.column("day") is loaded.table.column("day")
+    assert loaded.models[4].validation == loaded.validation
+    assert "GREEN" in switch_case(loaded.table, "色泽", merged=False).column("色泽").field.levels
+
+
+def test_versions_of_a_table_store_each_column_once(tmp_path):
+    random = np.random.default_rng(0)
+    table = make_table({"x": random.random(30_000), "name": [f"n{n}" for n in range(30_000)]})
+    renamed = replace(table.columns[0], field=replace(table.columns[0].field, name="z"))
+    second = Validation(test_table=replace(table, columns=(renamed, table.columns[1])))
+    save_project(project := Project(table, validation=second), tmp_path / "p.treewright")
+    with zipfile.ZipFile(tmp_path / "p.treewright") as archive:
+        assert [member.file_size for member in archive.infolist()].count(8 * 30_000) == 1
+    assert_same(project, load_project(tmp_path / "p.treewright"))
+
+
+@pytest.mark.parametrize("project", [Project(new_table()), Project(models=(bare(chain(3)),))])
+def test_a_bare_table_or_a_bare_model_is_a_project_too(tmp_path, project):
+    save_project(project, tmp_path / "p.treewright")
+    assert_same(project, load_project(tmp_path / "p.treewright"))
+
+
+def records_in(module):
+    waiting = [shape for shape in vars(module).values() if isinstance(shape, Shape)]
+    for shape in waiting:
+        parts = shape.keys if isinstance(shape, Record) else vars(shape)
+        waiting += [part for part in parts.values() if isinstance(part, Shape)]
+    return [shape for shape in waiting if isinstance(shape, Record) and dataclasses.is_dataclass(shape.build)]
+
+
+def test_the_formats_carry_every_field_of_every_saved_class():
+    carried = {}
+    for record in records_in(model_shapes) + records_in(project_shapes):
+        carried.setdefault(record.build, set()).update(record.keys)
+    assert len(carried) >= 15
+    for saved, keys in carried.items():
+        assert {field.name for field in dataclasses.fields(saved)} - NOT_SAVED == keys, saved
+
+
+def test_nothing_is_saved_that_could_not_be_opened(tmp_path, monkeypatch):
+    monkeypatch.setattr(model_file, "MOST_BYTES", 100)
+    monkeypatch.setattr(project_file, "MOST_UNPACKED_BYTES", 100)
+    with pytest.raises(UserError, match="the limit is"):
+        save_model(bare(chain(3)), tmp_path / "m.json")
+    with pytest.raises(UserError, match="the limit is"):
+        save_project(Project(new_table()), tmp_path / "p.treewright")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_cancelled_save_leaves_the_earlier_file(tmp_path):
+    (path := tmp_path / "p.treewright").write_text("earlier")
+    reported = []
+    with pytest.raises(Cancelled):
+        save_project(full_project(), path, Watch(reported.append, lambda: len(reported) > 2))
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]

@@ -1,0 +1,248 @@
+import shutil
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QApplication
+
+from data.examples import load_example
+from engine.evaluate.training import rescore, train_model
+from engine.storage import project_file
+from engine.storage.model_file import load_model
+from engine.storage.project_file import load_project
+from engine.table.edits import delete_rows
+from engine.tree.shaping import cut
+from gui import recent
+from gui.documents.recovery import abandoned
+
+SAVED = Path(__file__).parents[2] / "engine" / "storage" / "saved"
+
+
+@pytest.fixture
+def trained(window, workspace):
+    workspace.open(*load_example("loan"))
+    workspace.add_model(train_model(workspace.table, workspace.settings, workspace.validation))
+    return window
+
+
+@pytest.fixture
+def edited(trained, workspace):
+    workspace.change_table(delete_rows(workspace.table, np.array([0])), "Delete")
+    return trained
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Path(shutil.copy(SAVED / "project-1.treewright", tmp_path / "work.treewright"))
+
+
+def test_training_on_an_example_is_not_nagged_about(trained, answer_box):
+    assert not trained.isWindowModified()
+    assert trained.close()
+
+
+def test_edits_hand_built_trees_and_kept_cases_are_unsaved_work(trained, workspace):
+    model = workspace.model
+    workspace.change_table(delete_rows(workspace.table, np.array([0])), "Delete")
+    workspace.change_model(model, rescore(model, cut(model.tree, model.tree.node_depth == 1)), "Prune")
+    workspace.keep_cases([{"age": "old"}])
+    assert trained.documents.unsaved_work == ["edits to the table", "trees built by hand", "kept cases"]
+    assert trained.isWindowModified()
+    workspace.history.setIndex(0)
+    workspace.keep_cases([])
+    assert not trained.isWindowModified()
+
+
+def test_closing_asks_and_cancel_or_discard_do_as_they_say(edited, answer_box, answer_dialog):
+    answer_box("Cancel")
+    assert not edited.close()
+    answer_box("Save")
+    answer_dialog(None)
+    assert not edited.close()
+    answer_box("Discard")
+    assert edited.close()
+
+
+def test_saving_on_close_closes_once_the_file_is_whole(edited, answer_box, answer_dialog, settle, tmp_path):
+    answer_box("Save")
+    answer_dialog(tmp_path / "mine.treewright")
+    assert not edited.close()
+    settle()
+    assert not edited.isVisible()
+    assert load_project(tmp_path / "mine.treewright").table.row_count == 14
+
+
+def test_a_failed_save_keeps_the_window_and_the_work(edited, answer_box, answer_dialog, settle, tmp_path):
+    answer_box("Save")
+    answer_dialog(tmp_path / "gone" / "mine.treewright")
+    edited.close()
+    settle()
+    assert edited.isVisible() and edited.isWindowModified()
+    assert edited.notices.texts == ["Cannot save mine.treewright: No such file or directory."]
+
+
+def test_another_table_replaces_edits_only_when_allowed(edited, workspace, answer_box, settle):
+    for choice, rows in (("Cancel", 14), ("Discard", 24)):
+        answer_box(choice)
+        edited.dataset.open_example("lenses")
+        settle()
+        assert workspace.table.row_count == rows
+
+
+def test_a_project_opens_changes_and_saves_in_place(window, workspace, project, settle):
+    window.documents.open(project)
+    settle()
+    assert (window.tab_name, len(workspace.models)) == ("training", 9)
+    assert window.windowTitle().startswith("work.treewright") and not window.isWindowModified()
+    assert not workspace.is_outdated(workspace.model)
+    workspace.remove_model(workspace.models[0])
+    assert window.isWindowModified()
+    window.commands["save"].trigger()
+    settle()
+    assert not window.isWindowModified()
+    assert len(load_project(project).models) == 8
+    assert recent.recent_files() == [project]
+
+
+def test_closing_waits_for_a_save_and_asks_about_changes_made_meanwhile(
+    window, workspace, project, settle, answer_box, monkeypatch
+):
+    window.documents.open(project)
+    settle()
+    gate, save = threading.Event(), project_file.save_project
+    monkeypatch.setattr(project_file, "save_project", lambda *given: gate.wait(10) and save(*given))
+    workspace.keep_cases([{"size": "S"}])
+    window.documents.save()
+    workspace.keep_cases([{"size": "L"}])
+    assert not window.close()
+    answer_box("Cancel")
+    gate.set()
+    settle()
+    assert window.isVisible() and window.isWindowModified()
+    assert load_project(project).kept_cases == ({"size": "S"},)
+
+
+def test_a_model_file_alone_opens_on_the_form(trained, workspace, answer_dialog, settle, tmp_path):
+    answer_dialog(tmp_path / "loan.json")
+    trained.commands["save_model"].trigger()
+    settle()
+    answer_dialog(tmp_path / "loan.json")
+    trained.commands["open"].trigger()
+    settle()
+    assert (workspace.table, len(workspace.model.tree), trained.tab_name) == (None, 5, "prediction")
+    assert trained.prediction.view.tree is workspace.model.tree
+
+
+def test_saving_an_rbf_svm_first_says_that_it_holds_rows(
+    window, workspace, project, answer_box, answer_dialog, settle, tmp_path
+):
+    workspace.open(None, models=(models := load_project(project).models), model=models[6])
+    answer_box("Cancel")
+    window.documents.save_model()
+    answer_box("Save")
+    answer_dialog(tmp_path / "svm.json")
+    window.documents.save_model()
+    settle()
+    assert load_model(tmp_path / "svm.json").settings.kernel == "rbf"
+
+
+def test_a_damaged_or_lost_file_leaves_what_was_open(edited, workspace, project, settle):
+    project.write_bytes(project.read_bytes()[:500])
+    recent.remember(project)
+    edited.documents.open(project)
+    settle()
+    assert "work.treewright is damaged" in edited.notices.texts[0]
+    project.unlink()
+    edited.documents.open(project)
+    settle()
+    assert (workspace.table.row_count, recent.recent_files()) == (14, [])
+
+
+def crash(window, settle):
+    """Leave a spare copy behind, as a program that has died does."""
+    window.documents.autosave_now()
+    settle()
+    autosave = window.documents._autosave
+    autosave._spare.release()
+    autosave._spare = None
+    window.workspace.open(None)
+
+
+def test_unsaved_work_is_copied_by_itself_and_left_alone_while_its_owner_lives(edited, own_folders, qtbot):
+    qtbot.waitUntil(lambda: any(own_folders.glob("recovery/*/work.treewright")), timeout=20_000)
+    assert not list(abandoned())
+    edited.workspace.history.undo()
+    assert not list(own_folders.glob("recovery/*"))
+
+
+def test_work_is_recovered_after_a_crash_and_kept_until_saved(
+    edited, workspace, own_folders, answer_box, answer_dialog, settle, tmp_path
+):
+    name = workspace.table.name
+    crash(edited, settle)
+    answer_box("Later")
+    edited.documents.offer_recovery()
+    assert workspace.table is None
+    answer_box("Recover")
+    edited.documents.offer_recovery()
+    settle()
+    assert (workspace.table.row_count, len(workspace.models), edited.documents.name) == (14, 1, name)
+    assert edited.isWindowModified() and any(own_folders.glob("recovery/*/work.treewright"))
+    answer_dialog(tmp_path / "safe.treewright")
+    edited.documents.save()
+    settle()
+    assert not list(own_folders.glob("recovery/*"))
+
+
+def test_a_discarded_spare_copy_is_not_offered_again(edited, answer_box, settle):
+    crash(edited, settle)
+    answer_box("Discard")
+    edited.documents.offer_recovery()
+    assert not list(abandoned())
+
+
+def test_recent_files_are_newest_first_without_repeats(qapp, tmp_path):
+    paths = [tmp_path / f"a, {number}.csv" for number in range(12)]
+    recent.remember(paths[5])
+    assert recent.recent_files() == [paths[5]]
+    for path in (*paths, paths[5]):
+        recent.remember(path)
+    assert recent.recent_files() == [paths[n] for n in (5, 11, 10, 9, 8, 7, 6, 4, 3, 2)]
+    recent.clear()
+    assert recent.recent_files() == []
+
+
+def choose(dialog, title, settle):
+    dialog.forms.setCurrentRow(
+        [dialog.forms.item(row).text() for row in range(dialog.forms.count())].index(title)
+    )
+    settle()
+
+
+def test_the_export_dialog_previews_copies_and_saves(trained, answer_dialog, settle, tmp_path):
+    dialog = trained.documents.export()
+    settle()
+    answer_dialog(tmp_path / "loan.html")
+    dialog.save_button.click()
+    settle()
+    assert "Predicting loan" in (tmp_path / "loan.html").read_text(encoding="utf-8")
+    choose(dialog, "Nested dictionary", settle)
+    assert dialog.preview.toPlainText().startswith("{'owns house': {'no': {")
+    dialog.copy_button.click()
+    assert QApplication.clipboard().text().strip() == dialog.preview.toPlainText()
+    choose(dialog, "Model file", settle)
+    answer_dialog(tmp_path / "loan.json")
+    dialog.save_button.click()
+    settle()
+    assert len(load_model(tmp_path / "loan.json").tree) == 5
+
+
+def test_a_form_that_cannot_hold_the_model_cannot_be_saved(window, workspace, project, settle):
+    svm = replace(load_project(project).models[5], trial=None)
+    workspace.open(None, models=[svm], model=svm)
+    dialog = window.documents.export()
+    assert dialog.form.key == "model" and dialog.save_button.isEnabled()
+    choose(dialog, "SQL expression", settle)
+    assert not dialog.save_button.isEnabled() and not dialog.copy_button.isEnabled()

@@ -1,0 +1,85 @@
+"""A project that uses every part of the formats, and a way to compare what comes back."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from engine.evaluate.model import Method, SizeScore, Validation
+from engine.evaluate.training import refit, rescore, train_model
+from engine.learn.settings import Learner, Settings
+from engine.storage.project import Project
+from engine.table.codebook import parse_codebook, with_codebook
+from engine.table.edits import keep_rows, with_columns
+from engine.table.entry import fill_cells
+from engine.table.reading import read_pasted
+from engine.table.schema import Kind
+from engine.table.table import Column
+from engine.tree.shaping import cut
+
+NOT_SAVED = {"size_rounds"}
+
+
+def first_table():
+    lines = ["id;色泽;size;weight;day;grade;class"]
+    for row in range(90):
+        colour = ["Green", "GREEN", "R&D", "NA", "it's"][row * 7 % 5]
+        weight = "NA" if row % 11 == 0 else f"{row * 37 % 50},5"
+        answer = "p" if (row % 3 == 0) != (row * 37 % 50 > 30) or row % 11 == 0 else "e"
+        lines.append(
+            f"{row + 1};{colour};{'SML'[row % 3]};{weight};{13 + row % 15}/02/2024;{row % 4};{answer}"
+        )
+    table = read_pasted("\n".join(lines)).table
+    size, target = table.column("size"), table.column("class")
+    ordered = Column(replace(size.field, kind=Kind.ORDERED), size.values)
+    return with_columns(
+        table, [ordered, with_codebook(target, parse_codebook("edible=e, poisonous=p", target.field))]
+    )
+
+
+@cache
+def full_project():
+    before = first_table()
+    table = fill_cells(before, np.array([1]), ["weight"], "7")
+    held_out = Validation(Method.HOLD_OUT)
+    second_file = Validation(Method.SECOND_FILE, test_table=keep_rows(table, np.arange(20)))
+    cart = train_model(table, Settings(prune=False, class_weights=(("p", 2.0),)), held_out)
+    stump = train_model(table, Settings(prune=False, max_depth=1), held_out)
+    models = (
+        train_model(before, Settings(Learner.ID3), Validation(folds=3)),
+        cart,
+        rescore(cart, cut(cart.tree, cart.tree.node_depth == 2)),
+        refit(train_model(table, Settings(Learner.C45), held_out)),
+        train_model(table, Settings(Learner.SKLEARN, max_features=0.5, max_depth=3), second_file),
+        train_model(table, Settings(Learner.SVM), held_out),
+        train_model(table, Settings(Learner.SVM, kernel="rbf"), held_out),
+        train_model(
+            replace(table, target="weight"), Settings(prune=False, max_depth=2), Validation(Method.NONE)
+        ),
+        replace(
+            stump,
+            settings=Settings(Learner.COMPACT, leaves=2),
+            sizes=(stump.tree,) * 31,
+            size_scores=(SizeScore(stump.train_score, stump.estimate),) * 31,
+        ),
+    )
+    cases = ({"色泽": "R&D", "weight": "12.5"}, {})
+    return Project(table, Settings(Learner.SKLEARN, max_features="sqrt"), second_file, models, cart, cases)
+
+
+def assert_same(ours, theirs, place="value"):
+    """Equal in every field of every dataclass, so a field that a format drops is noticed."""
+    if dataclasses.is_dataclass(ours):
+        assert type(ours) is type(theirs), place
+        for name in {field.name for field in dataclasses.fields(ours)} - NOT_SAVED:
+            assert_same(getattr(ours, name), getattr(theirs, name), f"{place}.{name}")
+    elif isinstance(ours, np.ndarray):
+        assert ours.size == theirs.size == 0 or np.array_equal(ours, theirs, equal_nan=True), place
+    elif isinstance(ours, tuple | list):
+        assert len(ours) == len(theirs), place
+        for position, pair in enumerate(zip(ours, theirs, strict=True)):
+            assert_same(*pair, f"{place}.{position}")
+    else:
+        assert (dict(ours) if isinstance(ours, Mapping) else ours) == theirs, place

@@ -1,0 +1,164 @@
+import csv
+import io
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import cli
+from data.examples import EXAMPLES
+
+ROOT = Path(__file__).parents[1]
+TABLES = {example.key: example.path for example in EXAMPLES}
+
+
+@pytest.fixture
+def run(capsys):
+    def call(*arguments, status=0):
+        assert cli.main([str(argument) for argument in arguments]) == status
+        return capsys.readouterr()
+
+    return call
+
+
+@pytest.fixture
+def facts(run):
+    return lambda *arguments: json.loads(run(*arguments, "--json").out)
+
+
+@pytest.fixture
+def model(run, tmp_path):
+    run("train", TABLES["lenses"], "--save", tmp_path / "model.json")
+    return tmp_path / "model.json"
+
+
+def test_describe_gives_the_textbook_gains(run, facts):
+    table = facts("describe", TABLES["loan"])
+    assert (table["rows"], table["target"]) == (15, "loan")
+    assert [round(column["gain"], 3) for column in table["columns"][:4]] == [0.083, 0.324, 0.420, 0.363]
+    assert table["columns"][4]["values"] == {"no": 6, "yes": 9}
+    assert "owns house  categorical  feature       0         2  0.4200" in run("describe", TABLES["loan"]).out
+
+
+def test_options_override_how_a_table_is_read(facts, tmp_path):
+    (path := tmp_path / "t.txt").write_bytes("title\n1,5|7|sí\n2,5|8|no\n".encode("cp1252"))
+    options = ["--encoding", "cp1252", "--separator", "|", "--decimal", ",", "--skip-rows", 1, "--no-header"]
+    table = facts("describe", path, *options, "--categorical", "column 2", "--ignore", "column 1")
+    assert [(column["kind"], column["values"]) for column in table["columns"]] == [
+        ("numeric", {"1.5": 1, "2.5": 1}),
+        ("categorical", {"7": 1, "8": 1}),
+        ("categorical", {"no": 1, "sí": 1}),
+    ]
+    assert table["columns"][0]["role"] == "ignored"
+
+
+def test_train_reports_the_tree_and_its_scores(run, facts):
+    tree = facts("train", TABLES["lenses"], "--learner", "id3", "--holdout", 0)
+    keys = ("nodes", "leaves", "depth", "root", "train_accuracy", "test_accuracy")
+    assert [tree[key] for key in keys] == [15, 9, 4, "tearRate", 1, None]
+    assert tree["fit_seconds"] > 0
+    assert "tearRate is reduced: no lenses (12 of 12)" in run("train", TABLES["lenses"]).out
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ([], {"learner": "cart", "train_rows": 100, "test_rows": 50}),
+        (["--holdout", 0.2, "--max-depth", 1], {"test_rows": 30, "depth": 1}),
+        (["--folds", 5, "--max-leaves", 2], {"scored_on": "5-fold cross-validation", "leaves": 2}),
+        (["--holdout", 0, "--prune", "none"], {"train_rows": 150, "train_accuracy": 1}),
+        (["--test", TABLES["iris"], "--prune", "none"], {"test_rows": 150, "test_accuracy": 1}),
+        (["--learner", "svm"], {"nodes": None, "root": None}),
+    ],
+)
+def test_train_options(facts, options, expected):
+    assert expected.items() <= facts("train", TABLES["iris"], *options).items()
+
+
+def test_a_number_is_scored_by_its_error(facts):
+    name = facts("describe", TABLES["iris"])["columns"][0]["name"]
+    scores = facts("train", TABLES["iris"], "--target", name)
+    assert scores["test_accuracy"] is None
+    assert 0 < scores["test_rmse"] < scores["baseline_rmse"]
+
+
+def test_the_search_trains_the_best_depth(facts):
+    tree = facts("train", TABLES["iris"], "--search", "depth", "--prune", "none")
+    assert [point["max_depth"] for point in tree["search"]][:3] == [1, 2, 3]
+    assert tree["depth"] == max(tree["search"], key=lambda point: round(point["cv_accuracy"], 9))["max_depth"]
+
+
+def test_predict_prints_the_input_and_the_answers(run, model, tmp_path):
+    (cases := tmp_path / "cases.csv").write_text(
+        "tearRate,id,astigmatic,prescript,age\nnormal,007,yes,myope,young\n"
+    )
+    printed = run("predict", model, cases).out
+    (row,) = csv.DictReader(io.StringIO(printed))
+    assert (row["id"], row["prediction"], row["probability of hard"]) == ("007", "hard", "1")
+    assert not run("predict", model, cases, "--output", tmp_path / "out.csv").out
+    assert (tmp_path / "out.csv").read_bytes().decode() == printed
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("a.png", b"\x89PNG"),
+        ("a.svg", b"<svg"),
+        ("a.PDF", b"%PDF"),
+        ("a.dot", b"digraph"),
+        ("a.txt", b"9 rules"),
+        ("a.py", b'"""A decision tree'),
+        ("a.sql", b"CASE"),
+        ("a.html", b"<!DOCTYPE html>"),
+    ],
+)
+def test_export_goes_by_the_ending(qapp, run, model, tmp_path, name, start):
+    run("export", model, tmp_path / name)
+    assert (tmp_path / name).read_bytes().startswith(start)
+
+
+def test_a_project_serves_as_a_model(run, tmp_path):
+    project = ROOT / "tests/engine/storage/saved/project-1.treewright"
+    run("export", project, tmp_path / "a.txt", "--format", "dictionary")
+    assert "'poisonous'" in (tmp_path / "a.txt").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("describe missing.csv", "Cannot open missing.csv"),
+        ("describe t.csv --target nope", "no column named “nope”"),
+        ("describe t.csv --ignore nope", "no column named “nope”"),
+        ("describe t.csv --separator ab", "one character"),
+        ("describe t.csv --encoding klingon", "klingon"),
+        ("train", "required: TABLE"),
+        ("train t.csv --learner magic", "invalid choice: 'magic'"),
+        ("train t.csv --max-depth -1", "Maximum depth must be at least 0"),
+        ("train t.csv --holdout 1.5", "share held out"),
+        ("train t.csv --holdout nan", "share held out"),
+        ("train t.csv --folds 1", "Folds must be"),
+        ("train t.csv --ignore loan", "is the column to predict"),
+        ("train t.csv --regression", "needs a numeric target"),
+        ("train t.csv --save nowhere/m.json", "Cannot save m.json"),
+        ("train t.csv --save t.csv", "is being read by this command"),
+        ("predict t.csv t.csv", "not a Treewright model"),
+        ("predict model.json t.csv", "tearRate"),
+        ("export model.json a.doc", "end it with one of"),
+    ],
+)
+def test_an_error_is_one_line_and_status_2(run, model, monkeypatch, arguments, cause):
+    monkeypatch.chdir(model.parent)
+    shutil.copy(TABLES["loan"], "t.csv")
+    printed = run(*arguments.split(), status=2)
+    assert not printed.out
+    assert cause in printed.err
+    assert printed.err.count("\n") == 1
+
+
+def test_the_help_names_every_subcommand_without_loading_the_engine():
+    script = "import cli, sys; cli.main(['--help']); assert not {'numpy', 'PySide6'} & set(sys.modules)"
+    printed = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, check=True).stdout
+    assert set(printed.decode().split()) >= cli.SUBCOMMANDS
