@@ -5,17 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from engine.arrays import Floats, Ints
 from engine.diagram.chart import add_legend, new_chart, shorten
 from engine.diagram.palette import Colours, class_colour, mix
 from engine.explain.breakdown import Breakdown
 from engine.explain.gains import gain_text
 from engine.table.schema import Kind
-from engine.words import date_text, short_number
+from engine.words import SECONDS_A_DAY, date_text, short_number
 
 MOST_GROUPED_BARS = 48  # past this, each value's classes are stacked
 MOST_COUNTED_BARS = 20  # past this, a count would not fit on each bar
+MOST_WIDE_BARS = 10
 _SWATCH_LETTERS = 7  # the room that a legend's colour takes
 
 
@@ -32,7 +35,8 @@ def gain_chart(
     axes.bar_label(drawn, [gain_text(score, highest) for score in scores], padding=4, color=colours.text)
     axes.set_yticks(range(len(bars)), [shorten(name) for name in names])
     axes.set(xlim=(0, 1.18 * highest or 1), ylim=(max(len(bars), 4) - 0.5, -0.6), xticks=[])
-    _caption(figure, measure, colours)
+    if measure:
+        _caption(figure, measure, colours)
     axes.tick_params(axis="y", length=0, labelcolor=colours.text)
     axes.spines["bottom"].set_visible(False)
     axes.grid(False)
@@ -48,10 +52,10 @@ def breakdown_chart(breakdown: Breakdown, colours: Colours, letters: int = 72) -
     else:
         widths = np.diff(breakdown.edges)
         centres = breakdown.edges[:-1] + widths / 2
-        _number_axis(axes, breakdown.field.kind is Kind.DATE)
-    if breakdown.means is not None and breakdown.target is not None:
+        _number_axis(axes, breakdown.edges, breakdown.field.kind is Kind.DATE)
+    if breakdown.means is not None:
         axes.bar(centres, np.nan_to_num(breakdown.means), widths * 0.94, color=colours.accent)
-        axes.set_ylabel(f"Mean {shorten(breakdown.target.name, 20)}")
+        axes.set_ylabel("Mean")
     else:
         _count_bars(axes, breakdown, centres, widths, colours)
     caption = shorten(breakdown.field.name, letters // 2)
@@ -60,15 +64,15 @@ def breakdown_chart(breakdown: Breakdown, colours: Colours, letters: int = 72) -
     if breakdown.target and _is_by_class(breakdown):
         caption += f", by {breakdown.target.name}"
         _add_classes(axes, [shorten(name, 16) for name, _ in breakdown.series], letters)
+    elif breakdown.target and breakdown.means is not None:
+        caption = f"{shorten(breakdown.target.name, letters // 2)}, by {caption}"
     _caption(figure, shorten(caption, letters), colours)
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: short_number(value)))
     axes.grid(False, axis="x")
     return figure
 
 
-def _count_bars(
-    axes: Axes, breakdown: Breakdown, centres: np.ndarray, widths: np.ndarray, colours: Colours
-) -> None:
+def _count_bars(axes: Axes, breakdown: Breakdown, centres: Floats, widths: Floats, colours: Colours) -> None:
     counts, series = breakdown.counts, len(breakdown.series)
     is_target = breakdown.target is not None and breakdown.target.name == breakdown.field.name
     grouped = breakdown.edges is None and counts.size <= MOST_GROUPED_BARS and not is_target
@@ -84,16 +88,26 @@ def _count_bars(
         alone = grouped or (is_target and breakdown.edges is None and not below[heights > 0, place].any())
         if alone and np.count_nonzero(counts) <= MOST_COUNTED_BARS:
             texts = [f"{count:,}" if count else "" for count in heights]
-            axes.bar_label(bars, texts, padding=2, color=colours.muted, fontsize="small")
+            labels = axes.bar_label(bars, texts, padding=2, color=colours.muted, fontsize="small")
+            if grouped and counts.size > MOST_WIDE_BARS:
+                _clear_of_neighbours(labels, counts, place)
     tallest = counts.max(initial=1) if grouped else counts.sum(axis=1).max(initial=1)
     axes.set(ylim=(0, 1.2 * tallest), ylabel="Rows")
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, steps=(1, 2, 5, 10)))
 
 
+def _clear_of_neighbours(labels: Sequence[Text], counts: Ints, place: int) -> None:
+    """A count is wider than a narrow bar, so it leans away from a taller bar beside it."""
+    before, own, after = np.pad(counts, ((0, 0), (1, 1)))[:, place : place + 3].T
+    for label, lean in zip(labels, np.sign((before > own) * 1 - (after > own)), strict=True):
+        label.set_horizontalalignment("left" if lean > 0 else "right" if lean < 0 else "center")
+
+
 def _add_classes(axes: Axes, names: list[str], letters: int) -> None:
-    """A legend in one line above the bars, or where that is too long, in a column beside them."""
-    if sum(len(name) + _SWATCH_LETTERS for name in names) <= letters:
-        add_legend(axes, axes.containers, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=len(names))
+    """A legend in a line or two above the bars, or where that is too little, in a column beside them."""
+    across = max(1, letters // (max(map(len, names)) + _SWATCH_LETTERS))
+    if len(names) <= 2 * across:
+        add_legend(axes, axes.containers, names, loc="lower left", bbox_to_anchor=(-0.1, 1), ncols=across)
     else:
         add_legend(
             axes, axes.containers, names, loc="center left", bbox_to_anchor=(1, 0.45), labelspacing=0.2
@@ -111,15 +125,23 @@ def _is_by_class(breakdown: Breakdown) -> bool:
 
 
 def _name_groups(axes: Axes, names: Sequence[str], letters: int) -> None:
-    names = [shorten(name, 16) for name in names]
+    names = [shorten(name, max(12, letters // 5)) for name in names]
     if len(names) * max(map(len, names), default=0) <= letters:
         axes.set_xticks(range(len(names)), names)
     else:
-        axes.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")
+        slant = 35 if letters >= 5 * len(names) else 60
+        axes.set_xticks(range(len(names)), names, rotation=slant, ha="right", rotation_mode="anchor")
     axes.tick_params(axis="x", length=0)
 
 
-def _number_axis(axes: Axes, is_date: bool) -> None:
-    axes.xaxis.set_major_locator(MaxNLocator(4 if is_date else 6))
-    text = (lambda value: date_text(value)[:10]) if is_date else (lambda value: short_number(value, 7))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: text(value)))
+def _number_axis(axes: Axes, edges: Floats, is_date: bool) -> None:
+    if is_date:
+        ticks = edges[0] + (edges[-1] - edges[0]) * np.array([0.1, 0.5, 0.9])
+        is_brief = edges[-1] - edges[0] < 3 * SECONDS_A_DAY
+        axes.set_xticks(
+            ticks,
+            [date_text(tick).replace(" ", "\n") if is_brief else date_text(tick)[:10] for tick in ticks],
+        )
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5, 10)))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: short_number(value, 7)))

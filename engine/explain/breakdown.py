@@ -9,7 +9,7 @@ from engine.table.schema import Field, Kind
 from engine.table.table import Column
 from engine.words import counted, short_number
 
-MOST_VALUES = 14  # with a group each; past this, rare categories are left out and numbers are binned
+MOST_VALUES = 16  # with a group each; past this, rare categories are left out and numbers are binned
 MOST_CLASSES = 8  # with a colour each
 MOST_BINS = 30
 BLANK_WORD = "(blank)"

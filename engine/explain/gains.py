@@ -75,7 +75,10 @@ def find_gains(
         criterion = Criterion.GINI if measure is Measure.GINI else Criterion.ENTROPY
         impurity = float(class_impurity(np.bincount(outcomes).astype(float), criterion))
     else:
-        criterion, impurity = Criterion.VARIANCE, float(outcomes.var())
+        with np.errstate(over="ignore", invalid="ignore"):
+            criterion, impurity = Criterion.VARIANCE, float(outcomes.var())
+        if not np.isfinite(impurity):
+            raise UserError(f"The numbers in “{table.target}” are too large to work with.")
     known = earlier.by_column if earlier and _asks_the_same(earlier, table, rows, criterion) else {}
     fresh = tuple(column for column in table.features if column not in known)
     scores = column_gains(table, rows, criterion, watch, fresh)

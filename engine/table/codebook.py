@@ -33,6 +33,9 @@ def parse_codebook(text: str, field: Field) -> Codebook:
             raise UserError(
                 f"“{word}” labels both “{code_for[word]}” and “{code}”. Merge those values instead."
             )
+    for code, word in book.items():
+        if word != code and word in book:  # a cell or a form that said this could mean either
+            raise UserError(f"“{word}” cannot be both a code and the word for “{code}”.")
     return book
 
 

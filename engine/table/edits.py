@@ -110,11 +110,11 @@ def rename_column(table: Table, old: str, new: str) -> Table:
 
 def use_columns(table: Table, names: Collection[str], used: bool) -> Table:
     """Learn from these columns, or ignore them. The target stays the target."""
+    wanted = set(names)
     if used:
-        wanted = set(names)
         ignored = tuple(entry for entry in table.ignored if entry[0] not in wanted)
     else:
-        fresh = (name for name in names if name != table.target and name not in table.why_ignored)
+        fresh = (column.name for column in table.features if column.name in wanted)
         ignored = (*table.ignored, *((name, "") for name in fresh))
     return table if ignored == table.ignored else replace(table, ignored=ignored)
 

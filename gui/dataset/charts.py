@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
@@ -22,7 +23,7 @@ from gui.dataset.editor import QUICK_CELLS, Editor
 from gui.theme import GAP
 from gui.widgets.chart_view import ChartView
 from gui.widgets.labels import ElidedLabel, Label, plain_tip
-from gui.widgets.layouts import column, divider, panel, row
+from gui.widgets.layouts import STRETCH, column, divider, panel, row
 from gui.widgets.lazy_page import LazyPage
 from gui.widgets.segmented import Segmented
 
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 _JOB = "gains"
 _BAR_PIXELS, _LETTER_PIXELS, _MARGIN_PIXELS = 20, 6, 36
-_MOST_SAVED_BARS = 40
+_MOST_SAVED_BARS, _SAVED_LETTERS = 40, 88
 
 
 class Charts(LazyPage):
@@ -51,9 +52,11 @@ class Charts(LazyPage):
         self.measure.setToolTip(
             plain_tip("How much one split on each column, as ID3 would make it, tells about the target")
         )
+        self.measure.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.measure.addItems(list(Measure))
         self.rows = Segmented(("All rows", "Training rows"), "Rows to chart")
         self.impurity = ElidedLabel(role="muted")
+        self.stretch = Label(role="muted")  # of the ranking, where only part of it fits
         self.gain_view = ChartView(editor.workspace, "Gain of each column")
         self.column_view = ChartView(editor.workspace, "The chosen column, by class")
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
@@ -65,11 +68,13 @@ class Charts(LazyPage):
         self._left.addWidget(panel(row(self.gain_view, self.scroll_bar, gap=0)))
         self._left.addWidget(self.message)
         self._right = panel(row(divider(vertical=True), self.column_view, gap=0))
-        self._controls = row(self.measure, self.rows, (self.impurity, 1), margin=(GAP, 6, GAP, 6))
-        both = panel(row((self._left, 1), (self._right, 1), gap=0), "bar")
-        self.setLayout(column(self._controls, divider(), (both, 1), gap=0))
+        self._top = row(self.measure, self.rows, STRETCH, margin=(GAP, 6, 0, 0))
+        self._bottom = row((self.impurity, 1), self.stretch, margin=(12, 0, GAP, 6))
+        self.setLayout(
+            row((column(self._top, (self._left, 1), self._bottom, gap=0), 1), (self._right, 1), gap=0)
+        )
         self.gain_view.setCursor(Qt.CursorShape.PointingHandCursor)
-        theme.set_role(self, "side")
+        theme.set_role(self, "bar")
 
         self.measure.activated.connect(self._forget)
         self.rows.chosen.connect(self._forget)
@@ -130,6 +135,7 @@ class Charts(LazyPage):
         self.message.setText(text)
         self._left.setCurrentIndex(1)
         self.impurity.clear()
+        self.stretch.clear()
         self.gain_view.set_chart(None)
         self.column_view.set_chart(None)
         self.ranked.emit({})
@@ -145,7 +151,10 @@ class Charts(LazyPage):
     def _show(self, gains: Gains) -> None:
         self.gains = self._earlier = gains
         self.ranking = gains.ranking(self._measure)
-        self.measure.setEnabled(gains.criterion is not Criterion.VARIANCE)
+        has_choice = gains.criterion is not Criterion.VARIANCE
+        self.measure.setEnabled(has_choice)
+        for place, measure in enumerate(Measure):
+            self.measure.setItemText(place, measure if has_choice else gains.title(measure))
         self.impurity.setText(gains.about_target)
         self._left.setCurrentIndex(0)
         self.ranked.emit(dict(self.ranking))
@@ -164,7 +173,8 @@ class Charts(LazyPage):
             self._draw_column()
 
     def _bars_that_fit(self) -> int:
-        return max(3, (self.height() - self._controls.sizeHint().height() - _MARGIN_PIXELS) // _BAR_PIXELS)
+        room = self.height() - self._top.sizeHint().height() - self._bottom.sizeHint().height()
+        return max(3, (room - 2 * GAP) // _BAR_PIXELS)
 
     def _draw_gains(self) -> None:
         if self.gains is None:
@@ -173,10 +183,16 @@ class Charts(LazyPage):
         self.scroll_bar.setPageStep(fitting)
         self.scroll_bar.setRange(0, max(0, len(ranking) - fitting))
         self.scroll_bar.setVisible(len(ranking) > fitting)
-        first, title = self.scroll_bar.value(), self.gains.title(self._measure)
-        on_screen = _gain_chart(ranking, first, fitting, title, self._editor.chosen)
-        saved_from = first if first + fitting > _MOST_SAVED_BARS else 0
-        self.gain_view.set_chart(on_screen, _gain_chart(ranking, saved_from, _MOST_SAVED_BARS, title, None))
+        first, highest = self.scroll_bar.value(), ranking[0][1]
+        self.stretch.setText(_stretch(first, fitting, len(ranking)))
+        start = first if first + fitting > _MOST_SAVED_BARS else 0
+        title = " · ".join(
+            filter(None, (self.gains.title(self._measure), _stretch(start, _MOST_SAVED_BARS, len(ranking))))
+        )
+        self.gain_view.set_chart(
+            _gain_chart(ranking[first : first + fitting], "", highest, self._editor.chosen),
+            _gain_chart(ranking[start : start + _MOST_SAVED_BARS], title, highest, None),
+        )
         self.gain_view.setAccessibleDescription(
             ", ".join(f"{name} {score:.4g}" for name, score in ranking[first : first + fitting])
         )
@@ -189,7 +205,8 @@ class Charts(LazyPage):
         else:
             outcome, rows = (gains.table.outcome, gains.rows) if gains else (None, None)
             letters = (self.width() // 2 - 2 * _MARGIN_PIXELS) // _LETTER_PIXELS
-            self.column_view.set_chart(_column_chart(chosen, outcome, rows, letters))
+            chart = partial(_column_chart, chosen, outcome, rows)
+            self.column_view.set_chart(chart(letters), chart(_SAVED_LETTERS))
 
     def _choose_bar(self, x: float, y: float) -> None:
         place = self.scroll_bar.value() + round(y)
@@ -204,17 +221,15 @@ def _training_rows(table: Table, validation: Validation | None) -> Ints:
     return training_rows(table, validation or Validation())
 
 
-def _gain_chart(
-    ranking: Sequence[tuple[str, float]], first: int, most: int, title: str, chosen: str | None
-) -> Chart:
-    bars = ranking[first : first + most]
-    if len(bars) < len(ranking):
-        title += f" · {first + 1:,}–{first + len(bars):,} of {len(ranking):,}"
+def _stretch(first: int, most: int, total: int) -> str:
+    return f"{first + 1:,}–{min(first + most, total):,} of {total:,}" if total > most else ""
 
+
+def _gain_chart(bars: Sequence[tuple[str, float]], title: str, highest: float, chosen: str | None) -> Chart:
     def chart(colours: Colours) -> Figure:
         from engine.diagram.table_charts import gain_chart
 
-        return gain_chart(bars, title, ranking[0][1], chosen, colours)
+        return gain_chart(bars, title, highest, chosen, colours)
 
     return chart
 

@@ -20,7 +20,7 @@ from gui.widgets.lazy_page import LazyPage
 from gui.widgets.notice_bar import Notice, NoticeBar
 
 _WARNINGS = (topics.AMBIGUOUS, topics.STRAY, topics.GIVEAWAY, OUTSIDE)
-_ABOUT_READING = (topics.AMBIGUOUS, topics.STRAY, topics.LAYOUT)
+_ABOUT_READING = (topics.AMBIGUOUS, topics.STRAY, topics.LAYOUT, topics.NA, topics.CASE)
 _HOW_TO_TYPE = (
     "Type each column's name and press Tab, ending with the column to predict, then Enter. "
     "Type the rows in the same way, or paste them."
@@ -70,15 +70,11 @@ class TableNotices(LazyPage):
     def _with_remedy(self, notice: TableNotice, table: Table) -> Notice:
         editor, name, topic = self._editor, notice.column or "", notice.topic
         offer = partial(Notice, notice.text, "warning" if topic in _WARNINGS else "info")
-        if topic in _ABOUT_READING and self.has_source:
-            return offer("Import options…", self.import_options_requested.emit)
-        if name not in table.positions:
-            return offer()
         if topic == topics.NA and (blank := na_is_blank(table.column(name))) is not None:
             return offer(na_caption(not blank), partial(set_na, editor, name, not blank))
         if topic == topics.CASE and (merged := case_is_merged(table.column(name))) is not None:
             return offer(case_caption(not merged), partial(set_case, editor, name, not merged))
-        if topic == topics.IGNORED:
+        if topic == topics.IGNORED and name:
             return offer("Use it", partial(use, editor, [name], True))
         if topic == topics.GIVEAWAY:
             return offer("Ignore it", partial(use, editor, [name], False))
@@ -86,4 +82,6 @@ class TableNotices(LazyPage):
             return offer(
                 "Make them blank", partial(editor.edit_column, "Make values blank", name, blank_outside)
             )
+        if topic in _ABOUT_READING and self.has_source:
+            return offer("Import options…", self.import_options_requested.emit)
         return offer()

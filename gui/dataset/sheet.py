@@ -159,7 +159,9 @@ class Sheet(QTableView):
         if name:
             self.column_named.emit(position, name)
         width = len(self.cells.table.columns)
-        if key == _Key.Key_Tab and position < width:
+        if key and name and self.cells.table.positions.get(name) != position:  # it was refused
+            self.start_naming(position)
+        elif key == _Key.Key_Tab and position < width:
             self.start_naming(position + 1)
         elif key == _Key.Key_Backtab and position > 0:
             self.start_naming(position - 1)

@@ -118,7 +118,9 @@ class ColumnHeader(QHeaderView):
     def _finish_naming(self, key: int) -> None:
         section = self._section
         self.stop_naming()
-        self.named.emit(section, "" if key == Qt.Key.Key_Escape else self.name_field.text().strip(), key)
+        self.named.emit(
+            section, "" if key == Qt.Key.Key_Escape else " ".join(self.name_field.text().split()), key
+        )
 
 
 class RowHeader(QHeaderView):

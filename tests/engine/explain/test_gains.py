@@ -94,7 +94,7 @@ def test_rare_values_are_left_out_and_rare_classes_share_a_colour():
         (MOST_VALUES - 1, MOST_CLASSES),
         6 * (MOST_VALUES - 1),
     )
-    assert (found.left_out, found.series[-1]) == ("487 rarer values", ("19 other classes", None))
+    assert (found.left_out, found.series[-1]) == ("485 rarer values", ("19 other classes", None))
 
 
 def test_a_histogram_agrees_with_numpy():

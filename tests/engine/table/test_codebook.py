@@ -44,6 +44,7 @@ def test_pairs_are_read_as_people_write_them(odor, text):
         ("nut=a, nut=n", "labels both"),
         ("almond=a\nnone=", "Line 2"),
         ("a=b=c", "Line 1"),
+        ("n=a, none=n", "both a code and the word"),
     ],
 )
 def test_a_faulty_codebook_says_why(odor, text, complaint):
@@ -80,7 +81,9 @@ def test_an_empty_codebook_removes_the_labels(odor):
 
 @given(st.dictionaries(*[st.text('ab=,;" \n', min_size=1).filter(lambda text: text == text.strip())] * 2))
 def test_a_codebook_reads_back_as_it_is_shown(book):
-    book = {code: word for word, code in {word: code for code, word in book.items()}.items()}
+    book = {
+        code: word for word, code in {word: code for code, word in book.items()}.items() if word not in book
+    }
     field = Field("c", Kind.CATEGORICAL, tuple(book), declared=True, labels=book)
     assert parse_codebook(codebook_text(field), field) == book
 

@@ -64,9 +64,10 @@ def test_the_import_panel_reads_again_only_if_an_option_has_changed(user):
     user.press("Open")
     assert user.shown()[0] == "huge,4,dog" and user.page.isVisible()
     user.press("Import options…")
-    user.pick(user.tab.import_panel.kind, user.tab.import_panel.kind.itemText(3))
+    user.click_cell(user.tab.import_panel.preview, 0, 1)
+    user.pick(user.tab.import_panel.kind, "Categories")
     user.press("Open")
-    assert user.shown()[0] == "big,4,dog" and user.workspace.table.columns[0].field.kind == "ordered"
+    assert user.shown()[0] == "big,4,dog" and user.workspace.table.columns[1].field.has_levels
 
 
 def test_pasting_opens_a_table(user):

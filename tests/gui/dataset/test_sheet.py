@@ -133,6 +133,8 @@ def test_rows_and_columns_are_added_renamed_and_deleted(pets):
     pets.key(Qt.Key.Key_Up)
     pets.type("legs\n")
     assert "already" in pets.page.problems.texts[0]
+    pets.type("build\n")
+    assert pets.page.editor.chosen == "build"
     pets.pick_from(rows.column_menu, "Delete this column")
     assert list(pets.workspace.table.positions) == ["age", "legs", "pet"]
 
