@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
+from engine.errors import UserError
 from engine.evaluate.forest import forest_answers
 from engine.evaluate.model import Validation
-from engine.evaluate.plan import Folds, folds_of, training_rows
+from engine.evaluate.plan import Folds, folds_of, plan_for
 from engine.evaluate.scores import answers_of, best_guess, row_losses, score_from
 from engine.evaluate.trials import each_fold, outputs_on
+from engine.learn.encoding import check_target
 from engine.learn.learners import fit
 from engine.learn.settings import Learner, Settings
 from engine.table.table import Table
@@ -57,8 +59,10 @@ def contenders(table: Table, settings: Settings) -> list[Contender]:
 
 def comparison_folds(table: Table, validation: Validation) -> Folds:
     """Of the training rows alone, so that picking a winner leaves the held-out rows unseen."""
-    validation.check()
-    return folds_of(table, training_rows(table, validation), validation)
+    check_target(table, Learner.CART)
+    if not table.features:
+        raise UserError("There is nothing to compare until a column is ticked to learn from.")
+    return folds_of(table, plan_for(table, validation).train_rows, validation)
 
 
 def standing_of(contender: Contender, table: Table, folds: Folds, watch: Watch = UNWATCHED) -> Standing:

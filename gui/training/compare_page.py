@@ -19,7 +19,7 @@ from engine.evaluate.forest import forest_words
 from engine.evaluate.headline import model_name
 from engine.evaluate.model import Validation
 from engine.evaluate.plan import Folds
-from engine.learn.settings import Settings
+from engine.learn.settings import Learner, Settings
 from engine.table.table import Table
 from engine.words import percent, short_number
 from gui.training.parts import NO_FIGURE, card, fit_height, stale_notice
@@ -50,8 +50,9 @@ class _Contest:
     @property
     def waiting(self) -> list[Contender]:
         """The quick ones first."""
-        forest, *learners, baseline = self.entries
-        return [each for each in (baseline, *learners, forest) if each not in self.standings | self.problems]
+        slow = (Learner.SVM.label, FOREST, Learner.COMPACT.label)
+        left = [each for each in self.entries if each not in self.standings | self.problems]
+        return sorted(left, key=lambda each: slow.index(each.name) if each.name in slow else -1)
 
 
 def _duration(seconds: float) -> str:

@@ -107,17 +107,20 @@ class SettingsPanel(QWidget):
         target, method = None, validation.method
         if table is not None and table.target is not None:
             target, method = table.outcome.field, method_for(table, validation)
-        elif model is not None:
-            target, settings, method = model.schema.target, model.settings, model.validation.method
-            validation = model.validation
+        elif table is None and model is not None:
+            target, settings = model.schema.target, model.settings
         is_regression = target is not None and not target.has_levels
-        self.setEnabled(table is not None)
+        for part in (self.learner, self.usual, self.size_chart, self.class_weights, self.advanced):
+            part.setEnabled(table is not None)
+        self.scoring_fold.setVisible(table is not None)
 
         self.learner.set_choices(
             {each.label: each for each in Learner if each.regresses or not is_regression}
         )
         self.learner.set_value(settings.learner)
-        self._story.setText(LEARNER_STORIES[settings.learner])
+        self._story.setText(
+            LEARNER_STORIES[settings.learner] if table else "Opened without its table. Open one to train."
+        )
         usual, advanced = learner_keys(settings, is_regression)
         self.usual.show_values(settings, usual)
         self.advanced.show_values(settings, advanced)
@@ -136,7 +139,7 @@ class SettingsPanel(QWidget):
         changed = sum(getattr(settings, key) != getattr(defaults, key) for key in advanced)
         changed += not is_regression and bool(settings.balance_classes or settings.class_weights)
         self.advanced_fold.set_title(f"Advanced: {changed} changed" if changed else "Advanced")
-        self._reset.setEnabled(settings != defaults)
+        self._reset.setEnabled(self._workspace.table is not None and settings != defaults)
 
     def _forget_typing(self) -> None:
         self.file_problem.hide()

@@ -118,6 +118,11 @@ def test_a_comparison_scores_each_learner_as_training_does(regression):
     assert (standings["Random forest"].score < estimate.baseline) == regression
 
 
+def test_a_comparison_needs_a_column_to_learn_from():
+    with pytest.raises(UserError, match="nothing to compare"):
+        comparison_folds(make_table({"y": ["a", "b"]}), FOLDS)
+
+
 def test_a_comparison_leaves_the_held_out_rows_unseen():
     table = noisy_table()
     assert (comparison_folds(table, HOLD_OUT).rows == training_rows(table, HOLD_OUT)).all()
