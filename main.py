@@ -1,13 +1,25 @@
 """Start the window, or hand a subcommand to the command line."""
 
+import os
 import sys
 
 
-def main() -> int:
-    if getattr(sys, "frozen", False):  # in the bundle, a child process starts as this program too
-        import multiprocessing
+def _settle_into_bundle() -> None:
+    import multiprocessing
 
-        multiprocessing.freeze_support()
+    import platformdirs
+
+    multiprocessing.freeze_support()  # a child process starts as this program too, and ends here
+    # PyInstaller gives matplotlib a new folder each time, so that it would list every font at every launch.
+    os.environ["MPLCONFIGDIR"] = str(platformdirs.user_cache_path("treewright", appauthor=False) / "charts")
+    if sys.platform == "linux":  # other programs, such as Graphviz, must load the system's libraries
+        os.environ["LD_LIBRARY_PATH"] = os.environ.get("LD_LIBRARY_PATH_ORIG", "")
+        os.environ["PYINSTALLER_RESET_ENVIRONMENT"] = "1"  # and a child of our own finds the bundle's afresh
+
+
+def main() -> int:
+    if getattr(sys, "frozen", False):
+        _settle_into_bundle()
     arguments = sys.argv[1:]
     if arguments:
         import cli

@@ -14,7 +14,7 @@ from PySide6.QtGui import (
     QTextTable,
     QTextTableFormat,
 )
-from PySide6.QtWidgets import QLineEdit, QListWidget, QTextBrowser, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
 
 from gui import theme
 from gui.theme import GAP
@@ -26,7 +26,7 @@ FIRST_PAGE = RESOURCES.parent / "docs" / "manual.md"
 _TEXT_WIDTH = 720
 
 
-class Manual(QWidget):
+class Manual(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Treewright manual")

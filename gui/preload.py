@@ -13,8 +13,8 @@ from gui.jobs import Jobs
 _PAUSE_MILLISECONDS = 40
 
 
-def _importing(module: str) -> Callable[[Watch], object]:
-    return lambda watch: importlib.import_module(module)
+def _importing(*modules: str) -> Callable[[Watch], object]:
+    return lambda watch: [importlib.import_module(module) for module in modules]
 
 
 def _draw_a_chart(watch: Watch) -> None:
@@ -31,10 +31,8 @@ def _load_kernels(watch: Watch) -> None:
 
 
 _STEPS = (
-    _importing("gui.dataset.table_page"),
-    _importing("gui.training.tab"),
-    _importing("engine.table.reading"),
-    _importing("gui.prediction.pages"),
+    _importing("gui.dataset.table_page", "gui.training.tab"),
+    _importing("engine.table.reading", "gui.prediction.tab", "gui.prediction.pages"),
     _draw_a_chart,
     _load_kernels,
 )

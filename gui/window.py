@@ -194,8 +194,8 @@ class MainWindow(QMainWindow):
     def _train_in_new_tab(self) -> None:
         """Once the Training tab exists, it hears the request itself."""
         if "training" not in vars(self):
-            self.show_tab("training")
-            self.training.train()
+            tab = self.training
+            QTimer.singleShot(0, tab, tab.train)  # building and training are each a short turn of the loop
 
     def _open_table(self, path: Path) -> None:
         self.show_tab("dataset")

@@ -128,6 +128,9 @@ class ChartView(LazyPage):
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
                 painter.setOpacity(1.0 if self.is_drawn else 0.4)
                 painter.drawImage(QRectF(self._area()), self._image)
+            elif self._chart:
+                painter.setPen(QColor(theme.colours().muted))
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "Drawing…")
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self.is_drawn and self._rendered:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QStandardPaths
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from gui.preferences import preferences
 
-Filters = Mapping[str, Sequence[str]]  # a name for each kind of file -> its suffixes, or "*" for any
+Filters = Mapping[str, Sequence[str]]  # a name for each kind of file -> its suffixes, or "*" to open any
 _LONGEST_NAME = 60
 
 
@@ -22,23 +22,33 @@ def ask_open_path(parent: QWidget, title: str, filters: Filters, folder: str = "
 def ask_save_path(
     parent: QWidget, title: str, name: str, filters: Filters, folder: str = "results"
 ) -> Path | None:
-    """The dialog adds the chosen kind's suffix itself, so its question about replacing is about that file."""
+    """A name that ends in none of the offered suffixes gets that of the chosen kind."""
     dialog = _new_dialog(parent, title, filters, folder)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    suffixes = {
-        caption: kinds[0].strip("*")
-        for caption, kinds in zip(dialog.nameFilters(), filters.values(), strict=True)
-    }
-    known = [f".{suffix}" for kinds in filters.values() for suffix in kinds]
+    kinds = dict(zip(dialog.nameFilters(), filters.values(), strict=True))
+    known = [f".{suffix}" for suffixes in filters.values() for suffix in suffixes]
     stem, suffix = _safe_name(name, known)
-    caption = next(
-        (caption for caption in suffixes if f".{suffixes[caption]}" == suffix), next(iter(suffixes))
-    )
-    dialog.selectNameFilter(caption)
-    dialog.setDefaultSuffix(suffixes[caption])
-    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes.get(chosen, "")))
-    dialog.selectFile(stem + (suffix or f".{suffixes[caption]}".rstrip(".")))
-    return _answer(dialog, folder)
+    dialog.selectNameFilter(next((kind for kind in kinds if suffix[1:] in kinds[kind]), next(iter(kinds))))
+    # With a choice of kinds the name has no suffix, since not every system's dialog would change it.
+    dialog.selectFile(stem + known[0] if len(kinds) == 1 else stem)
+    path = _answer(dialog, folder)
+    if path is None or path.suffix.lower() in known:
+        return path
+    chosen = kinds.get(dialog.selectedNameFilter(), [known[0][1:]])[0]
+    path = path.with_name(f"{path.name}.{chosen}")
+    return path if not path.exists() or _may_replace(parent, path) else None
+
+
+def _may_replace(parent: QWidget, path: Path) -> bool:
+    """The dialog asked only about the name as it was typed."""
+    box = QMessageBox(QMessageBox.Icon.Warning, "Treewright", "", QMessageBox.StandardButton.Cancel, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(f"{path.name} already exists. Replace it?")
+    replace = box.addButton("Replace", QMessageBox.ButtonRole.DestructiveRole)
+    box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    box.exec()
+    box.deleteLater()
+    return box.clickedButton() is replace
 
 
 def _safe_name(name: str, known_suffixes: Sequence[str]) -> tuple[str, str]:

@@ -183,4 +183,4 @@ class Grid(QTableView):
         for column, header in enumerate(measured):
             texts = sorted([header, *(cells.text(row, column) for row in rows)], key=len)[-3:]
             widest = max(metrics.horizontalAdvance(text[:_LONGEST_SHOWN]) for text in texts)
-            self.setColumnWidth(column, min(round(widest * 1.08) + 2 * theme.GAP, _WIDEST_COLUMN))
+            self.setColumnWidth(column, min(round(widest * 1.08) + 3 * theme.GAP, _WIDEST_COLUMN))

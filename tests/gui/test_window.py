@@ -161,6 +161,6 @@ def test_help_opens_the_manual_and_follows_its_links(window, monkeypatch, tmp_pa
     assert shown.text.toPlainText().startswith("Limits")
 
     window.commands["about"].trigger()
-    about = window.findChild(QDialog)
+    about = window.findChildren(QDialog)[-1]
     assert any("Python 3." in label.text() for label in about.findChildren(QLabel))
     about.close()

@@ -134,7 +134,9 @@ def test_a_chart_is_drawn_when_shown_then_clicked_saved_and_copied(
     assert len(clicks) == 1, "the picture of an earlier chart answers no clicks"
 
 
-def test_a_dialog_starts_in_the_last_folder_and_adds_the_chosen_suffix(qtbot, monkeypatch, tmp_path):
+def test_a_dialog_starts_in_the_last_folder_and_adds_the_chosen_suffix(
+    qtbot, monkeypatch, answer_box, tmp_path
+):
     parent, offered = QWidget(), []
     qtbot.addWidget(parent)
     (tmp_path / "table.csv").touch()
@@ -142,7 +144,7 @@ def test_a_dialog_starts_in_the_last_folder_and_adds_the_chosen_suffix(qtbot, mo
     def answer_with(name):
         def run(dialog):
             offered.extend(dialog.selectedFiles())
-            dialog.filterSelected.emit(dialog.nameFilters()[-1])
+            dialog.selectNameFilter(dialog.nameFilters()[-1])
             dialog.selectFile(str(tmp_path / name))
             return True
 
@@ -152,4 +154,9 @@ def test_a_dialog_starts_in_the_last_folder_and_adds_the_chosen_suffix(qtbot, mo
     assert ask_open_path(parent, "Open", {"Any file": ["*"]}) == tmp_path / "table.csv"
     answer_with("mine")
     assert ask_save_path(parent, "Save", "../cost/kg v1.2", PICTURES) == tmp_path / "mine.pdf"
-    assert offered[-1] == (tmp_path / "cost kg v1.2.png").as_posix()
+    assert offered[-1] == (tmp_path / "cost kg v1.2").as_posix()
+
+    (tmp_path / "mine.pdf").touch()
+    for answer, path in (("Cancel", None), ("Replace", tmp_path / "mine.pdf")):
+        answer_box(answer)
+        assert ask_save_path(parent, "Save", "tree", PICTURES) == path
