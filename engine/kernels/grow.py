@@ -151,7 +151,7 @@ def choose_column(
         if slot > 0:
             count = tabulate_keys(keys[:tabled], rules, desk)
         else:
-            count = tabulate_bins(data.bins[-slot], keys, rules, desk)
+            count = tabulate_bins(data.bins[-slot], keys, present, rules, desk)
 
         has_blanks, sizes, cuts = desk.table[0, -1] > 0, 0.0, 0
         if shape == THRESHOLD:

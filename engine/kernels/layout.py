@@ -73,6 +73,7 @@ class Desk(NamedTuple):
     scores: Array  # float64 (columns, 6)
     tallies: Array  # float64 (4, classes + 1)
     table: Array  # float64 (ranks, classes + 1): a tally for each rank of one column; row 0 for blanks
+    counts: Array  # int32 (classes * 64,): the same in whole numbers, for a binned column
     entries: Array  # int64 (4, ranks): the table rows in use, their ranks, an ordering, and their sides
     shares: Array  # float64 (ranks or children,)
     present: Array  # int64 (classes,): the classes at the node

@@ -32,6 +32,7 @@ from engine.kernels.scan import NO_SPLIT, SLACK, log2, move, purity, scan_keys, 
 USED, RANK, ORDER, SIDE = range(4)  # rows of `Desk.entries`
 EVERY_SUBSET_UP_TO = 12  # levels
 MOST_ORDERINGS = 8  # past that, levels are ordered by their share of each of this many classes in turn
+WORTH_COUNTING = 16  # rows a class, from which counting in integers first is the faster way to a table
 AVERAGE_SLACK = 1e-3  # C4.5 admits a gain this far below the average
 
 
@@ -51,13 +52,27 @@ def clear(tally: Array, present: Array) -> None:
 
 
 @helper
-def tabulate_bins(bins: Array, keys: Array, rules: Rules, desk: Desk) -> int:
+def tabulate_bins(bins: Array, keys: Array, present: Array, rules: Rules, desk: Desk) -> int:
     """Fill the table from a binned column. Returns how many ranks other than the blank were seen."""
     seen = 0
-    for at in range(len(keys)):
-        rank = int(bins[keys[at] & ROW_MASK])
-        seen |= 1 << rank
-        add_row(desk.table[rank], keys[at], rules, desk)
+    if len(keys) > WORTH_COUNTING * len(present) and not rules.weighs_rows and rules.criterion != VARIANCE:
+        for at in range(len(keys)):
+            rank = int(bins[keys[at] & ROW_MASK])
+            seen |= 1 << (rank & 63)
+            desk.counts[((keys[at] >> CLASS_SHIFT) & CLASS_MASK) * 64 + rank] += 1
+        rank = 0
+        while seen >> rank:
+            for index in range(len(present)):
+                label = present[index]
+                desk.table[rank, label] = desk.counts[label * 64 + rank]
+                desk.table[rank, -1] += desk.counts[label * 64 + rank]
+                desk.counts[label * 64 + rank] = 0
+            rank += 1
+    else:
+        for at in range(len(keys)):
+            rank = int(bins[keys[at] & ROW_MASK])
+            seen |= 1 << (rank & 63)
+            add_row(desk.table[rank], keys[at], rules, desk)
     count, rank = 0, 1
     while seen >> rank:
         desk.entries[USED, count] = desk.entries[RANK, count] = rank

@@ -144,7 +144,8 @@ class Growth:
 
     def _gather(self, rows: Ints | None, shares_rows: bool) -> Data:
         encoded, in_average = self.encoded, counts_in_average(self.encoded)
-        columns, bins, keys = [], [], [encoded.row_keys]
+        bins: list[Array] = []
+        columns, keys = [], [encoded.row_keys]
         for column in self.columns:
             feature = encoded.ranked[column]
             slot = -len(bins) if feature.keys is None else len(keys)
@@ -192,6 +193,7 @@ class Growth:
             scores=scores,
             tallies=np.zeros((4, classes + 1)),
             table=np.zeros((ranks, classes + 1)),
+            counts=np.zeros(classes * 64, np.int32),
             entries=np.zeros((4, ranks), np.int64),
             shares=np.zeros(ranks),
             present=np.zeros(classes, np.int64),

@@ -1,6 +1,7 @@
 """A trained support vector machine, as plain numbers."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class Scaling:
                 schema.features, cases, self.centres, self.scales, strict=True
             )
         ]
-        flags = [np.isnan(cases[feature]) for feature in np.flatnonzero(self.flagged)]
+        flags = [np.isnan(values) for values in compress(cases, self.flagged)]
         return np.column_stack([one_hot(schema.features, scaled)[0], *flags])
 
     def input_names(self, schema: Schema) -> list[str]:

@@ -24,7 +24,7 @@ def truncate(tree: Tree, order: Floats, level: float) -> Tree:
 
 def depth_order(tree: Tree) -> Floats:
     """The level is the greatest depth."""
-    return tree.node_depth + 1.0
+    return tree.node_depth.astype(np.float64) + 1
 
 
 def leaves_order(tree: Tree, most: float = np.inf) -> Floats:

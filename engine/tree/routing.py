@@ -107,7 +107,8 @@ def _spread(tree: Tree, cases: Cases, reached: Ints, watch: Watch) -> Iterator[A
                 continue
             nodes = spans(tree.first_child[nodes], counts)
             weights = np.repeat(weights, counts) * tree.share[nodes]
-            rows, nodes, weights = (array[weights > 0] for array in (np.repeat(rows, counts), nodes, weights))
+            real = weights > 0
+            rows, nodes, weights = np.repeat(rows, counts)[real], nodes[real], weights[real]
             nodes = _descend(tree, splits, values, rows, nodes, len(tree))
             done = tree.is_leaf[nodes]
             yield positions[rows[done]], nodes[done], weights[done]

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Mask, offsets
+from engine.arrays import Array, Floats, Ints, Mask, offsets
 from engine.table.schema import Schema
 
 LEAF = -1  # in `column`
@@ -157,7 +157,7 @@ class Tree:
             yield node
             waiting.extend(reversed(self.children(node)))
 
-    def totals(self, amounts: Floats) -> Floats:
+    def totals(self, amounts: Array) -> Floats:
         """For each node, the sum of `amounts` (one entry or row a node) over it and all below it."""
         totals = np.array(amounts, np.float64)
         for layer in self.layers[:0:-1]:

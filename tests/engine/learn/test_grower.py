@@ -1,0 +1,250 @@
+"""The grower against a brute-force search, and against scikit-learn."""
+
+import itertools
+import math
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from engine.errors import Cancelled, UserError
+from engine.kernels.compiler import Kernel
+from engine.learn import growth
+from engine.learn.encoding import encode
+from engine.learn.grower import grow
+from engine.learn.learners import fit, learn_tree
+from engine.learn.policy import Policy
+from engine.learn.settings import Learner, Settings
+from engine.table.cases import cases_of
+from engine.table.schema import Kind
+from engine.tree.conditions import Paths
+from engine.tree.impurity import node_gain
+from engine.tree.routing import predict, route, rows_at, tally
+from engine.tree.tree import Criterion
+from engine.work import Watch
+from tests.random_trees import random_table, seeds
+from tests.tables import make_table
+
+CRITERIA = st.sampled_from(list(Criterion))
+
+
+def grown(table, learner=Learner.CART, **settings):
+    return fit(table, table.labelled_rows, Settings(learner, prune=False, **settings)).predictor
+
+
+def same_tree(one, other):
+    names = ("column", "child_count", "threshold", "blank_branch", "level_codes", "level_branches", "stats")
+    return all(np.array_equal(getattr(one, name), getattr(other, name), equal_nan=True) for name in names)
+
+
+def weighed_impurity(outcomes, weights, criterion):
+    total = sum(weights)
+    if not total:
+        return 0
+    if criterion is Criterion.VARIANCE:
+        mean = sum(y * w for y, w in zip(outcomes, weights, strict=True)) / total
+        return sum(w * (y - mean) ** 2 for y, w in zip(outcomes, weights, strict=True))
+    counts = Counter()
+    for outcome, weight in zip(outcomes, weights, strict=True):
+        counts[outcome] += weight / total
+    if criterion is Criterion.GINI:
+        return total * (1 - sum(share**2 for share in counts.values()))
+    return -total * sum(share * math.log2(share) for share in counts.values())
+
+
+def every_split(field, values, is_binary):
+    blank = values < 0 if field.has_levels else np.isnan(values)
+    known = np.unique(values[~blank])
+    if field.has_levels and not is_binary:
+        yield [values == level for level in np.unique(values)]
+    elif field.kind is Kind.CATEGORICAL:
+        for size in range(1, len(known) + 1):
+            for subset in itertools.combinations(np.unique(values), size):
+                yield [np.isin(values, subset), ~np.isin(values, subset)]
+    else:
+        yield [blank, ~blank]
+        for value in known[:-1]:
+            low, high = (values <= value) & ~blank, (values > value) & ~blank
+            yield from ([low | blank, high], [low, high | blank]) if is_binary else [[low, high, blank]]
+
+
+def best_gain(encoded, rows, weights, criterion, is_binary):
+    outcomes, best = encoded.outcomes[rows], None
+    for field, values in zip(encoded.schema.features, encoded.cases, strict=True):
+        for parts in every_split(field, values[rows], is_binary):
+            if sum(part.any() for part in parts) > 1:
+                after = sum(
+                    weighed_impurity(outcomes[p].tolist(), weights[p].tolist(), criterion) for p in parts
+                )
+                best = after if best is None else min(best, after)
+    return best if best is None else (weighed_impurity(outcomes, weights, criterion) - best) / weights.sum()
+
+
+@given(seeds, CRITERIA, st.booleans(), st.booleans(), st.booleans())
+def test_every_split_is_the_best_there_is(seed, criterion, as_id3, balanced, weigh_rows):
+    regression = criterion is Criterion.VARIANCE
+    table = random_table(seed, regression, most_rows=160)
+    learner = Learner.ID3 if as_id3 and not regression else Learner.CART
+    settings = Settings(learner, criterion=criterion, prune=False, balance_classes=balanced, max_depth=3)
+    encoded = encode(table, table.labelled_rows, settings)
+    row_weights = (
+        np.random.default_rng(seed).uniform(1, 3, len(encoded)) if weigh_rows else np.ones(len(encoded))
+    )
+    tree = learn_tree(encoded, settings, weights=row_weights)
+    weights = row_weights * (1 if regression else encoded.class_weights[encoded.outcomes])
+    for node in np.flatnonzero(tree.node_depth < 3):
+        rows, _ = rows_at(tree, node, encoded.cases)
+        assert tree.rows[node] == pytest.approx(row_weights[rows].sum())
+        best = best_gain(encoded, rows, weights[rows], tree.criterion, learner is Learner.CART)
+        if tree.is_leaf[node]:
+            assert best is None or len(set(encoded.outcomes[rows])) == 1
+        else:
+            assert node_gain(tree)[node] == pytest.approx(best, rel=1e-7, abs=1e-9 * np.var(encoded.outcomes))
+
+
+@given(
+    seeds,
+    st.sampled_from([Criterion.GINI, Criterion.ENTROPY, Criterion.VARIANCE]),
+    st.sampled_from([{"max_depth": 4}, {"max_leaves": 9}, {"min_leaf": 25}, {"min_split": 90}]),
+)
+def test_tie_free_data_gives_scikit_learns_tree(seed, criterion, limit):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(400, 4)).astype(np.float32).astype(np.float64)
+    score = x[:, 0] * x[:, 1] + x[:, 2] + random.normal(size=400)
+    regression = criterion is Criterion.VARIANCE
+    y = score if regression else np.digitize(score, [-0.7, 0.7])
+    # These break ties and cross no limit. Their sums are exact, or scikit-learn would split pure nodes.
+    weights = 1 + random.integers(0, 2**14, 400) / 2**24
+    table = make_table({**{f"x{at}": column for at, column in enumerate(x.T)}, "y": y})
+    settings = Settings(criterion=criterion, prune=False, **limit)
+    tree = learn_tree(encode(table, table.labelled_rows, settings), settings, weights=weights)
+
+    names = {"max_leaves": "max_leaf_nodes", "min_leaf": "min_samples_leaf", "min_split": "min_samples_split"}
+    theirs = {names.get(name, name): value for name, value in limit.items()}
+    peer = (
+        DecisionTreeRegressor(**theirs)
+        if regression
+        else DecisionTreeClassifier(criterion=criterion.value, **theirs)
+    )
+    peer.fit(x, y, sample_weight=weights)
+    assert len(tree) == peer.tree_.node_count
+    assert len(set(zip(route(tree, list(x.T)), peer.apply(x), strict=True))) == tree.leaf_count
+    expected = peer.predict(x)[:, None] if regression else peer.predict_proba(x)
+    assert predict(tree, list(x.T)) == pytest.approx(expected)
+
+
+@given(seeds, st.sampled_from([Learner.ID3, Learner.C45, Learner.CART]), st.booleans())
+def test_routing_the_training_rows_gives_the_trees_own_counts(seed, learner, prune):
+    table = random_table(seed, most_rows=200)
+    tree = fit(table, table.labelled_rows, Settings(learner, prune=prune)).predictor
+    assert tally(tree, cases_of(table, tree.schema), table.outcome.values) == pytest.approx(
+        tree.stats, abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("learner", [Learner.ID3, Learner.C45, Learner.CART])
+def test_kernels_give_the_same_tree_interpreted(learner, monkeypatch):
+    tables = [random_table(seed, most_rows=90) for seed in range(8)]
+    compiled = [fit(table, table.labelled_rows, Settings(learner)).predictor for table in tables]
+    monkeypatch.setattr(Kernel, "for_steps", lambda kernel, steps: kernel.interpreted)
+    for table, tree in zip(tables, compiled, strict=True):
+        assert same_tree(fit(table, table.labelled_rows, Settings(learner)).predictor, tree)
+
+
+@pytest.mark.parametrize("learner", [Learner.ID3, Learner.CART])
+def test_threads_grow_the_tree_that_one_thread_grows(learner, monkeypatch):
+    random = np.random.default_rng(0)
+    words = [f"w{code}" for code in random.integers(0, 90, 20_000)]
+    numbers = {f"x{at}": random.normal(size=20_000).round(at) for at in range(4)}
+    table = make_table({**numbers, "word": words, "y": random.integers(0, 3, 20_000)})
+    monkeypatch.setattr(growth, "ROUND_CELLS", 10_000)
+    monkeypatch.setattr(growth, "free_cores", lambda: 4)
+    shared = grown(table, learner)
+    monkeypatch.setattr(growth, "free_cores", lambda: 1)
+    assert same_tree(shared, grown(table, learner))
+    assert tally(shared, cases_of(table, shared.schema), table.outcome.values) == pytest.approx(shared.stats)
+
+
+@pytest.mark.parametrize("learner", [Learner.ID3, Learner.CART])
+def test_xor_is_learnt(learner):
+    tree = grown(make_table({"a": list("ffTT"), "b": list("fTfT"), "y": list("nyyn")}), learner)
+    assert (tree.leaf_count, tree.column[0]) == (4, 0)
+
+
+@pytest.mark.parametrize("learner", [Learner.ID3, Learner.CART])
+def test_blanks_alone_can_be_the_rule(learner):
+    tree = grown(make_table({"x": [1.5, 2.5, None, None], "y": list("AABB")}), learner)
+    leaf = route(tree, [np.array([np.nan])])[0]
+    assert (Paths(tree).rule_text(leaf), tree.answers[leaf]) == ("x is blank", 1)
+
+
+@pytest.mark.parametrize("learner", [Learner.ID3, Learner.C45, Learner.CART, Learner.SKLEARN])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"x": [1.5, 2.5, 3.5], "y": list("aaa")},
+        {"x": [1.5], "y": ["a"]},
+        {"x": [7, 7, 7, 7], "empty": [None] * 4, "y": list("abab")},
+    ],
+)
+def test_nothing_to_learn_gives_one_leaf(learner, columns):
+    table = make_table(columns)
+    tree = fit(table, table.labelled_rows, Settings(learner)).predictor
+    assert len(tree) == 1
+    assert predict(tree, cases_of(table, tree.schema)).sum(axis=1) == pytest.approx(1)
+
+
+def test_a_very_deep_tree():
+    table = make_table({"x": np.arange(3000) + 0.5, "y": list("ab") * 1500})
+    tree = grown(table)
+    assert tree.depth == 2999
+    assert predict(tree, cases_of(table, tree.schema)).argmax(axis=1).tolist() == [0, 1] * 1500
+
+
+def test_many_levels_and_many_classes():
+    codes = np.arange(41 * 6) % 41
+    table = make_table(
+        {"x": [f"level {code}" for code in codes], "y": [chr(65 + code % 26) for code in codes]}
+    )
+    assert (grown(table).leaf_count, grown(table, Learner.ID3).leaf_count) == (26, 41)
+
+
+def test_id3_branches_on_few_whole_numbers_and_cuts_the_others():
+    few = grown(make_table({"x": range(10), "y": list("ab") * 5}), Learner.ID3)
+    many = grown(make_table({"x": range(12), "y": list("aaaaaabbbbbb")}), Learner.ID3)
+    assert (few.child_count[0], many.threshold[0]) == (10, 5.5)
+
+
+def test_minimum_gain_stops_a_weak_split():
+    table = make_table({"x": list("ppppqqqq"), "y": list("aaabbbba")})  # the gain is 0.189 bits
+    assert [len(grown(table, Learner.ID3, min_gain=gain)) for gain in (0.18, 0.19)] == [3, 1]
+
+
+def test_class_weights_change_the_answer_but_not_the_counts():
+    tree = grown(make_table({"x": [1] * 4, "y": list("aaab")}), class_weights=(("b", 5.0),))
+    assert (tree.answers[0], tree.stats.tolist()) == (1, [[3, 1]])
+
+
+def test_a_level_seen_only_in_other_rows_is_new_to_the_model():
+    table = make_table({"colour": ["red", "green", "red", "blue"], "y": list("abab")})
+    tree = fit(table, np.arange(3), Settings(Learner.ID3)).predictor
+    assert tree.schema.features[0].levels == ("green", "red")
+    assert predict(tree, cases_of(table, tree.schema))[3] == pytest.approx([2 / 3, 1 / 3])
+
+
+def test_cancel_and_refusals(monkeypatch):
+    table = make_table({"x": np.arange(500) + 0.5, "y": list("ab") * 250})
+    encoded = encode(table, table.labelled_rows, Settings())
+    with pytest.raises(Cancelled):
+        grow(encoded, Policy(), watch=Watch(cancelled=lambda: True))
+    with pytest.raises(UserError, match="ID3 predicts classes"):
+        grown(replace(table, target="x"), Learner.ID3)
+    with pytest.raises(UserError, match="Minimum rows per leaf must be at least 1"):
+        grown(table, min_leaf=0)
+    monkeypatch.setattr(growth, "MOST_NUMBERS", 1000)
+    with pytest.raises(UserError, match="Set a maximum depth"):
+        grow(encoded, Policy())

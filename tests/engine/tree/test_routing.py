@@ -1,0 +1,101 @@
+"""Routing against the conditions that the user reads, and reshaping."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.table.schema import BLANK, NEW, Field, Kind, Schema
+from engine.tree import routing
+from engine.tree.conditions import Paths, branch_conditions
+from engine.tree.routing import follow, predict, route
+from engine.tree.shaping import Split, build_tree, cut, graft, split_at, subtree, surviving
+from tests.random_trees import probing_cases, trees
+
+
+def holds(condition, value):
+    if condition.field.has_levels:
+        return {BLANK: condition.blank, NEW: condition.new}.get(value, value in condition.levels)
+    return condition.blank if np.isnan(value) else condition.low < value <= condition.high
+
+
+def by_hand(tree, case, node=0, weight=1.0):
+    if tree.is_leaf[node]:
+        return weight * tree.outputs[node]
+    children, value = tree.children(node), case[tree.column[node]]
+    taken = [
+        child
+        for child, asked in zip(children, branch_conditions(tree, node), strict=True)
+        if holds(asked, value)
+    ]
+    assert len(taken) <= 1
+    shares = {taken[0]: 1} if taken else {child: tree.rows[child] / tree.rows[node] for child in children}
+    return sum(by_hand(tree, case, child, weight * share) for child, share in shares.items())
+
+
+@given(trees)
+def test_following_the_edges_by_hand_gives_the_prediction(tree):
+    cases, paths = probing_cases(tree, 25), Paths(tree)
+    outputs, leaves = predict(tree, cases), route(tree, cases)
+    for row, case in enumerate(zip(*(values.tolist() for values in cases), strict=True)):
+        assert outputs[row] == pytest.approx(by_hand(tree, case))
+        reached = follow(tree, case)
+        assert outputs[row] == pytest.approx(
+            sum(w * tree.outputs[n] for n, w in reached.items() if tree.is_leaf[n])
+        )
+        if leaves[row] >= 0:
+            assert all(holds(condition, case[condition.column]) for condition in paths.rule(leaves[row]))
+
+
+@given(trees)
+def test_blending_in_small_batches_changes_nothing(tree):
+    cases = probing_cases(tree, 40)
+    whole = predict(tree, cases)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(routing, "MOST_PIECES", 4)
+        assert predict(tree, cases) == pytest.approx(whole)
+
+
+@given(trees, st.integers(0, 1000))
+def test_a_subtree_grafted_back_restores_the_tree(tree, pick):
+    node = pick % len(tree)
+    marked = np.arange(len(tree)) == node
+    place = surviving(tree, marked).tolist().index(node)
+    restored = graft(cut(tree, marked), place, subtree(tree, node))
+    assert repr([split_at(restored, n) for n in range(len(restored))]) == repr(
+        [split_at(tree, n) for n in range(len(tree))]
+    )
+    assert (restored.stats == tree.stats).all()
+
+
+@given(trees)
+def test_rules_are_numbered_in_reading_order(tree):
+    assert [tree.rule_numbers[node] for node in tree.walk() if tree.is_leaf[node]] == list(
+        range(1, tree.leaf_count + 1)
+    )
+
+
+def test_conditions_merge_and_read_plainly():
+    age, odor = (
+        Field("age", Kind.NUMERIC),
+        Field("odor", Kind.CATEGORICAL, ("almond", "anise", "foul", "none")),
+    )
+    schema = Schema((age, odor), Field("y", Kind.CATEGORICAL, ("a", "b")))
+    splits = [
+        Split(0, 30.0),
+        None,
+        Split(0, 45.0),
+        Split(1, branches={0: 0, 2: 1}, other_branch=0),
+        None,
+        None,
+        None,
+    ]
+    paths = Paths(build_tree(schema, splits))
+    assert [paths.edge(node).label() for node in (1, 4, 5, 6)] == [
+        "≤ 30",
+        "> 45",
+        "almond, anise or none",
+        "foul",
+    ]
+    assert paths.rule_text(6) == "30 < age ≤ 45 and odor is foul"
+    assert paths.rule_text(5) == "30 < age ≤ 45 and (odor is almond, anise or none)"
