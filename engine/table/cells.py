@@ -61,6 +61,7 @@ class Cells:
     texts: Sequence[str]  # may repeat, where nearly all differ
     codes: Ints  # for each row: a position in `texts`, or NUMBER
     numbers: Floats | None = None  # for each row: its value where the code is NUMBER, else NaN
+    decimal: str | None = None  # in a file to predict: the decimal mark that the file proves it uses
 
     @staticmethod
     def of(texts: Sequence[str]) -> "Cells":
@@ -127,7 +128,9 @@ class Cells:
 
     def take(self, rows: Ints | Mask | slice) -> "Cells":
         """These rows, with only the texts that they use."""
-        kept = Cells(self.texts, self.codes[rows], None if self.numbers is None else self.numbers[rows])
+        kept = replace(
+            self, codes=self.codes[rows], numbers=None if self.numbers is None else self.numbers[rows]
+        )
         used = kept.counts > 0
         if used.all():
             return kept

@@ -44,6 +44,8 @@ _FORMS = [
         rf"{_DAY}[-/ ]?{_NAME},?[-/ ]?{_YEAR}",
         rf"{_NAME}[-/ ]{_DAY},?[-/ ]{_YEAR}",
         rf"(?P<year>\d{{4}})[-/ ]{_NAME}[-/ ]{_DAY}",
+        r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)(?P<day>)",
+        rf"{_NAME}[- ](?P<year>\d{{4}})(?P<day>)",
     )
 ]
 # 1.2.10 is a version, so a short year after points needs two digits in each part.
@@ -90,7 +92,7 @@ def _readings(text: str) -> tuple[float, float]:
         return _midnight(year, second, first) + seconds, _midnight(year, first, second) + seconds
     for form in _FORMS:
         if parts := form.fullmatch(text):
-            seconds += _midnight(parts["year"], parts["month"], parts["day"])
+            seconds += _midnight(parts["year"], parts["month"], parts["day"] or "1")
             return seconds, seconds
     return _UNREADABLE
 

@@ -6,6 +6,7 @@ from engine.table.table import Column
 MOST_BYTES = 2_000_000_000
 MOST_UNPACKED_BYTES = 1_000_000_000  # a workbook, once unzipped
 MOST_SHEET_CELLS = 50_000_000  # from a sheet's first filled cell to its last
+MOST_LINE_LENGTH = 5_000_000  # characters
 MOST_ROWS = 20_000_000
 MOST_COLUMNS = 20_000
 MOST_CELLS = 400_000_000

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from engine.table.schema import Kind
 
-TABLE_FILTER = "Tables (*.csv *.tsv *.txt *.data *.dat *.tab *.arff *.xlsx *.xlsm *.xlsb *.xls *.ods)"
 TABLE_SUFFIXES = ("csv", "tsv", "txt", "data", "dat", "tab", "arff", "xlsx", "xlsm", "xlsb", "xls", "ods")
 
 SPACES = " "  # any run of spaces ends a cell

@@ -1,10 +1,11 @@
 """The one rule from text to value, for forms, cell edits and files to predict.
 
-A cell's value depends on its text and its field alone, never on the cells around it.
+A cell's value depends on its text, its field and its file's decimal mark, never on the cells around it.
 """
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -46,6 +47,8 @@ def encode_cells(field: Field, cells: Cells) -> tuple[Array, Mask]:
         cells = cells.spelt_out()
         values = cells.values(Dates.of(cells.clean).values(field.day_first))
     else:
+        if cells.decimal and cells.decimal != field.decimal:
+            field = replace(field, decimal=cells.decimal, point_groups=cells.decimal == ",")
         values = cells.values(_numbers(field, cells.clean))
     is_blank = cells.where(lambda text: is_blank_number(text) or text in field.blanks)
     return np.where(is_blank, np.nan, values), np.isnan(values) & ~is_blank

@@ -22,7 +22,7 @@ from engine.table.formats.workbook import Workbook
 from engine.table.inference import type_columns
 from engine.table.limits import check_bytes
 from engine.table.options import AUTOMATIC, NO_SEPARATOR, ReadOptions, Source
-from engine.table.recognition import column_names, known_start
+from engine.table.recognition import column_names, known_start, with_decimal_mark
 from engine.table.roles import by_urgency, with_default_roles
 from engine.table.schema import Schema
 from engine.table.table import Notice, Table
@@ -51,6 +51,8 @@ class RawTable:
     columns: tuple[Cells, ...]
     has_header: bool
     notices: tuple[Notice, ...] = ()
+    sheets: tuple[str, ...] = ()
+    sheet: str | None = None  # the one that was read
 
     @property
     def row_count(self) -> int:
@@ -98,11 +100,12 @@ def read_raw(
     source: Source, schema: Schema, options: ReadOptions = AUTOMATIC, watch: Watch = UNWATCHED
 ) -> RawTable:
     """The model's columns, not the look of the cells, decide whether there is a header."""
-    grid, _ = _grid(source, options, watch, partial(known_start, schema))
+    grid, sheets = _grid(source, options, watch, partial(known_start, schema))
     _check_rows(source, grid)
     has_header = grid.decided.header is not False
     names = column_names(source.name, schema, grid.names if has_header else None, len(grid.columns))
-    return RawTable(tuple(names), tuple(grid.columns), has_header, grid.notices)
+    columns = with_decimal_mark(schema, names, grid.columns, grid.decided.separator)
+    return RawTable(tuple(names), tuple(columns), has_header, grid.notices, sheets, grid.decided.sheet)
 
 
 def _check_rows(source: Source, grid: Grid) -> None:
@@ -136,7 +139,7 @@ def _open(source: Source, options: ReadOptions, watch: Watch) -> Workbook | tupl
     encoding = None
     if source.path is None:
         check_bytes(source.name, max(len(source.text), len(source.html)))
-        blocks = blocks_of(io.StringIO(source.text or source.html, newline=None), watch)
+        blocks = blocks_of(source.name, io.StringIO(source.text or source.html, newline=None), watch)
     elif (content := _content(source.path)).startswith(_WORKBOOK_SIGNATURES):
         return Workbook(source.name, content)
     elif content:

@@ -64,6 +64,7 @@ _NUMBERED_THING = re.compile(
     r"(?:(?:row|serial|s|sl|sr|case|record|sample|sample code|customer|account|order|invoice|employee|patient"
     r"|student|roll|ticket|phone|member|policy) )?\S+"
 )
+_MEASURES = {"age", "years", "hours", "dose", "level", "size", "depth", "temperature", "score", "x"}
 _FEWEST_TO_TELL = 5  # rows; in fewer, nothing can be expected to repeat
 _NOT_BY_CHANCE = 30  # rows; a measurement does not count this far one by one
 
@@ -74,11 +75,14 @@ def with_default_roles(table: Table) -> Table:
     for position, column in enumerate(table.columns):
         if column.name != table.target and (reason := _reason_to_ignore(column, position)):
             reasons.setdefault(column.name, reason)
-    if len(table.columns) - len(reasons) < 2 and table.row_count < _NOT_BY_CHANCE:
-        # Nothing would be left to learn from, so in a small exercise 1, 2, 3 is the data.
+    if len(table.columns) - len(reasons) < 2:
+        # Nothing would be left to learn from, so 1, 2, 3 must be the data.
         reasons = {name: why for name, why in reasons.items() if why != ROW_NUMBER or _is_numbering(name)}
-    target, is_guess = (table.target, False) if table.target else _default_target(table, reasons)
-    table = replace(table, ignored=tuple(reasons.items()), notices=table.notices + _ignored_notices(reasons))
+    is_declared = table.target and table.column(table.target).field.kind is not Kind.DATE
+    target, is_guess = (table.target, False) if is_declared else _default_target(table, reasons)
+    table = replace(
+        table, target=None, ignored=tuple(reasons.items()), notices=table.notices + _ignored_notices(reasons)
+    )
     return replace(with_target(table, target), target_is_guess=is_guess) if target else table
 
 
@@ -176,7 +180,11 @@ def _reason_to_ignore(column: Column, position: int) -> str | None:
 def _reason_to_ignore_numbers(column: Column, position: int) -> str | None:
     values, name = column.values, column.name
     is_named = _is_numbering(name)
-    if len(values) < 3 or (values[:1000] % 1 > 0).any():
+    if (
+        len(values) < 3
+        or (not is_named and not _MEASURES.isdisjoint(name_words(name)))
+        or (values[:1000] % 1 > 0).any()
+    ):
         return None
     if is_named or (np.diff(values[:1000]) > 0).all():
         steps = np.diff(values)

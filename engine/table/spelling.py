@@ -71,7 +71,9 @@ def categories(field: Field, cells: Cells, na_blank: bool = False, merge_case: b
     marks = [*PLAIN_BLANKS, *(NA_MARKS if na_blank else ())]
     blanks = set(marks).difference(field.levels)
     is_blank = np.fromiter(map(blanks.__contains__, watched(cells.clean)), bool)
-    is_blank[is_blank] = [not cells.texts[code].endswith(QUOTED) for code in np.flatnonzero(is_blank)]
+    is_blank[is_blank] = [
+        not cells.texts[code].endswith(QUOTED) for code in np.flatnonzero(is_blank).tolist()
+    ]
     spellings = list(compress(watched(cells.clean), (~is_blank).tolist()))
     aliases = _case_aliases(cells, spellings) if merge_case and not field.declared else {}
     levels, codes = _levels(field.levels, spellings, aliases)
@@ -79,7 +81,9 @@ def categories(field: Field, cells: Cells, na_blank: bool = False, merge_case: b
     recoding[~is_blank] = codes
     values = recoding[cells.codes]
     field = replace(field, levels=levels, aliases={**field.aliases, **aliases}, blanks=tuple(marks))
-    if aliases or (na_blank and any(cells.clean[code] in NA_MARKS for code in np.flatnonzero(is_blank))):
+    if aliases or (
+        na_blank and any(cells.clean[code] in NA_MARKS for code in np.flatnonzero(is_blank).tolist())
+    ):
         return RespeltColumn(field, values, cells, values)
     return Column(field, values)
 
@@ -130,7 +134,7 @@ def _case_aliases(cells: Cells, spellings: list[str]) -> dict[str, str]:
     }
 
 
-def _spellings(column: Column) -> Cells | None:
+def spellings_of(column: Column) -> Cells | None:
     if isinstance(column, RespeltColumn) and column.values is column.values_as_read:
         return column.spellings
     return None
@@ -139,7 +143,7 @@ def _spellings(column: Column) -> Cells | None:
 def _blanked_marks(column: Column) -> dict[str, int]:
     """How many cells with each NA mark were read as blank."""
     counts: dict[str, int] = {}
-    if (cells := _spellings(column)) and NA_MARKS[0] in column.field.blanks:
+    if (cells := spellings_of(column)) and NA_MARKS[0] in column.field.blanks:
         for text, clean, count in zip(cells.texts, cells.clean, cells.counts.tolist(), strict=True):
             if clean in NA_MARKS and not text.endswith(QUOTED):
                 counts[clean] = counts.get(clean, 0) + count
@@ -160,14 +164,14 @@ def case_is_merged(column: Column) -> bool | None:
     field = column.field
     if not field.has_levels or field.declared:
         return None
-    if _spellings(column) and field.aliases:
+    if spellings_of(column) and field.aliases:
         return True
     return False if _merge_keys(field.levels) else None
 
 
 def _respelt(column: Column, na_blank: bool, merge_case: bool, unquote: bool = False) -> Column:
     field = column.field
-    cells = _spellings(column) or level_cells(column)
+    cells = spellings_of(column) or level_cells(column)
     if unquote:
         cells = replace(cells, texts=cells.clean)
     # Reading the cells afresh settles the levels; an order that the user or the file gave is put back after.
@@ -177,7 +181,7 @@ def _respelt(column: Column, na_blank: bool, merge_case: bool, unquote: bool = F
         level for level in field.levels if level in kept or (field.declared and level not in NA_MARKS)
     )
     keeps_order = field.declared or list(field.levels) != in_order(list(field.levels))
-    aliases = {} if _spellings(column) else field.aliases
+    aliases = {} if spellings_of(column) else field.aliases
     start = replace(field, levels=order if keeps_order else (), aliases=aliases)
     return categories(start, cells, na_blank, merge_case)
 
@@ -207,7 +211,7 @@ def spelling_notices(column: Column) -> list[Notice]:
         notices.append(
             Notice(f"In {name}, {marks} is read as a category, not a blank.", column.name, topics.NA)
         )
-    if _spellings(column) and column.field.aliases:
+    if spellings_of(column) and column.field.aliases:
         merges = [
             f"{quoted(spelling)} as {quoted(level)}" for spelling, level in column.field.aliases.items()
         ]

@@ -49,7 +49,6 @@ _CHOICES: tuple[tuple[str, str, str, Mapping[Any, str]], ...] = (
     ),
     ("day_first", "Dates", "What 01/02/2024 means.", {True: "Day first", False: "Month first"}),
 )
-_FOR_TEXT = ("encoding", "separator", "quote")
 _MOST_SKIPPED = 10_000
 
 
@@ -116,16 +115,25 @@ class ImportChoices(QWidget):
         )
 
     def show_choices(
-        self, options: ReadOptions, found: ReadOptions, sheets: Sequence[str], is_file: bool
+        self, options: ReadOptions, found: ReadOptions, sheets: Sequence[str], is_file: bool, is_read: bool
     ) -> None:
+        """After a reading, the choices that its format leaves open; after a refusal, all of them."""
         self.blockSignals(True)
         self.boxes["sheet"].offer({sheet: sheet for sheet in sheets})
         for option, box in self.boxes.items():
             box.show_choice(getattr(options, option), getattr(found, option))
-        self._form.setRowVisible(self.boxes["sheet"], bool(sheets))
-        for option in _FOR_TEXT:
-            self._form.setRowVisible(self.boxes[option], not sheets and (is_file or option != "encoding"))
-        self._form.setRowVisible(self.skip_long_rows, not sheets)
+        is_laid_out = not is_read or found.skip_rows is not None or found.separator is not None
+        is_delimited = not sheets and (not is_read or found.separator is not None)
+        for widget, is_shown in (
+            (self.boxes["sheet"], bool(sheets)),
+            (self.boxes["encoding"], is_file and not sheets),
+            *(
+                (widget, is_delimited)
+                for widget in (self.boxes["separator"], self.boxes["quote"], self.skip_long_rows)
+            ),
+            *((widget, is_laid_out) for widget in (self.skip_rows, self.boxes["header"], self.keep_all_rows)),
+        ):
+            self._form.setRowVisible(widget, is_shown)
         is_found = options.skip_rows is None and found.skip_rows is not None
         self.skip_rows.setSpecialValueText(f"{found.skip_rows} (found)" if is_found else "Automatic")
         self.skip_rows.setValue(-1 if options.skip_rows is None else options.skip_rows)

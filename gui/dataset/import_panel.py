@@ -67,7 +67,7 @@ class ImportPanel(QWidget):
         self._views = QStackedWidget()
         self._views.addWidget(self.preview)
         self._views.addWidget(self.lines)
-        hint = Label("Click a column of the preview to change how it is read.", "muted", wrap=True)
+        hint = Label("Choose another column in the preview.", "muted", wrap=True)
         self._column_part = panel(
             column(divider(), self.column_name, row(Label("Read as"), (self.kind, 1)), hint)
         )
@@ -145,7 +145,9 @@ class ImportPanel(QWidget):
     def _show_table(self, reading: Reading) -> None:
         table, columns = reading.table, reading.table.columns
         self._show_state(reading, f"{counted(table.row_count, 'row')} · {counted(len(columns), 'column')}")
-        self.choices.show_choices(reading.options, reading.decided, reading.sheets, bool(self._source.path))
+        self.choices.show_choices(
+            reading.options, reading.decided, reading.sheets, bool(self._source.path), is_read=True
+        )
         self.notices.show_notices(
             Notice(notice.text, "warning" if notice.topic in _WARNINGS else "info")
             for notice in table.notices
@@ -163,7 +165,9 @@ class ImportPanel(QWidget):
 
     def _show_problem(self, message: str, seen: Glimpse, options: ReadOptions) -> None:
         self._show_state(None, "")
-        self.choices.show_choices(options, ReadOptions(seen.encoding), seen.sheets, bool(self._source.path))
+        self.choices.show_choices(
+            options, ReadOptions(seen.encoding), seen.sheets, bool(self._source.path), is_read=False
+        )
         self.notices.show_notices([Notice(message, "error")] if message else [])
         self.lines.setPlainText("\n".join(seen.lines))
         self._views.setCurrentWidget(self.lines)

@@ -1,6 +1,7 @@
 """Delimited and space-aligned text. The regular blocks of a large file go through pandas' C reader."""
 
 import io
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,15 +11,18 @@ from typing import Any
 import numpy as np
 
 from engine.errors import UserError
+from engine.table import topics
 from engine.table.cells import NUMBER, Cells
 from engine.table.formats.dialect import Dialect, end_of_line, sniff
 from engine.table.formats.page import HEAD_ROWS, Body, Page, Shape, gather
 from engine.table.limits import check_size
 from engine.table.numerals import Numerals, is_blank_number, is_code
-from engine.table.options import ALIGNED, SPACES, ReadOptions
-from engine.table.table import code_type
+from engine.table.options import ALIGNED, NO_SEPARATOR, SPACES, ReadOptions
+from engine.table.table import Notice, code_type
 from engine.work import Watch, in_parallel
 
+# What a spreadsheet saves after opening a file into one column.
+_WRAPPED = re.compile(r'(?:"(?=[^\n]*[,;])(?:[^"\n]|"")*+"\n){2}')
 _FEW_BLOCKS = 1  # read sooner than pandas is imported
 _FIRST_CELLS = 20_000
 _LATER_LINES_BY_WIDTH = 2_000  # so that about as many cells again come from later blocks
@@ -26,6 +30,19 @@ _LATER_LINES_BY_WIDTH = 2_000  # so that about as many cells again come from lat
 
 def delimited_page(name: str, blocks: list[str], options: ReadOptions) -> Page:
     dialect = sniff(name, blocks[0], options)
+    if dialect.separator == NO_SEPARATOR and options.separator is None and _WRAPPED.match(blocks[0]):
+        lines = [
+            "".join(f"{cell}\n" for _, cells in dialect.rows(name, block) for cell in cells[:1])
+            for block in blocks
+        ]
+        notice = Notice(
+            "Each line was in quotes as a whole; it is split into its cells.", topic=topics.LAYOUT
+        )
+        return replace(_page(name, lines, sniff(name, lines[0], options), options), notices=(notice,))
+    return _page(name, blocks, dialect, options)
+
+
+def _page(name: str, blocks: list[str], dialect: Dialect, options: ReadOptions) -> Page:
     head = list(islice(dialect.rows(name, blocks[0]), HEAD_ROWS + (options.skip_rows or 0)))
     decided = ReadOptions(options.encoding, separator=dialect.separator, quote=dialect.quote)
     return Page(
@@ -41,8 +58,7 @@ def _read_body(
 ) -> Body:
     """Each block is let go once it is read."""
     starts = list(accumulate((block.count("\n") for block in blocks), initial=1))
-    if len(blocks) > _FEW_BLOCKS:
-        check_size(name, starts[-1] - 1 - shape.after_line, shape.width)
+    check_size(name, starts[-1] - 1 - shape.after_line, shape.width)
     plan = _plan(name, blocks, dialect, decimal, shape, watch) if len(blocks) > _FEW_BLOCKS else None
 
     def read(position: int) -> Body:

@@ -17,7 +17,8 @@ from engine.table.options import ALIGNED, NO_SEPARATOR, SPACES, ReadOptions
 # Each with how unlikely it is, all else being equal.
 _CANDIDATES = {"\t": 0, ";": 0.01, ",": 0.02, "|": 0.03, "，": 0.04, ALIGNED: 0.1, SPACES: 0.12}
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 60_000
-_GAP = re.compile(r" *\t[ \t]*| {2,}")
+_MOST_SAMPLED = 1_000_000  # characters, where lines are very long
+_GAP = re.compile(r"[ \t]{2,}|\t")
 _QUOTED_MARK = re.compile(f'"(?<!"")({"|".join(map(re.escape, NA_MARKS))})"(?!")')
 _HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)  # Excel's own first line
 
@@ -79,8 +80,8 @@ class Dialect:
 
 
 def sniff(name: str, text: str, options: ReadOptions) -> Dialect:
-    lines = text[: max(_SAMPLE_CHARACTERS, end_of_line(text, 12))].split("\n")
-    lines = lines[:-1] if len(lines) > 12 else lines  # the last may be cut short
+    end = min(max(_SAMPLE_CHARACTERS, end_of_line(text, 12)), _MOST_SAMPLED)
+    lines = text[: text.rfind("\n", 0, end) + 1 or end].split("\n") if end < len(text) else text.split("\n")
     lines = [line for line in lines if line.strip()]
     uncommented = [line for line in lines if not line.startswith("#")]
     lines = uncommented if len(uncommented) > 1 else lines
@@ -94,7 +95,15 @@ def sniff(name: str, text: str, options: ReadOptions) -> Dialect:
     best = max(fits, key=fits.__getitem__, default=None)
     if best is None or fits[best] < 0.15 or _is_column_of_numbers(lines):
         return _dialect(NO_SEPARATOR, sample, options.quote)
+    if best.separator == "\t" and _are_tabs_padding(lines[:_SAMPLE_LINES]):
+        return Dialect(ALIGNED, best.quote)
     return best
+
+
+def _are_tabs_padding(lines: list[str]) -> bool:
+    """Typed to line columns up: rows differ in their tabs, but not in how many cells they fill."""
+    rows = [line.split("\t") for line in lines]
+    return len(set(map(len, rows))) > 1 and len({len(row) - row.count("") for row in rows}) == 1
 
 
 def end_of_line(text: str, count: int) -> int:
@@ -113,7 +122,7 @@ def _is_column_of_numbers(lines: list[str]) -> bool:
 def _dialect(separator: str, sample: str, quote: str | None) -> Dialect:
     edge = re.escape(separator[:1] or "\n")
     if quote is None:
-        whole_cell = rf"(?:^|{edge}) *{{0}}[^{{0}}\n]*{{0}} *(?={edge}|$)"
+        whole_cell = rf"(?:^|{edge}) ?{{0}}[^{{0}}\n]*{{0}} *(?={edge}|$)"
         singles, doubles = (
             len(re.findall(whole_cell.replace("{0}", mark), sample, re.MULTILINE)) for mark in "'\""
         )
@@ -122,10 +131,10 @@ def _dialect(separator: str, sample: str, quote: str | None) -> Dialect:
         return Dialect(separator, quote, cuts=_cuts(sample.split("\n")))
     if not quote:
         return Dialect(separator, quote)
+    outside_quotes = re.sub(rf"{quote}[^{quote}]*{quote}", quote, sample)
+    is_padded = re.search(rf"{edge} {{1,80}}{quote}", outside_quotes)
     is_escaped = re.search(rf"\\{quote}(?! *(?:{edge}|$)|{quote}(?! *(?:{edge}|$)))", sample, re.MULTILINE)
-    return Dialect(
-        separator, quote, "\\" if is_escaped else None, bool(re.search(rf"{edge} +{quote}", sample))
-    )
+    return Dialect(separator, quote, "\\" if is_escaped else None, bool(is_padded))
 
 
 def _cuts(lines: list[str]) -> tuple[int, ...]:

@@ -81,12 +81,13 @@ class _Top:
                 break
             row, width = self._rows[best], len(self._rows[place + 1])
             is_remark = row[0].startswith(("#", "%", "//")) or row[0].endswith(":")
-            is_apart = any(self._follows_gap[best + 1 : place + 1])
+            # A blank line under the real header must not hand its place to a first row of rare words.
+            is_apart = any(self._follows_gap[best + 1 : place + 1]) and any(
+                map(_is_value, self._rows[place + 1])
+            )
             if not (is_remark or is_apart or len(row) not in (width, width - 1)):
                 break
-            # A blank line under the real header must not hand its place to an unusual first row.
-            is_likelier = is_remark or self.odds(place) >= self.odds(best) - 1 or len(row) != width
-            if (self.odds(place) > _SURE and is_likelier) or row[0][:1] == self._rows[place][0][:1] == "#":
+            if self.odds(place) > _SURE or row[0][:1] == self._rows[place][0][:1] == "#":
                 best = place
         return best
 
@@ -104,7 +105,10 @@ class _Top:
 
     def _is_title(self, place: int) -> bool:
         row, below = self._rows[place], self._rows[place + 1 :]
-        if row[0].startswith("#") and len(row) != len(below[0]):
+        is_preface = row[0].isdecimal() and all(
+            len(other) > 2 * len(row) for other in below
+        )  # such as counts
+        if is_preface or (row[0].startswith("#") and len(row) != len(below[0])):
             return True
         if self._counts[place] > 1 or self._usual == 1:
             return False

@@ -16,6 +16,8 @@ from engine.table.table import Notice
 from engine.words import counted, listed
 from engine.work import Watch
 
+_MOST_CLOSING_LINES = 12
+
 
 class RowSorter:
     """Tells the rows of data from the rest, a column at a time so that a million rows cost little."""
@@ -35,12 +37,19 @@ class RowSorter:
                 ("ruled line", self._rules()),
                 ("row of units", self._units()),
                 ("total row", self._mask(total_rows(self._columns, self._is_numeric, blank, self._watch))),
-                ("note", self._notes(blank, repeats)),
+                ("note", self._notes(blank, repeats) | self._closing_prose()),
             ):
                 notices += self._told(np.flatnonzero(rows & ~dropped), noun)
                 dropped |= rows
         if inner := int(blank[: self._count - int(np.argmin(blank[::-1]))].sum()) if self._count else 0:
             notices.append(Notice(f"Left out {counted(inner, 'empty row')}.", topic=topics.LAYOUT))
+        return self._without(dropped, notices)
+
+    def untouched(self) -> tuple[list[Cells], list[Notice]]:
+        """Every row, so that predictions line up with the file."""
+        return self._without(self._mask([]), [])
+
+    def _without(self, dropped: Mask, notices: list[Notice]) -> tuple[list[Cells], list[Notice]]:
         if len(short := self._body.lines[self._body.is_short & ~dropped]):
             text = f"Too few cells on {self._places(short)}: the last ones are left blank."
             notices.append(Notice(text, topic=topics.STRAY))
@@ -125,6 +134,20 @@ class RowSorter:
             says_nothing_else and any(text != "?" and text not in NA_MARKS for text, _, _ in firsts)
         )
         return self._mask([0] if is_units else [])
+
+    def _closing_prose(self) -> Mask:
+        """Sentences under a table of numbers, which its separator has cut into words."""
+        numeric = [position for position, is_so in enumerate(self._is_numeric) if is_so]
+        first = self._count
+        for row in range(self._count - 1, max(self._count - _MOST_CLOSING_LINES, 1), -1):
+            texts = self._texts(row)
+            stated = [texts[position] for position in numeric if not is_blank_number(texts[position])]
+            if not numeric or (2 * sum(map(is_number, stated)) >= len(stated) > 0):
+                break
+            follows_gap = self._body.lines[row] - self._body.lines[row - 1] > 1
+            if stated and (follows_gap or not any(above := self._texts(row - 1)) or is_rule(above)):
+                first = row
+        return np.arange(self._count) >= first
 
     def _notes(self, blank: Mask, repeats: Mask) -> Mask:
         """Titles between the rows and footnotes under them: one cell of text, set apart."""

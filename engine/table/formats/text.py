@@ -6,33 +6,34 @@ import chardet
 
 from engine.errors import UserError
 from engine.table import topics
+from engine.table.limits import MOST_LINE_LENGTH
 from engine.table.table import Notice
 from engine.work import Watch
 
 # What the import panel offers, by Python's name for each.
 ENCODINGS = {
-    "ascii": "Plain letters (ASCII)",
-    "utf-8": "Unicode (UTF-8)",
-    "utf-8-sig": "Unicode (UTF-8, marked)",
-    "utf-16": "Unicode (UTF-16)",
-    "utf-16-le": "Unicode (UTF-16 LE)",
-    "utf-16-be": "Unicode (UTF-16 BE)",
-    "utf-32": "Unicode (UTF-32)",
-    "cp1252": "Western (Windows-1252)",
-    "mac-roman": "Western (Mac)",
-    "cp850": "Western (DOS)",
-    "cp1250": "Central European (Windows-1250)",
-    "cp1251": "Cyrillic (Windows-1251)",
-    "cp1253": "Greek (Windows-1253)",
-    "cp1254": "Turkish (Windows-1254)",
-    "cp1255": "Hebrew (Windows-1255)",
-    "cp1256": "Arabic (Windows-1256)",
-    "cp1257": "Baltic (Windows-1257)",
-    "cp874": "Thai (Windows-874)",
-    "gb18030": "Simplified Chinese (GB 18030)",
-    "big5hkscs": "Traditional Chinese (Big5)",
-    "cp932": "Japanese (Shift JIS)",
-    "cp949": "Korean (Windows-949)",
+    "ascii": "ASCII",
+    "utf-8": "UTF-8",
+    "utf-8-sig": "UTF-8 with a mark",
+    "utf-16": "UTF-16",
+    "utf-16-le": "UTF-16 LE",
+    "utf-16-be": "UTF-16 BE",
+    "utf-32": "UTF-32",
+    "cp1252": "Western, Windows-1252",
+    "mac-roman": "Western, Mac",
+    "cp850": "Western, DOS",
+    "cp1250": "Central European, Windows-1250",
+    "cp1251": "Cyrillic, Windows-1251",
+    "cp1253": "Greek, Windows-1253",
+    "cp1254": "Turkish, Windows-1254",
+    "cp1255": "Hebrew, Windows-1255",
+    "cp1256": "Arabic, Windows-1256",
+    "cp1257": "Baltic, Windows-1257",
+    "cp874": "Thai, Windows-874",
+    "gb18030": "Simplified Chinese, GB 18030",
+    "big5hkscs": "Traditional Chinese, Big5",
+    "cp932": "Japanese, Shift JIS",
+    "cp949": "Korean, Windows-949",
 }
 _SELF_EVIDENT = ("ascii", "utf")
 # A table holds too little prose to tell one single-byte encoding from another, so only one is a candidate.
@@ -66,21 +67,28 @@ def text_blocks(name: str, content: bytes, encoding: str | None, watch: Watch) -
             )
         encoding = found["encoding"]
     try:
-        return blocks_of(io.TextIOWrapper(io.BytesIO(content), encoding), watch), encoding
+        return blocks_of(name, io.TextIOWrapper(io.BytesIO(content), encoding), watch), encoding
     except UnicodeError as error:
         raise UserError(
             f"{name} is not {ENCODINGS.get(encoding, encoding)} text. Choose its encoding."
         ) from error
 
 
-def blocks_of(text: io.TextIOBase, watch: Watch) -> list[str]:
+def _line(name: str, text: io.TextIOBase) -> str:
+    line = text.readline(MOST_LINE_LENGTH)
+    if len(line) == MOST_LINE_LENGTH:
+        raise UserError(f"{name} has a line of over {MOST_LINE_LENGTH:,} characters.")
+    return line
+
+
+def blocks_of(name: str, text: io.TextIOBase, watch: Watch) -> list[str]:
     blocks: list[str] = []
     while block := text.read(_BLOCK):
         watch.check()
-        lines = [block, text.readline()]
+        lines = [block, _line(name, text)]
         quotes = sum(part.count('"') for part in lines if '"' in part)
         while quotes % 2 and lines[-1] and len(lines) < _LONGEST_RECORD:
-            lines.append(text.readline())
+            lines.append(_line(name, text))
             quotes += lines[-1].count('"')
         blocks.append("".join(lines))
     if blocks:

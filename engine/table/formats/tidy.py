@@ -23,7 +23,7 @@ KnownStart = Callable[[Sequence[Texts]], tuple[int, bool]]
 
 
 def grid_of(page: Page, options: ReadOptions, watch: Watch, known_start: KnownStart | None = None) -> Grid:
-    """With `known_start`, the rows are for a model to predict, and every cell keeps its text."""
+    """With `known_start`, the rows are for a model to predict: all stay, with their text as it is."""
     rows = [texts_of(row) for row in page.head]
     is_close = False
     if known_start:
@@ -56,7 +56,8 @@ def grid_of(page: Page, options: ReadOptions, watch: Watch, known_start: KnownSt
         text = f"Left out {counted(width - len(used), 'empty column')} with no name."
         notices.append(Notice(text, topic=topics.LAYOUT))
     body, header = replace(body, columns=[body.columns[at] for at in used]), [header[at] for at in used]
-    columns, row_notices = RowSorter(body, header, page.unit, watch).tidied(options.keep_all_rows)
+    sorter = RowSorter(body, header, page.unit, watch)
+    columns, row_notices = sorter.untouched() if known_start else sorter.tidied(options.keep_all_rows)
     if has_header:
         names, name_notices = unique_names(header)
     else:

@@ -45,8 +45,10 @@ def total_rows(columns: Sequence[Cells], is_numeric: Sequence[bool], blank: Mask
         watch.check()
         return [text for cells in columns if not is_blank_number(text := cells.text(row).strip())]
 
+    if labelled.sum() > _MOST_TOTALS:  # then it is a category
+        return []
     labels = {}
-    for row in np.flatnonzero(labelled)[-_MOST_TOTALS:].tolist():
+    for row in np.flatnonzero(labelled).tolist():
         words = [text for text in filled_texts(row) if not is_number(text)]
         if len(words) == 1:
             labels[row] = words[0]

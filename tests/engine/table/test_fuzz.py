@@ -1,4 +1,4 @@
-"""Whatever a file holds, reading it gives a sound table or a one-line refusal. FUZZ_RUNS makes a longer run."""
+"""Any file gives a sound table or a one-line refusal. FUZZ_RUNS makes a longer run."""
 
 import io
 import os
@@ -19,7 +19,8 @@ SCHEMA = Schema((Field("a", Kind.NUMERIC),), Field("b", Kind.CATEGORICAL, ("x",)
 SAMPLES = {
     "text": 'Title\n\na,b,c,d\n1,x,2024-01-05,"1,5"\n2,"y, z",01/02/2024,NA\n3,X,,7%\n4,x,,8\nTotal,,,16\n',
     "aligned": "a    b      c\n1    x y    2,5\n2           3\n",
-    "arff": "@relation r\n@attribute a numeric\n@attribute b {x,'y z'}\n@attribute c date\n@data\n1,x,?\n{0 2}\n",
+    "arff": "@relation r\n@attribute a numeric\n@attribute b {x,'y z'}\n@attribute c date\n"
+    "@data\n1,x,?\n{0 2}\n",
     "orange": "a\tb\tc\nc\tx y\tt\n\tclass\tmeta\n1\tx\t2024-01-05\n2\ty\t?\n",
     "html": "<table><tr><th>a<th colspan=2>b<tr><td rowspan=2>1<td>x<sup>[1]</sup><td>2<tr><td>y</table>",
     "nothing": "",

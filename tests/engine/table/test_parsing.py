@@ -17,7 +17,24 @@ FIELDS = [
     Field("x", Kind.DATE, day_first=True),
     Field("x", Kind.CATEGORICAL, ("1", "High", "AA", "NA"), labels={"1": "one"}),
 ]
-TEXTS = ["", "?", "NA", "1", "1.0", "1,234", "1.234", "2,5", "high", "aa", "one", "01/02/2024", "13/02/2024", "2024-02-30", "2024-02-03", "0000-01-01"]  # fmt: skip
+TEXTS = [
+    "",
+    "?",
+    "NA",
+    "1",
+    "1.0",
+    "1,234",
+    "1.234",
+    "2,5",
+    "high",
+    "aa",
+    "one",
+    "01/02/2024",
+    "13/02/2024",
+    "2024-02-30",
+    "2024-02-03",
+    "0000-01-01",
+]
 
 
 @settings(max_examples=60, derandomize=True)

@@ -34,6 +34,7 @@ SAME_WITHOUT_A_WORD = {
     "tabs": TIDY.replace(",", "\t"),
     "semicolons": TIDY.replace(",", ";"),
     "bars": TIDY.replace(",", "|"),
+    "doubled tabs": TIDY.replace(",", "\t").replace("Rome", "Rome\t"),
     "single spaces": TIDY.replace(",", " "),
     "aligned": each_line(lambda cells: "".join(f"{cell:>10}" for cell in cells)),
     "decimal commas": TIDY.replace(",", ";").replace(".", ","),
@@ -88,6 +89,8 @@ SAME_WITH_A_NOTICE = {
     "total with no label": (TIDY + ",17,8750.75,\n", "total row"),
     "subtotal": (with_line(3, "Subtotal,4,2000.5,"), "total row on line 4"),
     "footnote": (TIDY + "\nSource: the town hall\n", "Source"),
+    "whole lines in quotes": (each_line(lambda cells: f'"{",".join(cells)}"'), "in quotes as a whole"),
+    "prose": (TIDY.replace(",", " ") + "\nAll figures are rough\nand rounded\n", "2 notes on lines 9 and 10"),
     "padded footnote": (TIDY + "Source: the town hall,,,\n", "Source"),
     "trailing separators": (TIDY.replace("\n", ",,\n"), "2 empty columns"),
     "markdown": (
@@ -127,6 +130,11 @@ def test_the_header_is_found_and_no_row_is_lost(tmp_path, content, has_header):
     reading = read_file(tmp_path, content)
     assert reading.decided.header is has_header
     assert reading.table.row_count == content.count("\n") - has_header
+
+
+def test_a_blank_line_under_the_header_does_not_make_it_a_title(tmp_path):
+    table = read_file(tmp_path, "sky,wind,play\n\nrare,odd,yes\n" + "sun,calm,no\n" * 9).table
+    assert (list(contents(table)), table.row_count) == (["sky", "wind", "play"], 10)
 
 
 def test_a_doubtful_header_is_said_to_be_so_and_can_be_overruled(tmp_path):

@@ -3,6 +3,7 @@
 import pytest
 
 from engine.table.options import Source
+from engine.table.parsing import encode_cells
 from engine.table.reading import read_raw
 from engine.table.recognition import UnmatchedColumns
 from engine.table.schema import Field, Kind, Schema
@@ -32,6 +33,10 @@ def raw(text, schema=SCHEMA):
         ),
         ("Farbe,Gewicht\nred,2\n", {"Farbe": ["red"], "Gewicht": ["2"]}),
         ("colour\nred\n", {"colour": ["red"]}),
+        (
+            'colour,net weight\n"a, ""b""", 1\n,\nTotal,1\n',
+            {"colour": ['a, "b"', "", "Total"], "net weight": [" 1", "", "1"]},
+        ),
     ],
 )
 def test_the_model_decides_the_header(text, expected):
@@ -51,3 +56,11 @@ def test_a_model_that_learnt_without_a_header_takes_columns_by_position():
 def test_a_file_of_another_shape_with_no_header_is_refused():
     with pytest.raises(UnmatchedColumns, match="4 columns"):
         raw("red,1,2,3\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "weights"), [("red;1,234\nred;2,5\n", [1.234, 2.5]), ('red,"1,234"\nred,2.5\n', [1234, 2.5])]
+)
+def test_the_file_s_own_decimal_mark_counts(text, weights):
+    cells = read_raw(Source.pasted(text), SCHEMA).columns[1]
+    assert encode_cells(SCHEMA.features[1], cells)[0].tolist() == weights

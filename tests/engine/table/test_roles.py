@@ -99,8 +99,14 @@ def test_rows_with_no_target_are_counted_and_described():
     described = describe(table, {"x": 0.5})
     assert described["notices"] == ["2 rows with no “y” are left out of training."]
     assert described["columns"][0] == {
-        "name": "x", "kind": "numeric", "role": "feature", "missing": 1, "distinct": 2, "gain": 0.5, "values": {"1.5": 1, "2": 2},
-    }  # fmt: skip
+        "name": "x",
+        "kind": "numeric",
+        "role": "feature",
+        "missing": 1,
+        "distinct": 2,
+        "gain": 0.5,
+        "values": {"1.5": 1, "2": 2},
+    }
 
 
 def test_too_many_classes_are_refused():

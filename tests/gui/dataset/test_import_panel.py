@@ -39,7 +39,7 @@ def test_it_shows_what_was_decided_and_previews_each_change(qtbot, panel, choose
     assert boxes["separator"].currentText() == "Semicolon (found)"
     assert panel.choices.skip_rows.text() == "1 (found)"
     assert "could mean" in panel.notices.texts[0]
-    choose(boxes["encoding"], "Cyrillic (Windows-1251)")
+    choose(boxes["encoding"], "Cyrillic, Windows-1251")
     choose(boxes["day_first"], "Month first")
     assert [panel.preview.text(0, 0), panel.preview.text(0, 1)] == ["Жук", "2024-01-02"]
     panel.preview.setCurrentIndex(panel.preview.model().index(0, 1))

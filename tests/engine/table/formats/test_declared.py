@@ -48,7 +48,8 @@ def test_damaged_arff_names_the_line(tmp_path, row, cause):
 
 
 def test_orange_s_three_header_rows(tmp_path):
-    content = "who\tkind\tlegs\tsize\nstring\twild\\ cat bird\td\tc\nmeta\tclass\nTom\twild cat\t4\t1.5\nJay\tbird\t2\t?\n"
+    header = "who\tkind\tlegs\tsize\nstring\twild\\ cat bird\td\tc\nmeta\tclass\n"
+    content = header + "Tom\twild cat\t4\t1.5\nJay\tbird\t2\t?\n"
     table = read_file(tmp_path, content, "pets.tab").table
     assert contents(table) == {
         "who": ["Tom", "Jay"],

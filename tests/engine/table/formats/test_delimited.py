@@ -10,7 +10,8 @@ from tests.reading import contents, read_file, told
 
 RANDOM = random.Random(1)
 LINES = ["n,size,code,kind,day,y"] + [
-    f"{row},{RANDOM.random() * 100!r},{row % 7:04},{RANDOM.choice(['a b', 'None', 'TRUE'])},2024-01-{row % 28 + 1:02},{row % 2}"
+    f"{row},{RANDOM.random() * 100!r},{row % 7:04},{RANDOM.choice(['a b', 'None', 'TRUE'])},"
+    f"2024-01-{row % 28 + 1:02},{row % 2}"
     for row in range(300)
 ]
 

@@ -74,7 +74,8 @@ def test_ods(tmp_path):
     parts = {
         "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
         "META-INF/manifest.xml": "<manifest:manifest/>",
-        "content.xml": f'<office:spreadsheet><table:table table:name="S">{rows}</table:table></office:spreadsheet>',
+        "content.xml": f'<office:spreadsheet><table:table table:name="S">{rows}'
+        f"</table:table></office:spreadsheet>",
     }
     assert contents(read_file(tmp_path, zipped(parts), "book.ods").table) == {"a": [1.5], "b": ["x"]}
 
