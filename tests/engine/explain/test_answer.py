@@ -2,11 +2,13 @@ from dataclasses import replace
 
 import pytest
 
+from engine.evaluate.training import rescore
 from engine.explain.case import Notation, read_case
 from engine.explain.cautions import Concern
 from engine.explain.influence import influences
 from engine.learn.settings import Learner
 from engine.table.schema import Field, Kind
+from engine.tree.shaping import cut
 from tests.predicting import ask, example_model, trained
 from tests.random_trees import AWKWARD
 from tests.tables import make_table
@@ -95,6 +97,20 @@ def test_a_blank_with_a_rule_of_its_own_ends_at_the_leaf_that_answered():
 def test_a_tree_of_one_leaf_answers(columns):
     found = ask(trained(columns), {"x": "5"})
     assert found.text == "A" and found.outputs.sum() == 1 and found.reached == {0: 1}
+
+
+def test_a_tree_changed_by_hand_answers_as_it_now_stands():
+    model = example_model("loan")
+    pruned = rescore(model, cut(model.tree, model.tree.node_depth == 1))
+    found = ask(pruned, {"owns house": "no", "has job": "yes"})
+    assert (found.text, found.reason) == ("no", "Because owns house is no.")
+    assert found.support.startswith("6 of 9 similar training cases")
+
+
+def test_a_very_deep_tree_answers_with_one_merged_condition():
+    model = trained({"x": [place + 0.5 for place in range(1200)], "y": ["A", "B"] * 600})
+    found = ask(model, {"x": "1101.5"})
+    assert model.tree.depth > 1000 and (found.text, found.reason) == ("B", "Because 1101 < x ≤ 1102.")
 
 
 def test_none_stays_a_class():

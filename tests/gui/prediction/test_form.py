@@ -50,13 +50,14 @@ def test_without_a_model_the_tab_offers_to_train(qtbot, workspace, show):
     assert tab.view is None
 
 
-def test_used_columns_come_first_and_nothing_is_filled_in(open_tab, lit):
+def test_used_columns_come_first_and_nothing_is_filled_in(open_tab, lit, settle):
     page = open_tab(example_model("loan")).case_page
     assert list(page.form.used.editors) == ["owns house", "has job"]
     assert page.form.fold.button.text() == "2 unused columns" and not page.form.unused.editors
     assert page.form.texts == {} and page.answer.verdict.text() == "No answer yet" and lit[-1] is None
     page.form.fold.button.click()
     assert list(page.form.unused.editors) == ["age", "credit"]
+    settle()
     page.form.any_row.setFocus()
     visited = [page.form.focusNextChild() and page.window().focusWidget().text() for _ in range(6)]
     assert visited == ["", "", "2 unused columns", "", "", "Clear"]
