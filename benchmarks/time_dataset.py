@@ -48,10 +48,15 @@ def until_shown(workspace: Workspace, act: Callable[[], object]) -> tuple[float,
 def figures(workspace: Workspace, tab: DatasetTab, table: Table) -> Iterator[Figure]:
     page, size = tab.table_page, f"{table.row_count:,} x {len(table.columns):,}"
     sheet = page.rows.sheet
+
+    def delete_a_row() -> None:
+        sheet.selectRow(1)
+        page.rows.commands.delete_rows()
+
     jobs: dict[str, Callable[[], object]] = {
         "show with gains and charts": lambda: workspace.open(table),
         "edit a cell": lambda: sheet.cells.setData(sheet.cells.index(1, 1), "2.5"),
-        "delete a row": lambda: (sheet.selectRow(1), page.rows.commands.delete_rows()),
+        "delete a row": delete_a_row,
         "sort": lambda: page.rows.sort("x1", False),
         "select every cell": sheet.selectAll,
         "summary": lambda: page.pages.setCurrentWidget(page.summary),

@@ -1,7 +1,6 @@
 """An open table: its title, notices, columns, pages and charts, put together."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from engine.table.options import Source
@@ -45,6 +44,8 @@ class TablePage(QWidget):
         ):
             self.pages.addTab(page, name)
         self.pages.setCornerWidget(self.rows.tools)
+        # A corner widget is only as tall as the tabs beside it.
+        self.pages.tabBar().setStyleSheet("QTabBar::tab { padding-top: 12px; padding-bottom: 10px; }")
         middle = splitter(self.pages, self.charts, sizes=(370, 290), vertical=True)
         middle.setStretchFactor(1, 1)
         body = splitter(self.columns, middle, sizes=(264, 1000), stretch=1)
@@ -80,10 +81,6 @@ class TablePage(QWidget):
     def save_table(self) -> None:
         table, ending = self.editor.table, "edited" if self.editor.source_path else ""
         save_rows(self, self.editor, ending, lambda path, watch: write_table(path, table, watch))
-
-    def showEvent(self, event: QShowEvent) -> None:
-        # Only now are the tools styled. The tabs keep their height on the pages that have none.
-        self.pages.tabBar().setMinimumHeight(self.rows.tools.sizeHint().height())
 
     def _start_afresh(self) -> None:
         self.set_source(None)
