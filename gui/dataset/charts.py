@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QComboBox, QScrollBar, QStackedWidget
 
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from engine.evaluate.model import Validation
 
 _JOB = "gains"
+_PATIENCE_MILLISECONDS = 150  # quicker gains replace the old ones without a blink
 _BAR_PIXELS, _LETTER_PIXELS, _MARGIN_PIXELS = 20, 6, 36
 _MOST_SAVED_BARS, _SAVED_LETTERS = 40, 88
 
@@ -47,6 +48,8 @@ class Charts(LazyPage):
         self._earlier: Gains | None = None
         self.ranking: list[tuple[str, float]] = []
         self._is_waiting = False
+        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MILLISECONDS)
+        self._patience.timeout.connect(self._say_if_waiting)
         self.measure = QComboBox()
         self.measure.setAccessibleName("Measure")
         self.measure.setToolTip(
@@ -93,11 +96,9 @@ class Charts(LazyPage):
             rows = _training_rows(table, validation) if on_training_rows else None
             return find_gains(table, rows, measure, earlier, watch)
 
-        is_long = self._editor.cell_count > 10 * QUICK_CELLS
-        if is_long or not self.ranking:
-            self._say("Working out the gains…" if is_long else "")
         self._is_waiting = True
-        label = "Working out the gains" if is_long else ""
+        self._patience.start()
+        label = "Working out the gains" if self._editor.cell_count > 10 * QUICK_CELLS else ""
         self._editor.workspace.jobs.run(_JOB, label, work, self._show, self._fail, self._stopped)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -139,6 +140,10 @@ class Charts(LazyPage):
         self.gain_view.set_chart(None)
         self.column_view.set_chart(None)
         self.ranked.emit({})
+
+    def _say_if_waiting(self) -> None:
+        if self._editor.workspace.jobs.is_running(_JOB):
+            self._say("Working out the gains…")
 
     def _stopped(self) -> None:
         if self._is_waiting:  # so the user pressed Cancel, and no newer table took this one's place

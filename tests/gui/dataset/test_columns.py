@@ -1,6 +1,9 @@
+import threading
+
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
+from engine.explain.gains import find_gains
 from engine.table.schema import Kind
 from gui.dataset.charts import Charts
 from tests.tables import make_table
@@ -66,6 +69,19 @@ def test_clicking_a_bar_of_a_wide_table_chooses_its_column(user_with_charts, tmp
     charts.gain_view.save_to(tmp_path / "gains.svg")
     user.settle()
     assert "c59" in (tmp_path / "gains.svg").read_text()
+
+
+def test_slow_gains_take_the_old_ones_off_show(user, qtbot, monkeypatch):
+    user.open(SIZES)
+    charts, release = user.page.charts, threading.Event()
+    monkeypatch.setattr(
+        "gui.dataset.charts.find_gains", lambda *asked: release.wait(30) and find_gains(*asked)
+    )
+    charts.rows.choose(1)
+    qtbot.waitUntil(lambda: "Working out" in charts.message.text() and not charts.gain_view.isVisible())
+    release.set()
+    user.settle()
+    assert charts.ranking and charts.gain_view.isVisible()
 
 
 def test_hidden_charts_compute_nothing(user, monkeypatch):
