@@ -134,7 +134,7 @@ def test_a_chart_is_drawn_when_shown_then_clicked_saved_and_copied(
     assert len(clicks) == 1, "the picture of an earlier chart answers no clicks"
 
 
-def test_a_dialog_starts_in_the_last_folder_and_adds_the_chosen_suffix(
+def test_a_dialog_remembers_the_folder_and_adds_the_suffix(
     qtbot, monkeypatch, answer_box, tmp_path
 ):
     parent, offered = QWidget(), []
