@@ -158,7 +158,7 @@ def _tex(part: Symbol | Fraction) -> str:
         case Style.NAME:
             return r"\log" if text == "log" else rf"\mathrm{{{text}}}"
         case Style.SUBSCRIPT:
-            return f"_{{{text}}}"
+            return rf"_{{\mathrm{{{text}}}}}" if text.isalpha() else f"_{{{text}}}"
         case Style.SUPERSCRIPT:
             return f"^{{{text}}}"
         case Style.BRACKET:

@@ -41,7 +41,7 @@ class TreePage(LazyPage):
         self._workspace, self._studies = workspace, Studies()
         self._model: Model | None = None  # the one in the view
         self._node = 0  # the one in the inspector
-        self._order: list[int] = []  # of the splits, while they are played
+        self._order: list[int] | None = None  # of the splits, while they are played
         self.builder = Builder(workspace, self._studies, self)
         self.view, self.rows, self.notices = TreeView(workspace), RowsPanel(), NoticeBar()
         self.modes, self.strip = (
@@ -130,7 +130,7 @@ class TreePage(LazyPage):
 
     def show_node(self, node: int) -> None:
         self.refresh()
-        if self.mode is Mode.STEPS and self._model and self._model.tree:
+        if self._order and self._model and self._model.tree:
             parent = int(self._model.tree.parent[node])
             if parent >= 0 and (step := self._order.index(parent) + 1) > self.strip.steps.step:
                 self.strip.steps.slider.setValue(step)
@@ -172,9 +172,9 @@ class TreePage(LazyPage):
     def _enter_mode(self) -> None:
         mode, model = self.mode, self._workspace.model
         model = model if model and model.tree else None
-        if self._order:
+        if self._order is not None:
             self.view.show_splits(None)
-            self._order = []
+            self._order = None
         if mode is Mode.PRACTICE and model and self.builder.is_practice(model):
             self.builder.find_question(model)
         elif mode is Mode.PRACTICE or (mode is Mode.HAND and model is None):
@@ -202,8 +202,9 @@ class TreePage(LazyPage):
         self.strip.steps.start(len(self._order))
 
     def _show_step(self, step: int) -> None:
-        self.view.show_splits(self._order[:step])
-        self.view.select(self._order[step - 1] if step else 0)
+        made = (self._order or [])[:step]
+        self.view.show_splits(made)
+        self.view.select(made[-1] if made else 0)
 
     def _show_edit(self, node: int) -> None:
         self.show_node(node)

@@ -30,6 +30,7 @@ class RulesModel(QAbstractTableModel):
         assert model.tree is not None and model.paths is not None
         self.tree, self.paths, self.table = model.tree, model.paths, table
         self.order: Ints = np.arange(len(table.leaves))
+        self._arrows: dict[int, str] = {}
         score = "RMSE" if model.schema.is_regression else "accuracy"
         self.headers = ["Rule", "If", "Then", "Training\ncoverage", f"Training\n{score}"]
         self._keys: list[Array] = [self.order, self.tree.node_depth[table.leaves], self._answer_order()]
@@ -91,12 +92,14 @@ class RulesModel(QAbstractTableModel):
             return None
         if role == _Role.TextAlignmentRole:
             return self._alignment(section)
-        return self.headers[section] if role == _Role.DisplayRole else None
+        # Qt's own arrow takes as much room as the header is tall, which would clip these two-line names.
+        return self._arrows.get(section, "") + self.headers[section] if role == _Role.DisplayRole else None
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         """Rules without a figure come last either way."""
         sign = 1 if order == Qt.SortOrder.AscendingOrder else -1
         self.beginResetModel()
+        self._arrows = {column: "↑ " if sign > 0 else "↓ "}
         self.order = np.argsort(sign * self._keys[column], kind="stable")
         self.endResetModel()
 
@@ -123,7 +126,6 @@ class RulesView(QTableView):
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
         self.verticalHeader().hide()
-        self.horizontalHeader().setSortIndicatorShown(True)
         self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideNone)
         self.verticalScrollBar().valueChanged.connect(self.fit_rows)
         self.doubleClicked.connect(self.opened)
@@ -143,7 +145,7 @@ class RulesView(QTableView):
                 }
                 texts = [*rules.headers[place].split("\n"), *(rules.text(row, place)[:60] for row in sample)]
                 widest = max(map(metrics.horizontalAdvance, texts))
-                self.setColumnWidth(place, min(widest + {ANSWER: 44, NUMBER: 36}.get(place, 28), 170))
+                self.setColumnWidth(place, min(widest + (44 if place == ANSWER else 30), 170))
         header.setSectionResizeMode(CONDITIONS, QHeaderView.ResizeMode.Stretch)
 
     def fit_rows(self) -> None:

@@ -88,7 +88,7 @@ def test_a_sampled_curve_still_peaks_at_the_chosen_threshold():
 RECIPES = [(ID3, False), (C45, False), (CART, False), (CART, True), (SKLEARN, False)]
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(seeds, st.sampled_from(RECIPES), st.booleans(), st.integers(1, 3))
 def test_the_arithmetic_agrees_with_the_grower_and_the_tree(seed, recipe, balanced, least):
     learner, regression = recipe

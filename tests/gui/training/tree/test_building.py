@@ -154,3 +154,25 @@ def test_practice_on_a_numeric_target_says_why_not(page, open_table, settle):
     assert page.mode is Mode.EXPLORE
     assert "predicts classes" in page.notices.texts[0]
     assert cells(page.inspector.candidates) == [["x", "1.000"]]
+
+
+def test_a_tree_built_by_hand_is_saved_and_explained_like_any_other(
+    window, workspace, open_table, settle, answer_dialog, tmp_path
+):
+    open_table("tennis", train=False)
+    window.commands["by_hand"].trigger()
+    settle()
+    page = window.training.tree_page
+    pick(page, "wind")
+    click(page.node_actions.split)
+    settle()
+    answer_dialog(tmp_path / "tennis.treewright")
+    window.commands["save"].trigger()
+    settle()
+    open_table("loan", train=False)
+    window.documents.open(tmp_path / "tennis.treewright")
+    settle()
+    window.training.show_page("tree")
+    settle()
+    assert rules(workspace) == ["wind is strong", "wind is weak"]
+    assert "gain of 0.048 bits. ID3 would split on outlook" in page.inspector.verdict.text()
