@@ -196,7 +196,8 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
                 _a_tree_and_its_rows, "training"),
     ],
     "&Help": [
-        Command("manual", "Treewright &manual", lambda w: _help().show_manual(w), Key.HelpContents),
+        Command("manual", "Treewright &manual", lambda w: _help().show_manual(w, w.workspace),
+                Key.HelpContents),
         None,
         Command("add_to_desktop", "A&dd to my applications", lambda w: _help().add_to_desktop(w.workspace)),
         Command("remove_from_desktop", "&Remove from my applications",

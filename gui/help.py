@@ -22,8 +22,8 @@ def versions() -> str:
     return f"Treewright {version('treewright')} · Python {platform.python_version()} · {system}"
 
 
-def show_manual(window: QWidget) -> None:
-    manual = window.findChild(Manual) or Manual(window)
+def show_manual(window: QWidget, workspace: Workspace) -> None:
+    manual = window.findChild(Manual) or Manual(window, workspace.jobs)
     manual.show()
     manual.raise_()
     manual.activateWindow()

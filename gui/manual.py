@@ -1,5 +1,6 @@
 """The manual, read from the Markdown pages that ship with the program."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,13 +11,13 @@ from PySide6.QtGui import (
     QImage,
     QTextBlock,
     QTextCursor,
-    QTextDocument,
     QTextTable,
     QTextTableFormat,
 )
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
 
 from gui import theme
+from gui.jobs import Jobs
 from gui.theme import GAP
 from gui.widgets.buttons import tool_button
 from gui.widgets.layouts import column, panel, row
@@ -26,11 +27,30 @@ FIRST_PAGE = RESOURCES.parent / "docs" / "manual.md"
 _TEXT_WIDTH = 720
 
 
+def _read(page: Path, pixel_ratio: float) -> tuple[str, dict[str, QImage]]:
+    """A page's text and its pictures, which Qt would show at full size or scale roughly."""
+    markdown, pictures = page.read_text(encoding="utf-8"), {}
+    for name in re.findall(r"!\[[^]]*]\(([^) ]+)", markdown):
+        picture = QImage(str(page.parent / name))
+        width = round(min(picture.width(), _TEXT_WIDTH) * pixel_ratio)
+        pictures[name] = picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+        pictures[name].setDevicePixelRatio(pixel_ratio)
+    return markdown, pictures
+
+
+class _Page(QTextBrowser):
+    pictures: dict[str, QImage]
+
+    def loadResource(self, kind: int, name: QUrl | str) -> QImage | None:
+        return self.pictures.get(QUrl(name).toString())
+
+
 class Manual(QDialog):
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, jobs: Jobs) -> None:
         super().__init__(parent, Qt.WindowType.Window)
+        self._jobs = jobs
         self.setWindowTitle("Treewright manual")
-        self.text = QTextBrowser(openLinks=False)
+        self.text = _Page(openLinks=False)
         self.text.setAccessibleName("Manual")
         self.text.setLineWrapMode(QTextBrowser.LineWrapMode.FixedPixelWidth)
         self.text.setLineWrapColumnOrWidth(_TEXT_WIDTH + 4 * GAP)
@@ -48,21 +68,28 @@ class Manual(QDialog):
         side.setFixedWidth(216)
         self.setLayout(row(side, (self.text, 1), margin=GAP))
         self.resize(self.minimumSizeHint().width(), 680)
+        self.text.setFocus()
         self._open(FIRST_PAGE)
         theme.changed.connect(self._dress_tables)
 
-    def _open(self, page: Path) -> None:
-        self._page = page
-        self.text.setMarkdown(page.read_text(encoding="utf-8"))
+    def _open(self, page: Path, anchor: str = "") -> None:
+        self._page, ratio = page, self.devicePixelRatioF()
+        self._jobs.run("manual", "", lambda watch: _read(page, ratio), lambda read: self._show(*read, anchor))
+
+    def _show(self, markdown: str, pictures: dict[str, QImage], anchor: str) -> None:
+        self.text.pictures = pictures
+        self.text.setMarkdown(markdown)
         self.text.document().setDocumentMargin(2 * GAP)
         for block in self._blocks():
             self._space_out(block)
-            self._fit_pictures(block)
         self._dress_tables()
         self._headings = [block for block in self._blocks() if block.blockFormat().headingLevel()]
         self.contents.clear()
         for heading in self._headings:
             self.contents.addItem("    " * (heading.blockFormat().headingLevel() - 2) + heading.text())
+        anchors = [_anchor(heading.text()) for heading in self._headings]
+        if anchor in anchors:
+            self.contents.setCurrentRow(anchors.index(anchor))
 
     def _blocks(self) -> Iterator[QTextBlock]:
         document = self.text.document()
@@ -73,18 +100,6 @@ class Manual(QDialog):
             shape.setTopMargin(3 * GAP)
             shape.setBottomMargin(GAP)
             QTextCursor(block).setBlockFormat(shape)
-
-    def _fit_pictures(self, block: QTextBlock) -> None:
-        """Qt would show each at its full size, or scale it roughly."""
-        for span in block.textFormats():
-            if span.format.isImageFormat():
-                name = span.format.toImageFormat().name()
-                picture, ratio = QImage(str(self._page.parent / name)), self.devicePixelRatioF()
-                width = round(min(picture.width(), _TEXT_WIDTH) * ratio)
-                fitted = picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
-                fitted.setDevicePixelRatio(ratio)
-                self.text.document().addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), fitted)
-                self.text.document().markContentsDirty(block.position(), block.length())
 
     def _dress_tables(self) -> None:
         for frame in self.text.document().rootFrame().childFrames():
@@ -105,12 +120,10 @@ class Manual(QDialog):
     def _follow(self, link: QUrl) -> None:
         if not link.isRelative():
             QDesktopServices.openUrl(link)
-            return
-        if (page := self._page.parent / link.path()).suffix == ".md" and page.is_file():
-            self._open(page)
-        anchors = [_anchor(heading.text()) for heading in self._headings]
-        if link.fragment() in anchors:
-            self._go_to_heading(anchors.index(link.fragment()))
+        elif (
+            page := self._page.parent / (link.path() or self._page.name)
+        ).suffix == ".md" and page.is_file():
+            self._open(page, link.fragment())
 
     def _find_next(self) -> None:
         if not self.text.find(self.search.text()):

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
-from PySide6.QtWidgets import QApplication, QDialog, QLabel, QMenu
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel, QLineEdit, QMenu, QMessageBox
 
 from engine.diagram.palette import DARK, LIGHT
 from engine.errors import UserError
@@ -69,6 +69,41 @@ def test_the_first_request_to_train_builds_the_tab_and_trains_once(window, works
     workspace.train_requested.emit()
     settle()
     assert (window.tab_name, len(workspace.models)) == ("training", 1)
+
+
+@pytest.mark.parametrize("trained", [False, True])
+def test_every_command_on_offer_runs(window, workspace, settle, monkeypatch, trained):
+    from PySide6.QtPrintSupport import QPrintDialog
+
+    for dialog in (QDialog, QFileDialog, QMessageBox, QPrintDialog):
+        monkeypatch.setattr(dialog, "exec", lambda dialog: 0)
+    QApplication.clipboard().clear()
+    window.dataset.open_example("tennis")
+    settle()
+    if trained:
+        window.commands["train"].trigger()
+    elsewhere = {"new", "quit", "manual", "add_to_desktop", "remove_from_desktop", "full_screen"}
+    for key, command in window.commands.items():
+        settle()
+        if key not in elsewhere and (trained or key not in {"train", "tune", "compare"}):
+            command.trigger()
+        for dialog in window.findChildren(QDialog):
+            dialog.close()
+    assert workspace.model is not None
+    assert not window.notices.texts
+
+
+def test_saving_takes_in_what_is_being_typed(qtbot, window, settle, answer_dialog):
+    window.dataset.open_example("tennis")
+    settle()
+    field, finished = QLineEdit(window.dataset), []
+    field.editingFinished.connect(lambda: finished.append(field.text()))
+    field.show()
+    field.setFocus()
+    qtbot.keyClicks(field, "half")
+    answer_dialog(None)
+    window.commands["save"].trigger()
+    assert finished == ["half"]
 
 
 def test_no_two_commands_share_a_shortcut_or_a_letter(window):
@@ -145,7 +180,7 @@ def test_an_unexpected_error_is_shown_once_logged_and_loses_no_work(qtbot, show,
     dialog.close()
 
 
-def test_help_opens_the_manual_and_follows_its_links(window, monkeypatch, tmp_path):
+def test_help_opens_the_manual_and_follows_its_links(window, settle, monkeypatch, tmp_path):
     picture = QImage(2000, 500, QImage.Format.Format_RGB32)
     picture.save(str(tmp_path / "wide.png"))
     (tmp_path / "manual.md").write_text(
@@ -154,10 +189,13 @@ def test_help_opens_the_manual_and_follows_its_links(window, monkeypatch, tmp_pa
     (tmp_path / "limits.md").write_text("# Limits\n\n## Rows\n")
     monkeypatch.setattr(manual, "FIRST_PAGE", tmp_path / "manual.md")
     window.commands["manual"].trigger()
+    settle()
     shown = window.findChild(manual.Manual)
     assert [shown.contents.item(row).text() for row in range(2)] == ["Manual", "Loan"]
     assert 720 <= shown.text.document().idealWidth() <= shown.text.viewport().width()
     shown.text.anchorClicked.emit(QUrl("limits.md#rows"))
+    settle()
+    assert shown.contents.currentItem().text() == "Rows"
     assert shown.text.toPlainText().startswith("Limits")
 
     window.commands["about"].trigger()
