@@ -77,4 +77,5 @@ def _class_bar(tree: Tree, node: int) -> str:
         f'<td width="{widths[code]}" height="4" bgcolor="{class_colour(int(code))}"></td>'
         for code in np.flatnonzero(widths)
     )
-    return f'<table border="0" cellspacing="0" cellpadding="0"><tr>{parts}</tr></table>'
+    size = f'fixedsize="true" width="{BAR_WIDTH}" height="4"'  # or spare room would be shared out evenly
+    return f'<table border="0" cellspacing="0" cellpadding="0" {size}><tr>{parts}</tr></table>'

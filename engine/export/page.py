@@ -46,18 +46,34 @@ def page_text(model: Model, draw: Draw, watch: Watch = UNWATCHED) -> str:
         script=files["js"],
         target=escape(tree.schema.target.name),
         summary=escape(f"{model.name} · {headline(model)}"),
+        cautions=_cautions(model),
         picture=draw(tree, FigureOptions(depth=depth, transparent=True)),
         picture_note=folded * (depth < tree.depth),
         scores="".join(_scores(model, tree)),
         rules="\n".join(_rule_rows(tree, watch.part(0, 0.6))),
         more_rules=f'<button id="all-rules">Show all {tree.leaf_count:,} rules</button>'
         * (tree.leaf_count > RULES_AT_FIRST),
-        # "<" could end the script element, or open a comment in it.
-        model=json.dumps(_data(tree, watch.part(0.6, 1)), allow_nan=False).replace("<", "\\u003c"),
+        model=_json(_data(tree)),
+        nodes=",\n".join(
+            _json(node | {"rows": rows})
+            for node, rows in zip(portable_nodes(tree, watch.part(0.6, 1)), tree.rows.tolist(), strict=True)
+        ),
     )
 
 
-def _data(tree: Tree, watch: Watch) -> dict[str, Any]:
+def _cautions(model: Model) -> str:
+    """What was said of the table as a whole, such as "not for foraging", and not of how it was read."""
+    notices = model.trial.table.notices if model.trial else ()
+    general = (notice for notice in notices if not (notice.topic or notice.column))
+    return "".join(f'<p class="note">{escape(notice.text)}</p>' for notice in general)
+
+
+def _json(data: object) -> str:
+    """Without "<", which could end the script element or open a comment in it."""
+    return json.dumps(data, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _data(tree: Tree) -> dict[str, Any]:
     columns = []
     for position, column in zip(tree.used_columns, portable_columns(tree).values(), strict=True):
         field = tree.schema.features[position]
@@ -65,11 +81,8 @@ def _data(tree: Tree, watch: Watch) -> dict[str, Any]:
         timed = field.kind is Kind.DATE and any(end % SECONDS_A_DAY for end in ends if math.isfinite(end))
         shown = {"name": field.name, "words": field.words, "span": field.span, "range": span_text(field)}
         columns.append(column | shown | {"timed": timed})
-    nodes = portable_nodes(tree, watch)
-    for node, rows in zip(nodes, tree.rows.tolist(), strict=True):
-        node["rows"] = rows
     classes = [{"name": name, "colour": class_colour(code)} for code, name in enumerate(tree.schema.classes)]
-    return {"columns": columns, "classes": classes, "nodes": nodes, "few": FEW_CASES}
+    return {"columns": columns, "classes": classes, "few": FEW_CASES}
 
 
 def _tile(figure: str, caption: str) -> str:
@@ -80,11 +93,11 @@ def _scores(model: Model, tree: Tree) -> Iterator[str]:
     regresses, estimate = tree.schema.is_regression, model.estimate
     yield '<div class="tiles">'
     if estimate:
-        yield _tile(score_text(estimate.score, regresses), f"on unseen rows: {estimate.source}")
+        yield _tile(score_text(estimate.score, regresses), f"judged by {estimate.source}")
         if estimate.interval:
             low, high = (score_text(end, regresses).removeprefix("RMSE ") for end in estimate.interval)
             yield _tile(f"{low} to {high}", "its 95% interval")
-        guess = "the mean" if regresses else "the commonest class"
+        guess = "the mean" if regresses else "one class"
         yield _tile(score_text(estimate.baseline, regresses), f"by always guessing {guess}")
     yield _tile(
         score_text(model.train_score, regresses), f"on its own {counted(tree.rows[0], 'training row')}"

@@ -3,9 +3,10 @@
 import math
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
-from engine.table.numerals import BLANK_WORDS, Numerals
+from engine.table.numerals import Numerals
 from engine.table.schema import Field
 from engine.table.spelling import case_key_for
 from engine.tree.tree import BLEND, Tree
@@ -51,17 +52,11 @@ def portable_columns(tree: Tree) -> dict[str, dict[str, Any]]:
     return {field.name: portable_column(field) for field in fields}
 
 
-def portable_blank_words() -> list[str]:
-    return sorted(BLANK_WORDS)
-
-
-def portable_nodes(tree: Tree, watch: Watch = UNWATCHED) -> list[dict[str, Any]]:
+def portable_nodes(tree: Tree, watch: Watch = UNWATCHED) -> Iterator[dict[str, Any]]:
     """A leaf has `answer`. A split names the node that each value leads to, or None where all are blended."""
-    nodes = []
     for node in range(len(tree)):
         watch.step(node / len(tree))
-        nodes.append(_leaf(tree, node) if tree.is_leaf[node] else _split(tree, node))
-    return nodes
+        yield _leaf(tree, node) if tree.is_leaf[node] else _split(tree, node)
 
 
 def _leaf(tree: Tree, node: int) -> dict[str, Any]:

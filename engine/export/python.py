@@ -2,7 +2,8 @@
 
 from string import Template
 
-from engine.export.portable import portable_blank_words, portable_columns, portable_nodes
+from engine.export.portable import portable_columns, portable_nodes
+from engine.table.numerals import BLANK_WORDS
 from engine.tree.tree import Tree
 from engine.work import UNWATCHED, Watch
 from resources import RESOURCES
@@ -18,5 +19,5 @@ def python_text(tree: Tree, watch: Watch = UNWATCHED) -> str:
         classes=repr(list(tree.schema.classes)),
         nodes="\n".join(nodes),
         columns="\n".join(columns),
-        blank_words=repr(portable_blank_words()),
+        blank_words=repr(sorted(BLANK_WORDS)),
     )

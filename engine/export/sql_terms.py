@@ -7,7 +7,7 @@ from functools import cached_property
 
 from engine.errors import UserError
 from engine.export.portable import caseless_levels, level_values
-from engine.table.numerals import BLANK_WORDS, NA_MARKS
+from engine.table.numerals import BLANK_WORDS
 from engine.table.parsing import encode_texts
 from engine.table.schema import BLANK, Field, Kind
 from engine.tree.conditions import Condition
@@ -47,7 +47,7 @@ class ColumnTerms:
     def _spellings_by_code(self) -> dict[int, list[str]]:
         """What the database may hold for each level and for a blank, as the model itself reads it."""
         field = self._field
-        blanks = ["", *field.blanks, *NA_MARKS]
+        blanks = ["", *field.blanks, "NA"]
         if not field.has_levels:
             return {BLANK: list(dict.fromkeys(blanks))}
         values = [value for value in level_values(field) if math.isfinite(value)]

@@ -1,10 +1,13 @@
 """Telling a saved model or project from a table, without loading anything."""
 
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 
 PROJECT_SUFFIX = ".treewright"
 MODEL_SUFFIX = ".json"
+CONTENTS = "project.json"  # the first member of a project's zip
+_FIRST_MEMBER_NAME = 30  # its offset in any zip
 
 
 class FileKind(StrEnum):
@@ -14,5 +17,16 @@ class FileKind(StrEnum):
 
 
 def kind_of(path: Path) -> FileKind:
+    """By its ending; under any other name, by how we begin our own files."""
     kinds = {PROJECT_SUFFIX: FileKind.PROJECT, MODEL_SUFFIX: FileKind.MODEL}
-    return kinds.get(path.suffix.lower(), FileKind.TABLE)
+    if kind := kinds.get(path.suffix.lower()):
+        return kind
+    with suppress(OSError):  # the table reader says why a file cannot be opened
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(64)
+            if start.startswith(b"PK") and start.startswith(CONTENTS.encode(), _FIRST_MEMBER_NAME):
+                return FileKind.PROJECT
+            if start.startswith(b"{") and b'"treewright-model"' in start:
+                return FileKind.MODEL
+    return FileKind.TABLE

@@ -8,6 +8,7 @@ from pathlib import Path
 from engine.files import replacing
 from engine.storage.envelope import Format, opening
 from engine.storage.json_text import read_json, write_json
+from engine.storage.kinds import CONTENTS
 from engine.storage.members import MemberReader, MemberWriter
 from engine.storage.model_shapes import SCHEMA
 from engine.storage.project import Project
@@ -17,7 +18,6 @@ from engine.table.limits import check_bytes
 from engine.work import UNWATCHED, Watch
 
 FORMAT = Format("project", 1, (COLUMN, TABLE, SCHEMA, MODEL), PROJECT)
-CONTENTS = "project.json"
 MOST_CONTENTS_BYTES = 250_000_000
 MOST_UNPACKED_BYTES = 8_000_000_000
 _ENCRYPTED = 0x1  # in a member's flags

@@ -91,6 +91,5 @@ def _check_rows(table: Table, rows: Ints, schema: Schema, lowest_class: int) -> 
 
 
 def check_project(project: Project) -> None:
-    require(project.table or project.models, "is empty")
     require(project.model is None or project.model in project.models, "shows a model that it does not list")
     require(len(set(project.models)) == len(project.models), "lists a model twice")

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QWidget
 
 from engine.storage.kinds import MODEL_SUFFIX, PROJECT_SUFFIX, FileKind, kind_of
 from engine.storage.project import Project
@@ -25,6 +24,7 @@ from gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from gui.documents.export_dialog import ExportDialog
+    from gui.window import MainWindow
 
 _PROJECTS = {"Treewright project": [PROJECT_SUFFIX[1:]]}
 _MODELS = {"Treewright model": [MODEL_SUFFIX[1:]]}
@@ -38,7 +38,7 @@ _OPENABLE = {
 class Documents(QObject):
     table_chosen = Signal(object)  # the Path of a table, which the Dataset tab reads
 
-    def __init__(self, window: QWidget, workspace: Workspace) -> None:
+    def __init__(self, window: MainWindow, workspace: Workspace) -> None:
         super().__init__(window)
         self._window, self._workspace = window, workspace
         self._writer = Writer(workspace)
@@ -110,6 +110,7 @@ class Documents(QObject):
             return None
         dialog = ExportDialog(self._window, self._workspace, self._writer, Path(self.name).stem)
         dialog.model_file_wanted.connect(self.save_model)
+        dialog.picture_wanted.connect(lambda: self._window.show_tree().save_image())
         dialog.open()
         return dialog
 

@@ -29,11 +29,13 @@ if TYPE_CHECKING:
 MODEL_FILE = Export(
     "model", "Model file", "json", "For someone who has Treewright: it opens to the picture and the form."
 )
-FORMS = (*EXPORTS, MODEL_FILE)
+PICTURE = Export("picture", "Picture", "png", "PNG, SVG or PDF, sized for a slide or a page.")
+FORMS = (EXPORTS[0], PICTURE, *EXPORTS[1:], MODEL_FILE)
 PREVIEWED_LINES, PREVIEWED_WIDTH = 300, 300
 MOST_COPIED = 5_000_000  # characters; the clipboard takes more only by holding up the window
 _ICONS = {
     "page": "link",
+    "picture": "image",
     "rules": "rules",
     "python": "code",
     "sql": "table",
@@ -45,6 +47,7 @@ _JOB = "export"
 
 class ExportDialog(QDialog):
     model_file_wanted = Signal()
+    picture_wanted = Signal()
 
     def __init__(self, parent: QWidget, workspace: Workspace, writer: Writer, stem: str) -> None:
         super().__init__(parent)
@@ -108,11 +111,17 @@ class ExportDialog(QDialog):
         self._about.setText(form.about)
         self.notices.clear()
         self.copy_button.setEnabled(False)
-        self.save_button.setEnabled(form is MODEL_FILE)
+        self.save_button.setEnabled(form is MODEL_FILE or (form is PICTURE and model.tree is not None))
+        self._workspace.jobs.cancel(_JOB)
+        if form is PICTURE:
+            next_step = (
+                "Save… shows it first, with every choice." if model.tree else "An SVM has no tree to draw."
+            )
+            self._say("The picture of the tree", next_step)
+            return
         if form is MODEL_FILE:
             from engine.storage.model_file import rows_inside
 
-            self._workspace.jobs.cancel(_JOB)
             self._say(
                 "The model, its settings and its score", rows_inside(model) or "It holds no training rows."
             )
@@ -147,9 +156,9 @@ class ExportDialog(QDialog):
 
     def _save(self) -> None:
         form, text = self.form, self._text
-        if form is MODEL_FILE:
+        if form in (MODEL_FILE, PICTURE):
             self.accept()
-            self.model_file_wanted.emit()
+            (self.picture_wanted if form is PICTURE else self.model_file_wanted).emit()
             return
         # A name with spaces could not be imported.
         name = (

@@ -1,5 +1,6 @@
 "use strict";
 const model = JSON.parse(document.getElementById("model").textContent);
+model.nodes = JSON.parse(document.getElementById("nodes").textContent);
 const NEW = Symbol("a category that the model never saw");
 const LONGEST_LIST = 30; // more levels than this are searched for, not picked
 const MOST_SHARES = 6;
@@ -147,15 +148,22 @@ function showAnswer(outputs) {
   return best.colour;
 }
 
-function showGrounds(leaves, rows) {
+/** A number is given by the bounds that it meets, and a category by itself. */
+function clause(name, value, condition) {
+  const { levels, words } = fields.get(name).column;
+  if (value === null || Number.isNaN(value)) return `${name} is blank`;
+  if (!levels) return condition.textContent.replace(/ or blank$/, "");
+  return `${name} is ${value === NEW ? "something new" : words[levels.indexOf(value)]}`;
+}
+
+function showGrounds(values, asked, leaves, rows) {
   if (leaves.length > 1) {
     byId("support").append(`A blend of ${figure(leaves.length, 0)} rules, with ${cases(rows)}`);
     byId("reason").append("Where a value has no branch, every branch is followed, in proportion to its training cases.");
     return;
   }
   const row = byId(`rule-${leaves[0].rule}`);
-  const conditions = [...row.cells[1].querySelectorAll("span")].map((span) => span.textContent);
-  const clauses = conditions.map((text) => (conditions.length > 1 && text.includes(" or ") ? `(${text})` : text));
+  const clauses = asked.map((name, place) => clause(name, values.get(name), row.cells[1].querySelectorAll("span")[place]));
   row.classList.add("lit");
   byId("support").append(`Rule ${leaves[0].rule} · ${cases(rows)} like this one`);
   byId("reason").append(clauses.length ? `Because ${listed(clauses)}.` : "The tree has one leaf, so every case gets this answer.");
@@ -166,7 +174,8 @@ function update() {
   const isEmpty = values.size > 0 && [...values.values()].every((value) => value === null);
   const reached = isEmpty ? new Map([[0, 1]]) : follow(values);
   const nodes = [...reached.keys()].map((number) => model.nodes[number]);
-  const wanted = [...new Set(nodes.map((node) => node.column))].filter((name) => values.get(name) === null);
+  const asked = [...new Set(nodes.filter((node) => !node.answer).map((node) => node.column))];
+  const wanted = asked.filter((name) => values.get(name) === null);
 
   for (const id of ["answer", "support", "reason", "notes", "shares"]) byId(id).replaceChildren();
   byId("rules").querySelector(".lit")?.classList.remove("lit");
@@ -190,7 +199,7 @@ function update() {
   const leaves = nodes.filter((node) => node.answer);
   const rows = leaves.reduce((total, leaf) => total + leaf.rows, 0);
   byId("result").style.setProperty("--answer", showAnswer(outputs));
-  showGrounds(leaves, rows);
+  showGrounds(values, asked, leaves, rows);
   for (const note of notesOn(values, wanted, rows)) byId("notes").append(make("p", { className: "note" }, note));
 }
 
@@ -209,16 +218,14 @@ function centreOn(part) {
 }
 
 function light(reached) {
-  let heaviestEnd = null;
-  let most = 0;
+  let end = 0; // the last card that the whole case reaches
   for (const part of parts) {
     const weight = reached?.get(Number(part.dataset.node ?? part.dataset.edge));
     part.classList.toggle("lit", weight !== undefined);
     part.classList.toggle("faded", reached !== null && weight === undefined);
-    // Cards come deepest first, so this finds where the case's one path ends or parts.
-    if (part.dataset.node && weight > most + TIE) [heaviestEnd, most] = [part, weight];
+    if (part.dataset.node && weight > 1 - TIE) end = Math.max(end, part.dataset.node);
   }
-  centreOn(heaviestEnd ?? picture.querySelector('[data-node="0"]'));
+  centreOn(picture.querySelector(`[data-node="${end}"]`));
 }
 
 function zoomTo(wanted) {

@@ -66,6 +66,7 @@ def test_it_holds_the_picture_scores_rules_and_form_and_fetches_nothing():
     parts = Parts(page)
     assert {"svg", "form"} <= set(parts.tags)
     assert {"62.5%", "tearRate is reduced", "12 of 12", "True class"} <= set(parts.texts)
+    assert any("not for prescribing" in text for text in parts.texts)
     assert parts.addresses == ["data:,"]
     assert "default-src 'none'" in page
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog
 
 from data.examples import load_example
 from engine.evaluate.training import rescore, train_model
@@ -246,3 +246,20 @@ def test_a_form_that_cannot_hold_the_model_cannot_be_saved(window, workspace, pr
     assert dialog.form.key == "model" and dialog.save_button.isEnabled()
     choose(dialog, "SQL expression", settle)
     assert not dialog.save_button.isEnabled() and not dialog.copy_button.isEnabled()
+
+
+def test_the_export_dialog_leads_to_the_picture(trained, settle):
+    dialog = trained.documents.export()
+    choose(dialog, "Picture", settle)
+    dialog.save_button.click()
+    settle()
+    assert [shown.windowTitle() for shown in trained.findChildren(QDialog) if shown.isVisible()] == [
+        "Save image"
+    ]
+
+
+@pytest.mark.parametrize(("name", "models"), [("project-1.treewright", 9), ("model-1.json", 1)])
+def test_our_files_open_under_any_name(window, workspace, settle, tmp_path, name, models):
+    window.documents.open(Path(shutil.copy(SAVED / name, tmp_path / "study v1.2")))
+    settle()
+    assert len(workspace.models) == models
