@@ -103,7 +103,10 @@ class Jobs(QObject):
                 job.done(result[0])
             elif isinstance(error, UserError):
                 (job.failed or self.failed.emit)(str(error))
-            elif not isinstance(error, Cancelled):
-                raise error
+            else:
+                if job.cancelled:  # so that no page goes on waiting for it
+                    job.cancelled()
+                if not isinstance(error, Cancelled):
+                    raise error
         finally:
             self.changed.emit()

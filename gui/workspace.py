@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
@@ -16,12 +16,21 @@ if TYPE_CHECKING:  # the window must show before numpy is imported
     from engine.table.table import Table
 
 UNDO_STEPS = 200
+UNDO_BYTES = 1_500_000_000  # of earlier columns; the oldest steps of a large table go first
 
 
 class _Change(QUndoCommand):
-    def __init__(self, text: str, forward: Callable[[], None], back: Callable[[], None]) -> None:
+    def __init__(
+        self, text: str, forward: Callable[[], None], back: Callable[[], None], size: int = 0
+    ) -> None:
         super().__init__(text.replace("\n", " "))
-        self._forward, self._back = forward, back
+        self._forward, self._back, self.size = forward, back, size
+
+    def forget(self) -> None:
+        """Let go of the earlier state. The stack passes over an obsolete command."""
+        self._forward = self._back = lambda: None
+        self.size = 0
+        self.setObsolete(True)
 
     def redo(self) -> None:
         self._forward()
@@ -101,7 +110,18 @@ class Workspace(QObject):
     def change_table(self, table: Table, action: str) -> None:
         """An edit that can be undone. `action` names it in the Edit menu: "Delete 3 rows"."""
         before = self.table
-        self.history.push(_Change(action, lambda: self._set_table(table), lambda: self._set_table(before)))
+        shared = {id(column.values) for column in table.columns}
+        replaced = [column.values for column in before.columns] if before else []
+        size = sum(values.nbytes for values in replaced if id(values) not in shared)
+        self.history.push(
+            _Change(action, lambda: self._set_table(table), lambda: self._set_table(before), size)
+        )
+        held = size
+        for index in reversed(range(self.history.count() - 1)):
+            change = cast(_Change, self.history.command(index))
+            held += change.size
+            if held > UNDO_BYTES:
+                change.forget()
 
     def choose(self, settings: Settings | None = None, validation: Validation | None = None) -> None:
         self.chosen_settings = settings or self.chosen_settings

@@ -1,6 +1,7 @@
 """Every learner behind one call."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -70,29 +71,33 @@ def learn_tree(
     return tree
 
 
+def _learning(learner: Learner) -> Callable[[Encoded, Settings, Watch], Predictor | tuple[Tree, ...]]:
+    """Imported on first use, since scikit-learn takes a second to load."""
+    if learner is Learner.SVM:
+        from engine.learn.svm_fitting import fit_svm
+
+        return fit_svm
+    if learner is Learner.SKLEARN:
+        from engine.learn.sklearn_tree import fit_sklearn_tree
+
+        return fit_sklearn_tree
+    if learner is Learner.COMPACT:
+        from engine.learn.compact import fit_sizes
+
+        return fit_sizes
+    return lambda encoded, settings, watch: learn_tree(encoded, settings, watch=watch)
+
+
 def fit(table: Table, rows: Ints, settings: Settings, watch: Watch = UNWATCHED) -> Fit:
     """Learn from these rows of the table, and from no others."""
     settings.check()
+    learn = _learning(settings.learner)
     start = time.perf_counter()
-    encoded, watch = encode(table, rows, settings, watch.part(0, 0.1)), watch.part(0.1, 1)
-    sizes: tuple[Tree, ...] = ()
-    predictor: Predictor
-    if settings.learner is Learner.SVM:
-        from engine.learn.svm_fitting import fit_svm
-
-        predictor = fit_svm(encoded, settings, watch)
-    elif settings.learner is Learner.SKLEARN:
-        from engine.learn.sklearn_tree import fit_sklearn_tree
-
-        predictor = fit_sklearn_tree(encoded, settings, watch)
-    elif settings.learner is Learner.COMPACT:
-        from engine.learn.compact import fit_sizes
-
-        sizes = fit_sizes(encoded, settings, watch)
-        predictor = sizes[COMPACT_LEAVES.index(settings.leaves)]
-    else:
-        predictor = learn_tree(encoded, settings, watch=watch)
-    return Fit(predictor, time.perf_counter() - start, sizes)
+    learnt = learn(encode(table, rows, settings, watch.part(0, 0.1)), settings, watch.part(0.1, 1))
+    seconds = time.perf_counter() - start
+    if isinstance(learnt, tuple):
+        return Fit(learnt[COMPACT_LEAVES.index(settings.leaves)], seconds, learnt)
+    return Fit(learnt, seconds)
 
 
 def outputs_of(predictor: Predictor, cases: Cases, watch: Watch = UNWATCHED) -> Floats:

@@ -106,37 +106,31 @@ class Condition:
         return named(self.levels, self._names_blank)
 
 
-def branch_conditions(tree: Tree, node: int) -> list[Condition]:
-    """What each branch of a split asks, whatever was asked above it."""
+def branch_condition(tree: Tree, node: int, branch: int) -> Condition:
+    """What one branch of a split asks, whatever was asked above it."""
     column = int(tree.column[node])
-    field = tree.schema.features[column]
-    threshold, other = float(tree.threshold[node]), int(tree.other_branch[node])
-    blank = int(tree.blank_branch[node])
-    branches = range(tree.child_count[node])
+    field, threshold = tree.schema.features[column], float(tree.threshold[node])
+    blank = bool(branch == tree.blank_branch[node])
     if not field.has_levels:
         ends = [-math.inf, threshold, math.inf, math.inf]
-        return [
-            Condition(column, field, ends[b], ends[b + 1], blank=b == blank, float32=tree.new_is_other)
-            for b in branches
-        ]
+        return Condition(
+            column, field, ends[branch], ends[branch + 1], blank=blank, float32=tree.new_is_other
+        )
 
-    listed_codes: list[list[int]] = [[] for _ in branches]
-    if math.isnan(threshold):
-        entries = slice(tree.level_start[node], tree.level_start[node + 1])
-        codes = tree.level_codes[entries].tolist()
-        for code, branch in zip(codes, tree.level_branches[entries].tolist(), strict=True):
-            listed_codes[branch].append(code)
+    is_other = bool(branch == tree.other_branch[node])
+    entries = slice(tree.level_start[node], tree.level_start[node + 1])
+    codes, branches = tree.level_codes[entries], tree.level_branches[entries]
+    if not math.isnan(threshold):
+        levels = LevelSet(code for code in range(len(field.levels)) if (code > threshold) == branch)
+    elif is_other:
+        levels = LevelSet(codes[branches != branch].tolist(), len(field.levels))
     else:
-        for code in range(len(field.levels)):
-            listed_codes[code > threshold].append(code)
-    levels = [LevelSet(codes) for codes in listed_codes]
-    if other >= 0 and math.isnan(threshold):
-        elsewhere = (code for b in branches if b != other for code in listed_codes[b])
-        levels[other] = LevelSet(elsewhere, len(field.levels))
-    return [
-        Condition(column, field, levels=levels[b], blank=b == blank, new=tree.new_is_other and b == other)
-        for b in branches
-    ]
+        levels = LevelSet(codes[branches == branch].tolist())
+    return Condition(column, field, levels=levels, blank=blank, new=tree.new_is_other and is_other)
+
+
+def branch_conditions(tree: Tree, node: int) -> list[Condition]:
+    return [branch_condition(tree, node, branch) for branch in range(tree.child_count[node])]
 
 
 class Paths:
@@ -144,14 +138,11 @@ class Paths:
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self._branches: dict[int, list[Condition]] = {}
         self._merged: dict[int, dict[int, Condition]] = {0: {}}
 
     def _asked(self, node: int) -> Condition:
         parent = int(self.tree.parent[node])
-        if parent not in self._branches:
-            self._branches[parent] = branch_conditions(self.tree, parent)
-        return self._branches[parent][node - self.tree.first_child[parent]]
+        return branch_condition(self.tree, parent, int(node - self.tree.first_child[parent]))
 
     def _merge(self, node: int) -> dict[int, Condition]:
         unknown = []
