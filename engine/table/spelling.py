@@ -127,8 +127,8 @@ def _case_aliases(cells: Cells, spellings: list[str]) -> dict[str, str]:
             uses[text] += count
     commonest: dict[str, str] = {}
     for text, word in zip(spellings, keys, strict=True):
-        if uses[text] > uses[commonest.setdefault(word, text)]:
-            commonest[word] = text
+        rivals = (commonest.get(word, text), text)
+        commonest[word] = max(rivals, key=lambda rival: (uses[rival], rival == _plain(rival)))
     return {
         text: commonest[word] for text, word in zip(spellings, keys, strict=True) if commonest[word] != text
     }
@@ -212,9 +212,8 @@ def spelling_notices(column: Column) -> list[Notice]:
             Notice(f"In {name}, {marks} is read as a category, not a blank.", column.name, topics.NA)
         )
     if spellings_of(column) and column.field.aliases:
-        merges = [
-            f"{quoted(spelling)} as {quoted(level)}" for spelling, level in column.field.aliases.items()
-        ]
+        pairs = [(quoted(spelling), quoted(level)) for spelling, level in column.field.aliases.items()]
+        merges = [f"{old} as {new}" if old != new else f"{new} with other spacing" for old, new in pairs]
         examples = listed(merges, "and", most=3)
         text = f"In {name}, spellings of the same word are merged: {examples}."
         notices.append(Notice(text, column.name, topics.CASE))

@@ -38,6 +38,8 @@ from tests.reading import cells_in, contents, read_file, told
         (["High", "HIGH", "High", " low "], ["High", "High", "High", "low"]),
         (["y", "Y", "y", "n", "N"], ["y", "y", "y", "n", "n"]),
         (["No", "NO", "Yes"], ["No", "No", "Yes"]),
+        (["Ｎｏｒｔｈ", "North", "far  east", "far east"], ["North", "North", "far east", "far east"]),
+        (["2024-01", "Feb 2024"], ["2024-01-01", "2024-02-01"]),
         (["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
         (["AaBb", "AABB", "Aaa", "AAA"], ["AaBb", "AABB", "Aaa", "AAA"]),
         (["y", "Y", "n", "k"], ["y", "Y", "n", "k"]),
