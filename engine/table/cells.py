@@ -61,7 +61,7 @@ class Cells:
     texts: Sequence[str]  # may repeat, where nearly all differ
     codes: Ints  # for each row: a position in `texts`, or NUMBER
     numbers: Floats | None = None  # for each row: its value where the code is NUMBER, else NaN
-    decimal: str | None = None  # in a file to predict: the decimal mark that the file proves it uses
+    decimal: str | None = None  # in a file to predict: its decimal mark, where the separator tells
 
     @staticmethod
     def of(texts: Sequence[str]) -> "Cells":

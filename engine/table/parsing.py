@@ -48,7 +48,7 @@ def encode_cells(field: Field, cells: Cells) -> tuple[Array, Mask]:
         values = cells.values(Dates.of(cells.clean).values(field.day_first))
     else:
         if cells.decimal and cells.decimal != field.decimal:
-            field = replace(field, decimal=cells.decimal, point_groups=cells.decimal == ",")
+            field = replace(field, decimal=cells.decimal, point_groups=False)
         values = cells.values(_numbers(field, cells.clean))
     is_blank = cells.where(lambda text: is_blank_number(text) or text in field.blanks)
     return np.where(is_blank, np.nan, values), np.isnan(values) & ~is_blank

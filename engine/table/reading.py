@@ -16,13 +16,13 @@ from engine.table.formats.delimited import delimited_page
 from engine.table.formats.orange import orange_grid
 from engine.table.formats.page import Grid, Page, texts_of
 from engine.table.formats.text import blocks_of, encoding_notices, text_blocks
-from engine.table.formats.tidy import KnownStart, grid_of
+from engine.table.formats.tidy import grid_of
 from engine.table.formats.web_page import web_page
 from engine.table.formats.workbook import Workbook
 from engine.table.inference import type_columns
 from engine.table.limits import check_bytes
 from engine.table.options import AUTOMATIC, NO_SEPARATOR, ReadOptions, Source
-from engine.table.recognition import column_names, known_start, with_decimal_mark
+from engine.table.recognition import column_names, known_separator, known_start, with_decimal_mark
 from engine.table.roles import by_urgency, with_default_roles
 from engine.table.schema import Schema
 from engine.table.table import Notice, Table
@@ -100,12 +100,15 @@ def read_raw(
     source: Source, schema: Schema, options: ReadOptions = AUTOMATIC, watch: Watch = UNWATCHED
 ) -> RawTable:
     """The model's columns, not the look of the cells, decide whether there is a header."""
-    grid, sheets = _grid(source, options, watch, partial(known_start, schema))
+    grid, sheets = _grid(source, options, watch, schema)
     _check_rows(source, grid)
     has_header = grid.decided.header is not False
     names = column_names(source.name, schema, grid.names if has_header else None, len(grid.columns))
-    columns = with_decimal_mark(schema, names, grid.columns, grid.decided.separator)
-    return RawTable(tuple(names), tuple(columns), has_header, grid.notices, sheets, grid.decided.sheet)
+    decimal = options.decimal or ("," if grid.decided.separator == ";" else None)
+    columns, doubts = with_decimal_mark(schema, names, grid.columns, decimal)
+    return RawTable(
+        tuple(names), tuple(columns), has_header, (*doubts, *grid.notices), sheets, grid.decided.sheet
+    )
 
 
 def _check_rows(source: Source, grid: Grid) -> None:
@@ -117,7 +120,7 @@ def _grid(
     source: Source,
     options: ReadOptions,
     watch: Watch,
-    start: KnownStart | None = None,
+    schema: Schema | None = None,
 ) -> tuple[Grid, tuple[str, ...]]:
     opened = _open(source, options, watch)
     if isinstance(opened, Workbook):
@@ -126,12 +129,14 @@ def _grid(
         blocks, encoding = opened
         if is_arff(blocks[0]):
             return arff_grid(source.name, blocks, encoding, watch), ()
+        if schema and options.separator is None and not source.html:
+            options = replace(options, separator=known_separator(schema, blocks[0]))
         page, sheets = _text_page(source, blocks, replace(options, encoding=encoding), watch), ()
     if options.header is None and options.skip_rows is None:
         is_tab_file = source.name.lower().endswith(".tab")
-        if grid := orange_grid(page, is_tab_file, bool(start), watch):
+        if grid := orange_grid(page, is_tab_file, bool(schema), watch):
             return grid, sheets
-    return grid_of(page, options, watch, start), sheets
+    return grid_of(page, options, watch, partial(known_start, schema) if schema else None), sheets
 
 
 def _open(source: Source, options: ReadOptions, watch: Watch) -> Workbook | tuple[list[str], str | None]:

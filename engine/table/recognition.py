@@ -6,15 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from engine.errors import UserError
+from engine.table import topics
 from engine.table.cells import Cells, quoted, trimmed
 from engine.table.dates import is_date
 from engine.table.formats.header import Texts, filled
 from engine.table.names import is_stand_in, name_key
 from engine.table.numerals import Numerals, is_blank_number, is_number
+from engine.table.options import NO_SEPARATOR
 from engine.table.schema import Kind, Schema
-from engine.words import counted, listed
+from engine.table.table import Notice
+from engine.words import counted, exact_number, listed
 
 _MOST_TITLE_ROWS = 100
+_LONGEST_HEADER = 1_000_000  # characters
 _TEXTS_FOR_A_MARK = 300
 
 
@@ -84,19 +88,39 @@ def column_names(name: str, schema: Schema, header: Sequence[str] | None, width:
     )
 
 
+def known_separator(schema: Schema, text: str) -> str | None:
+    """The one under which the first line names the model's features, or is a single name or value."""
+    line = text[:_LONGEST_HEADER].lstrip().partition("\n")[0]
+    features = {_key(field.name) for field in schema.features}
+    whole = trimmed(line).strip('"')
+    if _key(whole) in features or (len(features) == 1 and whole in schema.features[0].code_of):
+        return NO_SEPARATOR
+    marks = (mark for mark in "\t;,|" if mark in line)
+    return next(
+        (mark for mark in marks if features <= {_key(name.strip(' "')) for name in line.split(mark)}), None
+    )
+
+
 def with_decimal_mark(
-    schema: Schema, names: Sequence[str], columns: Sequence[Cells], separator: str | None
-) -> list[Cells]:
-    """A file from another country than the training table: 2,5 between semicolons settles what 1,234 is."""
-    numeric = {_key(field.name) for field in (*schema.features, schema.target) if field.kind is Kind.NUMERIC}
-    leans = {
-        position: np.sign(Numerals.of([trimmed(text) for text in cells.texts[:_TEXTS_FOR_A_MARK]]).lean)
-        for position, (name, cells) in enumerate(zip(names, columns, strict=True))
-        if _key(name) in numeric
-    }
-    usual, marked = sum(leans.values()), list(columns)
-    for position, own in leans.items():
-        lean = own or usual
-        if lean < 0 or (lean > 0 and separator != ","):
-            marked[position] = replace(columns[position], decimal="," if lean > 0 else ".")
-    return marked
+    schema: Schema, names: Sequence[str], columns: Sequence[Cells], decimal: str | None
+) -> tuple[list[Cells], list[Notice]]:
+    """The file's mark, if it has one, for each column of numbers. Other rows only ever raise a doubt."""
+    fields = {_key(field.name): field for field in (*schema.features, schema.target)}
+    marked, notices = list(columns), []
+    for position, (name, cells) in enumerate(zip(names, columns, strict=True)):
+        field = fields.get(_key(name))
+        if field is None or field.kind is not Kind.NUMERIC:
+            continue
+        marked[position] = replace(cells, decimal=decimal)
+        texts = [trimmed(text) for text in cells.texts[:_TEXTS_FOR_A_MARK]]
+        numerals = Numerals.of(texts)
+        values = numerals.values(decimal or field.decimal, field.point_groups and decimal != ".")
+        suggested = numerals.with_comma if numerals.lean > 0 else numerals.with_point
+        if numerals.lean and (doubtful := np.abs(values - suggested) > 0).any():
+            at = int(doubtful.argmax())
+            text = (
+                f"In {quoted(name)}, {quoted(texts[at])} is read as {exact_number(values[at])}, "
+                f"but the numbers around it suggest {exact_number(suggested[at])}."
+            )
+            notices.append(Notice(text, name, topics.AMBIGUOUS))
+    return marked, notices

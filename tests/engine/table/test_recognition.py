@@ -58,9 +58,21 @@ def test_a_file_of_another_shape_with_no_header_is_refused():
         raw("red,1,2,3\n")
 
 
+def test_one_column_is_not_split_at_the_spaces_in_its_name_or_values():
+    schema = Schema((Field("owns house", Kind.CATEGORICAL, ("not yet", "yes")),), TARGET)
+    assert raw("owns house\nnot yet\n", schema) == raw("not yet\n", schema) == {"owns house": ["not yet"]}
+
+
 @pytest.mark.parametrize(
-    ("text", "weights"), [("red;1,234\nred;2,5\n", [1.234, 2.5]), ('red,"1,234"\nred,2.5\n', [1234, 2.5])]
+    ("text", "weight", "is_doubted"),
+    [
+        ("red;1,234\n", 1.234, False),
+        ("red;1,234\nred;2,5\n", 1.234, False),
+        ('red,"1,234"\nred,2.5\n', 1234, False),
+        ("red\t1,234\nred\t2,5\n", 1234, True),
+    ],
 )
-def test_the_file_s_own_decimal_mark_counts(text, weights):
-    cells = read_raw(Source.pasted(text), SCHEMA).columns[1]
-    assert encode_cells(SCHEMA.features[1], cells)[0].tolist() == weights
+def test_the_separator_settles_a_decimal_comma_and_other_rows_only_raise_a_doubt(text, weight, is_doubted):
+    table = read_raw(Source.pasted(text), SCHEMA)
+    assert encode_cells(SCHEMA.features[1], table.columns[1])[0][0] == weight
+    assert any("suggest 1.234" in notice.text for notice in table.notices) == is_doubted
