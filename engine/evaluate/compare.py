@@ -12,9 +12,8 @@ from engine.evaluate.forest import forest_answers
 from engine.evaluate.model import Validation
 from engine.evaluate.plan import Folds, folds_of, plan_for
 from engine.evaluate.scores import answers_of, best_guess, row_losses, score_from
-from engine.evaluate.trials import each_fold, outputs_on
+from engine.evaluate.trials import each_fold, fit_part, outputs_on
 from engine.learn.encoding import check_target
-from engine.learn.learners import fit
 from engine.learn.settings import Learner, Settings
 from engine.table.table import Table
 from engine.tree.tree import Tree
@@ -75,10 +74,11 @@ def standing_of(contender: Contender, table: Table, folds: Folds, watch: Watch =
         return played, row_losses(outcome.values[unseen], played.answers, is_regression)
 
     rounds, losses = zip(*each_fold(run, folds, watch), strict=True)
+    leaves = [each.leaves for each in rounds]
     return Standing(
         score=score_from(np.concatenate(losses).mean(), is_regression),
         spread=float(np.std([score_from(part.mean(), is_regression) for part in losses], ddof=1)),
-        leaves=None if rounds[0].leaves is None else float(np.mean([each.leaves for each in rounds])),
+        leaves=None if None in leaves else float(np.mean(leaves)),
         seconds=float(np.median([each.seconds for each in rounds])),
     )
 
@@ -90,7 +90,7 @@ def _player(contender: Contender, table: Table, folds: Folds, watch: Watch) -> C
 
     def learner(seen: Ints, unseen: Ints) -> _Round:
         assert settings is not None
-        fitted = fit(table, seen, settings, watch)
+        fitted = fit_part(table, seen, settings, watch)
         outputs = outputs_on(fitted.predictor, table, unseen, watch)
         leaves = fitted.predictor.leaf_count if isinstance(fitted.predictor, Tree) else None
         return _Round(answers_of(outputs, is_regression), leaves, fitted.seconds)

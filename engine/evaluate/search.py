@@ -14,7 +14,7 @@ from engine.evaluate.knobs import Knob, turned
 from engine.evaluate.model import Model, Validation
 from engine.evaluate.plan import Folds, Plan, folds_of, plan_for
 from engine.evaluate.training import train_model, with_caveat
-from engine.evaluate.trials import each_fold, summed_losses
+from engine.evaluate.trials import each_fold, fit_part, summed_losses
 from engine.evaluate.verdicts import small_classes
 from engine.learn.learners import fit
 from engine.learn.settings import COMPACT_LEAVES, Learner, Settings
@@ -131,7 +131,7 @@ def _losses(
     losses = np.zeros((len(tested), len(values)))
     for place, value in enumerate(values):
         watch.step(place / len(values))
-        predictor = fit(*seen, turned(settings, knob, value), quiet).predictor
+        predictor = fit_part(*seen, turned(settings, knob, value), quiet).predictor
         losses[:, place:] = [summed_losses([predictor], *rows, quiet) for rows in tested]
         never_prunes = (
             settings.learner is Learner.SKLEARN and not settings.ccp_alpha and not settings.max_leaves

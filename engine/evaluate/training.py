@@ -8,9 +8,9 @@ from engine.arrays import Floats, Ints
 from engine.errors import UserError
 from engine.evaluate.headline import model_name
 from engine.evaluate.model import Estimate, Model, SizeRound, SizeScore, Trial, Validation
-from engine.evaluate.plan import Folds, Plan, folds_of, plan_for, training_rows
+from engine.evaluate.plan import Folds, Plan, folds_of, plan_for
 from engine.evaluate.scores import best_guess, estimate_of
-from engine.evaluate.trials import each_fold, gathered, outputs_on, score_on, scores_on
+from engine.evaluate.trials import each_fold, fit_part, gathered, outputs_on, score_on, scores_on
 from engine.learn.learners import Fit, fit
 from engine.learn.settings import Settings
 from engine.table.cases import cases_of, outcomes_of
@@ -19,8 +19,6 @@ from engine.table.table import Table
 from engine.tree.shaping import recount
 from engine.tree.tree import Tree
 from engine.work import UNWATCHED, Watch
-
-__all__ = ["refit", "rescore", "size_outputs", "train_model", "training_rows"]
 
 HAND_CAVEAT = "The tree was changed by hand with this score in view, so the score may be optimistic."
 HAND_FOLDS_CAVEAT = (
@@ -66,7 +64,7 @@ def _test(
         return outputs, (SizeRound(fitted.sizes, np.arange(len(outputs))),) if fitted.sizes else ()
 
     def run(fold: int) -> tuple[SizeRound, Floats]:
-        inner, unseen = fit(table, folds.seen(fold), settings, watch.quiet()), folds.unseen(fold)
+        inner, unseen = fit_part(table, folds.seen(fold), settings, watch.quiet()), folds.unseen(fold)
         outputs = outputs_on(inner.predictor, table, folds.rows[unseen], watch.quiet())
         return SizeRound(inner.sizes, unseen), outputs
 

@@ -8,7 +8,8 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.evaluate.plan import Folds
 from engine.evaluate.scores import answers_of, row_losses, score_from
-from engine.learn.learners import Predictor, outputs_of
+from engine.learn.learners import Fit, Predictor, fit, outputs_of
+from engine.learn.settings import Learner, Settings
 from engine.table.cases import cases_of, outcomes_of
 from engine.table.schema import Schema
 from engine.table.table import Table
@@ -57,6 +58,13 @@ def scores_on(predictors: Sequence[Predictor], table: Table, rows: Ints, watch: 
 
 def score_on(predictor: Predictor, table: Table, rows: Ints, watch: Watch = UNWATCHED) -> float:
     return scores_on([predictor], table, rows, watch)[0]
+
+
+def fit_part(table: Table, rows: Ints, settings: Settings, watch: Watch) -> Fit:
+    """Fit a fold. A tiny class may leave it just one class, which no SVM can learn: a leaf answers then."""
+    if settings.learner is Learner.SVM and np.ptp(table.outcome.values[rows]) == 0:
+        settings = Settings(Learner.ID3)
+    return fit(table, rows, settings, watch)
 
 
 def each_fold(work: Callable[[int], Result], folds: Folds, watch: Watch) -> list[Result]:

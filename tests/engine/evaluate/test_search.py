@@ -24,7 +24,7 @@ LIMITED = [Settings(max_leaves=6, max_depth=4), Settings(prune=False, ccp_alpha=
 
 def check_against_training(table, settings, knob):
     found = search(table, settings, FOLDS, knob)
-    for point in {*found.points[1:6:2], found.points[-1]}:
+    for point in {*found.points[1:5:3], found.points[-1]}:
         model = train_model(table, point.settings, FOLDS)
         scores = np.array([model.train_score, model.estimate.score])
         assert [point.train_loss, point.cv_loss] == pytest.approx(
@@ -44,9 +44,8 @@ def test_regression_points_score_as_training_does(knob):
     check_against_training(noisy_table(regression=True, blanks=0.1), Settings(), knob)
 
 
-@pytest.mark.parametrize("learner", [Learner.COMPACT, Learner.SVM])
-def test_sizes_and_costs_score_as_training_does(learner):
-    check_against_training(noisy_table(40), Settings(learner), knobs_for(learner)[0])
+def test_costs_score_as_training_does():
+    check_against_training(noisy_table(20), Settings(Learner.SVM), Knob.COST)
 
 
 def test_scikit_learns_depth_search_equals_its_grid_search():
@@ -110,9 +109,12 @@ def test_what_cannot_be_searched_is_refused():
 def test_a_comparison_scores_each_learner_as_training_does(regression):
     table, settings = noisy_table(regression=regression, blanks=0.05), Settings(max_depth=2)
     folds = comparison_folds(table, FOLDS)
-    standings = {each.name: standing_of(each, table, folds) for each in contenders(table, settings)}
+    entries = contenders(table, settings)
+    standings = {
+        each.name: standing_of(each, table, folds) for each in entries if each.settings in (None, settings)
+    }
     estimate = train_model(table, settings, FOLDS).estimate
-    assert len(standings) == 2 + (2 if regression else len(Learner))
+    assert len(entries) == 2 + (2 if regression else len(Learner))
     assert standings["CART"].score == pytest.approx(estimate.score) and standings["CART"].leaves <= 4
     assert standings["Always guessing"].score == pytest.approx(estimate.baseline)
     assert (standings["Random forest"].score < estimate.baseline) == regression

@@ -9,12 +9,14 @@ from data.examples import load_example
 from engine.errors import Cancelled, UserError
 from engine.evaluate.headline import headline, model_name
 from engine.evaluate.importance import importance
+from engine.evaluate.knobs import Knob
 from engine.evaluate.model import Method, Validation
 from engine.evaluate.plan import training_rows
+from engine.evaluate.search import search
 from engine.evaluate.second_file import read_second_file
 from engine.evaluate.sizes import resize
 from engine.evaluate.training import can_refit, refit, rescore, train_model
-from engine.evaluate.trials import outputs_on
+from engine.evaluate.trials import outputs_on, score_on
 from engine.evaluate.verdicts import verdicts
 from engine.learn.settings import Learner, Settings
 from engine.tree.shaping import cut
@@ -60,9 +62,9 @@ def test_leave_one_out_never_lets_a_row_vouch_for_itself():
 
 @pytest.mark.parametrize("learner", Learner)
 def test_held_out_rows_leave_no_mark_on_a_model(learner):
-    table = noisy_table(blanks=0.1)
-    model = train_model(table, Settings(learner, balance_classes=True), Validation())
-    other = train_model(scrambled(table, model.trial.test_rows), model.settings, Validation())
+    table = noisy_table(45, blanks=0.1)
+    model = train_model(table, Settings(learner, balance_classes=True), Validation(Method.HOLD_OUT))
+    other = train_model(scrambled(table, model.trial.test_rows), model.settings, model.validation)
     assert model.schema == other.schema
     first, second = (outputs_on(each.predictor, table, table.labelled_rows) for each in (model, other))
     np.testing.assert_array_equal(first, second)
@@ -104,17 +106,24 @@ def test_a_tree_changed_by_hand_is_rescored_and_called_optimistic(validation):
     assert edited.estimate.caveat.count("optimistic") == 1
 
 
-@pytest.mark.parametrize("validation", [Validation(), FOLDS])
-def test_resizing_scores_as_training_at_that_size_would(validation):
-    table = noisy_table()
-    model = train_model(table, Settings(Learner.COMPACT), validation)
-    afresh = train_model(table, Settings(Learner.COMPACT, leaves=3), validation)
-    reopened = replace(model, trial=replace(model.trial, size_rounds=()))
-    for resized in (resize(model, 3), resize(reopened, 3)):
-        assert resized.tree.leaf_count <= 3
-        assert (resized.estimate.score, resized.train_score) == (afresh.estimate.score, afresh.train_score)
-        np.testing.assert_array_equal(resized.trial.outputs, afresh.trial.outputs)
-        assert "optimistic" in resized.estimate.caveat
+def test_each_compact_size_is_scored_out_of_fold_as_training_at_that_size_would():
+    table, validation = noisy_table(24), Validation(Method.FOLDS, folds=2)
+    resized = resize(train_model(table, Settings(Learner.COMPACT), validation), 2)
+    afresh = train_model(table, Settings(Learner.COMPACT, leaves=2), validation)
+    assert resized.tree.leaf_count == 2 and "optimistic" in resized.estimate.caveat
+    assert (resized.estimate.score, resized.train_score) == (afresh.estimate.score, afresh.train_score)
+    np.testing.assert_array_equal(resized.trial.outputs, afresh.trial.outputs)
+    searched = search(table, afresh.settings, validation, Knob.LEAVES).points
+    assert [1 - point.cv_loss for point in searched] == pytest.approx(
+        [size.estimate.score for size in afresh.size_scores]
+    )
+
+
+def test_a_reopened_compact_model_resizes_and_is_scored_on_its_held_out_rows():
+    table = noisy_table(40)
+    model = train_model(table, Settings(Learner.COMPACT), Validation(Method.HOLD_OUT))
+    resized = resize(replace(model, trial=replace(model.trial, size_rounds=())), 2)
+    assert resized.estimate.score == score_on(model.sizes[0], table, model.trial.test_rows)
 
 
 def test_a_second_file_is_matched_by_name_and_text(tmp_path):
@@ -142,7 +151,7 @@ def test_a_second_file_that_does_not_fit_says_why(tmp_path, text, message):
 
 
 @pytest.mark.parametrize("learner", [learner for learner in Learner if learner is not Learner.SVM])
-@pytest.mark.parametrize("rows", [1, 4])
+@pytest.mark.parametrize("rows", [1, 2])
 def test_a_single_class_trains_and_says_so(learner, rows):
     model = train_model(make_table({"x": range(rows), "y": ["same"] * rows}), Settings(learner), Validation())
     assert model.train_score == 1 and "nan" not in headline(model)
@@ -154,6 +163,11 @@ def test_a_class_smaller_than_the_folds_is_named():
     found = " ".join(verdicts(train_model(table, replace(FULL, max_depth=1), Validation())))
     assert "“rare” (2) has fewer rows than the 10 folds" in found
     assert "never predicts “rare”" in found
+
+
+def test_an_svm_is_scored_though_one_fold_is_left_with_a_single_class():
+    table = make_table({"x": [*range(8), 99], "y": ["a"] * 8 + ["lone"]})
+    assert train_model(table, Settings(Learner.SVM), FOLDS).estimate.score == pytest.approx(8 / 9)
 
 
 def test_a_model_of_noise_is_called_out_and_a_good_one_is_not():

@@ -192,7 +192,7 @@ def test_refitting_is_one_step(tab_on, workspace, settle):
 
 
 def test_the_leaves_slider_resizes_without_training(tab_on, workspace, settle, slow):
-    tab = tab_on(noisy_table(), Settings(Learner.COMPACT))
+    tab = tab_on("iris", Settings(Learner.COMPACT))
     sizes = workspace.model.sizes
     QTest.keyClick(setting(tab, "leaves").control, Qt.Key.Key_Home)
     settle()
