@@ -5,12 +5,14 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from types import ModuleType
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
+from shiboken6 import isValid
 
 from gui import theme
 from gui.widgets.labels import plain_caption, plain_tip
@@ -88,6 +90,11 @@ def _paste_table(window: MainWindow) -> None:
     window.dataset.paste()
 
 
+def _paste(window: MainWindow) -> None:
+    if not _ask_focused("paste"):
+        _paste_table(window)
+
+
 def _find(window: MainWindow) -> None:
     if window.tab_name == "dataset" and _a_table(window.workspace):
         window.dataset.find()
@@ -100,7 +107,7 @@ def _fill_recent(window: MainWindow, menu: QMenu) -> None:
 
     paths = recent.recent_files()
     for path in paths:
-        action = menu.addAction(plain_caption(path.name), lambda path=path: window.documents.open(path))
+        action = menu.addAction(plain_caption(path.name), partial(window.documents.open, path))
         action.setToolTip(plain_tip(str(path)))
     menu.setToolTipsVisible(True)
     menu.addSeparator()
@@ -115,13 +122,13 @@ def _fill_examples(window: MainWindow, menu: QMenu) -> None:
         window.dataset.open_example(key)
 
     for example in EXAMPLES:
-        menu.addAction(plain_caption(example.title), lambda key=example.key: open_example(key))
+        menu.addAction(plain_caption(example.title), partial(open_example, example.key))
 
 
 def _fill_appearance(window: MainWindow, menu: QMenu) -> None:
     group = menu.findChild(QActionGroup) or QActionGroup(menu)
     for appearance, text in (("system", "As the &system"), ("light", "&Light"), ("dark", "&Dark")):
-        action = menu.addAction(text, lambda appearance=appearance: theme.choose(appearance))
+        action = menu.addAction(text, partial(theme.choose, appearance))
         action.setCheckable(True)
         action.setChecked(appearance == theme.choice())
         group.addAction(action)
@@ -156,7 +163,7 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         None,
         Command("copy", "&Copy", lambda w: _ask_focused("copy"), Key.Copy),
         Command("copy_image", "Copy &image", lambda w: w.show_tree().copy_image(), "Ctrl+Shift+C", _a_tree),
-        Command("paste", "&Paste", lambda w: _ask_focused("paste") or _paste_table(w), Key.Paste),
+        Command("paste", "&Paste", _paste, Key.Paste),
         Command("paste_table", "Paste as a &new table", _paste_table, "Ctrl+Shift+V"),
         None,
         Command("find", "&Find…", _find, Key.Find, _a_document),
@@ -264,6 +271,8 @@ class Menus(QObject):
 
     def _update(self) -> None:
         workspace = self._window.workspace
+        if not isValid(workspace.history):  # it announces a last change as it is destroyed
+            return
         for command, action in self._actions.items():
             action.setEnabled(bool(command.needs(workspace)))
         self.commands["undo"].setText(f"&Undo {plain_caption(workspace.history.undoText())}".strip())

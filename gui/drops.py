@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QFrame, QMainWindow
+from PySide6.QtWidgets import QFrame, QWidget
 
 from gui.widgets.empty_state import EmptyState
 from gui.widgets.layouts import column, panel
@@ -16,7 +16,7 @@ class FileDrops(QObject):
     """Filters the native window's events, since a text field under the pointer would take the file's name."""
 
     def __init__(
-        self, window: QMainWindow, purpose: Callable[[Path], str], take: Callable[[Path], object]
+        self, window: QWidget, purpose: Callable[[Path], str], take: Callable[[Path], object]
     ) -> None:
         super().__init__(window)
         self._window, self._purpose, self._take = window, purpose, take
@@ -34,7 +34,7 @@ class FileDrops(QObject):
         event.accept()
         if event.type() == QEvent.Type.DragEnter:
             self._hint.set_text(self._purpose(path), path.name)
-            self._cover.setGeometry(self._window.centralWidget().geometry())
+            self._cover.setGeometry(self._window.rect())
             self._cover.show()
             self._cover.raise_()
         elif event.type() == QEvent.Type.Drop:

@@ -119,11 +119,10 @@ class Manual(QDialog):
             self.text.verticalScrollBar().setValue(round(box.top()) - GAP)
 
     def _follow(self, link: QUrl) -> None:
+        page = self._page.parent / (link.path() or self._page.name)
         if not link.isRelative():
             QDesktopServices.openUrl(link)
-        elif (
-            page := self._page.parent / (link.path() or self._page.name)
-        ).suffix == ".md" and page.is_file():
+        elif page.suffix == ".md" and page.is_file():
             self._open(page, link.fragment())
 
     def _find_next(self) -> None:

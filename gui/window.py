@@ -48,7 +48,7 @@ class MainWindow(QMainWindow):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self.workspace = workspace
+        self.workspace: Workspace = workspace
         self._painted = False
         theme.dress(self)
         self.setWindowTitle("Treewright")
