@@ -89,6 +89,11 @@ def test_reordered_extra_and_fewer_categories_give_the_same_predictions(predict,
     assert predictions(batch) == [ask(model, dict(zip(names, row, strict=True))).text for row in rows]
 
 
+def test_a_file_of_one_column_is_not_split_at_its_spaces(predict):
+    model = trained({"home town": ["New York", "New Delhi"], "y": list("AB")})
+    assert predictions(predict(model, [["home town"], ["New Delhi"]])) == ["B"]
+
+
 def test_names_match_loosely_only_where_that_is_beyond_doubt():
     fields = tuple(Field(name, Kind.NUMERIC) for name in ("x", "X", "a b", "size", "weight"))
     schema = Schema(fields, Field("y", Kind.NUMERIC), ("Weight",))
