@@ -183,7 +183,7 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
     ],
     "&Model": [
         Command("train", "&Train", lambda w: w.training.train(), "Ctrl+T", _a_table, "training"),
-        Command("refit", "Train on &all rows", lambda w: w.training.refit(), "", _a_document, "training"),
+        Command("refit", "Refit on &all rows", lambda w: w.training.refit(), "", _a_document, "training"),
         Command("tune", "Find the best &depth", lambda w: w.training.tune(), "", _a_table, "training"),
         Command("compare", "&Compare learners", lambda w: w.training.compare(), "", _a_table, "training"),
         Command("predict_file", "Predict a &file…", lambda w: w.prediction.predict_file(), "", _a_model,
