@@ -1,5 +1,6 @@
 """The inspector, steps, changes by hand and the rules page: how long each takes, and stalls the window."""
 
+import gc
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -52,6 +53,7 @@ def tour(name: str, table: Table, settings: Settings) -> Iterator[Figure]:
     workspace.open(table, settings)
     model = train_model(table, settings, Validation())
     assert model.tree is not None
+    gc.freeze()  # as the application does once its libraries are loaded
     deep, slider = int(np.flatnonzero(~model.tree.is_leaf)[-1]), page.strip.steps.slider
     actions: dict[str, Callable[[], object]] = {
         "show the root": lambda: workspace.add_model(model),
@@ -90,4 +92,14 @@ def run(tables: Path | None) -> Iterator[Figure]:
         "50,000 levels",
         table_of(levels, classes_of(random.random(len(levels)))),
         Settings(Learner.ID3, max_depth=1),
+    )
+    many = table_of(
+        random.integers(0, 20, (20_000, 2)).astype(np.int8), classes_of(random.random(20_000), 26)
+    )
+    yield from tour("26 classes", many, Settings(Learner.ID3))
+    steps = np.arange(3_000)
+    yield from tour(
+        "Alternating classes",
+        table_of(steps[:, None] + 0.5, (steps % 2).astype(np.int8)),
+        Settings(prune=False),
     )

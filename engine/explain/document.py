@@ -6,10 +6,11 @@ The user's words appear only in headings, paragraphs and tables, never inside an
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
+from typing import NamedTuple
 
 
-class Style(Enum):
+class Style(IntEnum):
     UPRIGHT = auto()  # numbers and signs that take no space around them
     NAME = auto()  # log, Gini, Gain
     VARIABLE = auto()
@@ -20,14 +21,12 @@ class Style(Enum):
     RESULT = auto()
 
 
-@dataclass(frozen=True)
-class Symbol:
+class Symbol(NamedTuple):
     text: str
     style: Style = Style.UPRIGHT
 
 
-@dataclass(frozen=True)
-class Fraction:
+class Fraction(NamedTuple):
     top: str
     bottom: str
 

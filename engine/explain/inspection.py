@@ -21,7 +21,8 @@ from engine.explain.splits import (
 )
 from engine.explain.working import MOST_TERMS, STAGE, weight_text
 from engine.learn.policy import Blanks
-from engine.tree.conditions import MOST_NAMED, branch_conditions
+from engine.table.schema import Kind
+from engine.tree.conditions import MOST_NAMED, branch_condition
 from engine.tree.routing import branch_taken
 from engine.tree.shaping import Split
 from engine.tree.tree import BLEND, MEAN, SPREAD, Tree
@@ -40,6 +41,7 @@ class Detail:
     arithmetic: list[Block]
     gain: float = 0.0
     curve: Curve | None = None
+    threshold: float = math.nan  # without the digits past scikit-learn's precision
     levels: tuple[Ints, Floats, Mask] | None = None  # those at the node, their rows, whether they go first
 
 
@@ -122,7 +124,7 @@ def detail_of(contest: Contest, candidate: Candidate, own: Split | None = None, 
     parting, stump = parting_of(site, split), stump_of(site, split)
     title = f"Split on {field.name}"
     if math.isfinite(split.threshold):
-        title = f"Split on {replace(branch_conditions(stump, 0)[0], blank=False).sentence(MOST_NAMED)}"
+        title = f"Split on {replace(branch_condition(stump, 0, 0), blank=False).sentence(MOST_NAMED)}"
     remarks = [Paragraph(text, aside=True) for text in _remarks(contest, split, own is not None)]
     opening: list[Block] = [Heading(title), *barred, *remarks]
     arithmetic = [*(node_working(contest) if alone else ()), *contest.working.of_split(parting, titled=alone)]
@@ -135,7 +137,9 @@ def detail_of(contest: Contest, candidate: Candidate, own: Split | None = None, 
         arithmetic = (
             [*arithmetic, Heading("Every threshold tried", STAGE), *tried] if alone else [*tried, *arithmetic]
         )
-    return Detail(column, split, opening, arithmetic, parting.gain, curve if curve.tried else None)
+    is_rough = stump.new_is_other and split is candidate.made and field.kind is Kind.NUMERIC
+    threshold = float(f"{split.threshold:.7g}") if is_rough else split.threshold
+    return Detail(column, split, opening, arithmetic, parting.gain, curve if curve.tried else None, threshold)
 
 
 def _threshold_table(contest: Contest, split: Split, curve: Curve) -> list[Block]:

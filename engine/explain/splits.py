@@ -16,7 +16,7 @@ from engine.learn.policy import Blanks
 from engine.learn.settings import Learner
 from engine.learn.thresholds import readable_between, seen_below_middle
 from engine.table.encodings import label_order
-from engine.tree.conditions import branch_conditions
+from engine.tree.conditions import branch_condition
 from engine.tree.level_set import LevelSet
 from engine.tree.routing import branch_taken
 from engine.tree.shaping import Split, build_tree, split_at
@@ -48,7 +48,7 @@ def parting_of(site: Site, split: Split) -> Parting:
     branches = branch_taken(stump, 0, site.values(split.column))
     branches = np.where(branches == BLEND, count, branches)
     tallies = sample.tally(branches, count + 1)
-    conditions = branch_conditions(stump, 0)[:MOST_BRANCHES]
+    conditions = [branch_condition(stump, 0, branch) for branch in range(min(count, MOST_BRANCHES))]
     field = conditions[0].field
     if field.has_levels:  # a label names only the levels that get here
         here = LevelSet(levels_at(site, split.column)[0].tolist())

@@ -46,7 +46,7 @@ GAIN = Symbol("Gain", Style.NAME)
 def figure(value: float, decimals: int) -> str:
     if abs(value) < 1e-12 * 10.0 ** min(0, 4 - decimals):
         return "0"
-    if decimals > 15 or abs(value) >= 1e15:
+    if decimals > 10 or abs(value) >= 1e15:
         return f"{value:.4g}"
     return f"{value:,.{decimals}f}".replace("-", "−")
 

@@ -3,7 +3,7 @@
 from itertools import accumulate
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QContextMenuEvent, QGuiApplication, QPainter, QPaintEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from engine.explain.document import Document, markdown, plain_text
@@ -18,6 +18,7 @@ class DocumentView(QWidget):
         super().__init__()
         self.document: Document = ()
         self._settings: dict[int, list[Line]] = {}  # by width
+        self._typesetter: Typesetter | None = None
         policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
@@ -26,7 +27,7 @@ class DocumentView(QWidget):
         theme.changed.connect(self.update)
 
     def show_document(self, document: Document) -> None:
-        self.document, self._settings = document, {}
+        self.document, self._settings, self._typesetter = document, {}, None
         self.setAccessibleDescription(plain_text(document))
         self.setVisible(bool(document))
         self.updateGeometry()
@@ -44,6 +45,8 @@ class DocumentView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         lines, exposed = self._lines(self.width()), event.rect()
         with QPainter(self) as painter:
+            if self.hasFocus() and self.window().testAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange):
+                painter.fillRect(self.rect(), QColor(theme.colours().raised))
             painter.setOpacity(1 if self.isEnabled() else 0.35)
             for line, bottom in zip(lines, accumulate(line.height for line in lines), strict=True):
                 if bottom >= exposed.top() and bottom - line.height <= exposed.bottom():
@@ -59,6 +62,7 @@ class DocumentView(QWidget):
         if width not in self._settings:
             # A layout asks about two or three widths in turn; a drag passes through hundreds.
             self._settings = dict(list(self._settings.items())[-3:])
-            typesetter = Typesetter(self.font(), self.fontInfo().pixelSize(), width)
-            self._settings[width] = list(typesetter.lines(self.document))
+            self._typesetter = self._typesetter or Typesetter(self.font(), self.fontInfo().pixelSize(), width)
+            self._typesetter.width = width
+            self._settings[width] = list(self._typesetter.lines(self.document))
         return self._settings[width]

@@ -98,7 +98,7 @@ class SplitEditor(QWidget):
         self._number.setVisible(detail.levels is None)
         self.each_level.setVisible(detail.levels is not None)
         if detail.levels is None:
-            self.threshold.setText(self._text(split.threshold) if np.isfinite(split.threshold) else "")
+            self.threshold.setText(self._text(detail.threshold) if np.isfinite(detail.threshold) else "")
             self._groups.hide()
             return True
         codes, rows, first = detail.levels

@@ -48,25 +48,32 @@ class Line:
     ascent: float = 0
     descent: float = 0
     keeps_next: bool = False  # a page may not end here
+    parts: list[tuple[float, "Line"]] = field(default_factory=list)  # at an offset; shared, not copied
 
     @property
     def height(self) -> float:
         return self.ascent + self.descent
 
     def append(self, other: "Line") -> None:
-        self.marks += [replace(mark, x=mark.x + self.width) for mark in other.marks]
+        self.parts.append((self.width, other))
         self.width += other.width
         self.ascent, self.descent = max(self.ascent, other.ascent), max(self.descent, other.descent)
 
+    def placed(self, left: float = 0) -> Iterator[tuple[float, Mark]]:
+        """Every mark, with its x."""
+        yield from ((left + mark.x, mark) for mark in self.marks)
+        for offset, part in self.parts:
+            yield from part.placed(left + offset)
+
     def paint(self, painter: QPainter, top: float, colours: Colours) -> None:
-        for mark in self.marks:
+        for x, mark in self.placed():
             colour, y = QColor(getattr(colours, mark.tone, mark.tone)), top + self.ascent + mark.y
             if mark.font is None:
-                painter.fillRect(QRectF(mark.x, round(y), *mark.size), colour)
+                painter.fillRect(QRectF(x, round(y), *mark.size), colour)
             else:
                 painter.setFont(mark.font)
                 painter.setPen(colour)
-                painter.drawText(QPointF(mark.x, y), mark.text)
+                painter.drawText(QPointF(x, y), mark.text)
 
 
 @cache
@@ -92,6 +99,7 @@ def _sized(font: QFont, pixels: float, bold: bool = False, italic: bool = False)
 class Typesetter:
     def __init__(self, font: QFont, pixels: float, width: float) -> None:
         self.width, self.pixels = width, pixels
+        self._terms: dict[Term, Line] = {}  # they repeat, and are the same at any width
         self.body, self.strong = _sized(font, pixels), _sized(font, pixels, bold=True)
         self.headings = {
             1: _sized(font, 1.7 * pixels, True),
@@ -166,7 +174,7 @@ class Typesetter:
             words = metrics.elidedText(words, Qt.TextElideMode.ElideMiddle, self.width - 1.6 * side)
             marks = [Mark(0, -side, colour, size=(side, side)), Mark(1.6 * side, 0, "text", words, self.body)]
             width = 1.6 * side + metrics.horizontalAdvance(words)
-            if lines[-1].marks and lines[-1].width + width > self.width:
+            if lines[-1].parts and lines[-1].width + width > self.width:
                 lines.append(Line())
             lines[-1].append(Line(marks, width + self.pixels, metrics.ascent() + 1, metrics.descent() + 1))
         return [bar, *lines]
@@ -200,7 +208,8 @@ class Typesetter:
     def _equation(self, equation: Equation) -> list[Line]:
         """Steps run on while they fit; a new line starts under the first equals sign."""
         equals = self._term((Symbol("=", Style.OPERATOR),))
-        lines = [self._term(equation.left)]
+        lines = [Line()]
+        lines[0].append(self._term(equation.left))
         indent = min(lines[0].width, 0.25 * self.width)
         for number, step in enumerate(equation.steps):
             terms = [self._term(term) for term in step]
@@ -222,6 +231,11 @@ class Typesetter:
         return lines
 
     def _term(self, term: Term) -> Line:
+        if (line := self._terms.get(term)) is None:
+            line = self._terms[term] = self._new_term(term)
+        return line
+
+    def _new_term(self, term: Term) -> Line:
         line, em = Line(ascent=0.8 * self.em, descent=0.25 * self.em), self.em
         for place, part in enumerate(term):
             if isinstance(part, Fraction):

@@ -103,8 +103,8 @@ class WorkingPanel(QWidget):
         self.opening.show_document(detail.opening if detail else ())
         self.arithmetic.show_document(detail.arithmetic if detail else ())
         chart = None
-        if detail and detail.split and detail.curve:
-            chart = _chart(self._field(detail), detail.curve, detail.split.threshold, detail.gain)
+        if detail and detail.curve:
+            chart = _chart(self._field(detail), detail.curve, detail.threshold, detail.gain)
         self.chart.set_chart(chart)
         self.chart.setVisible(chart is not None)
         self._say("")

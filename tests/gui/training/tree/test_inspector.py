@@ -138,6 +138,6 @@ def test_nothing_is_set_past_the_margin(qapp):
         document = solution(studied(random_table(seed, regression), learner, max_depth=1, prune=False))
         assert any(isinstance(block, Equation) for block in document)
         for line in Typesetter(qapp.font(), 13, 290).lines(document):
-            for mark in line.marks:
+            for x, mark in line.placed():
                 width = QFontMetricsF(mark.font).horizontalAdvance(mark.text) if mark.font else mark.size[0]
-                assert -1 <= mark.x <= mark.x + width <= 291, mark.text
+                assert -1 <= x <= x + width <= 291, mark.text
