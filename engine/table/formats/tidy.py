@@ -62,7 +62,8 @@ def grid_of(page: Page, options: ReadOptions, watch: Watch, known_start: KnownSt
         names, name_notices = unique_names(header)
     else:
         names = [stand_in_name(position) for position in range(len(used))]
-        name_notices = [Notice("There is no header, so the columns are numbered.", topic=topics.LAYOUT)]
+        numbered = Notice("There is no header, so the columns are numbered.", topic=topics.LAYOUT)
+        name_notices = [] if shape.as_text else [numbered]  # rows to predict take the model's names
     if is_close and options.header is None and len(columns[0]):
         reading = (
             "the column names, but could be data" if has_header else "data, but could be the column names"
