@@ -43,7 +43,9 @@ def answer(model: Model, case: Case) -> Answer:
     if model.paths is None:
         cases = [case.entries[column].values for column in range(len(case.values))]
         outputs = outputs_of(model.predictor, cases)[0]
-        return Answer(answer_text(model.schema, outputs), outputs, _notes(case, sorted(case.blanks)), {})
+        return Answer(
+            answer_text(model.schema, outputs), outputs, _notes(case, outputs, sorted(case.blanks)), {}
+        )
 
     tree = model.paths.tree
     reached = follow(tree, case.values)
@@ -56,7 +58,7 @@ def answer(model: Model, case: Case) -> Answer:
     return Answer(
         answer_text(tree.schema, outputs),
         outputs,
-        _notes(case, wanted, tree.rows[leaves].sum(keepdims=True)),
+        _notes(case, outputs, wanted, tree.rows[leaves].sum(keepdims=True)),
         reached,
         tuple(wanted),
         _support(tree, leaves.tolist()),
@@ -64,8 +66,11 @@ def answer(model: Model, case: Case) -> Answer:
     )
 
 
-def _notes(case: Case, wanted: list[int], support: Floats | None = None) -> tuple[tuple[Concern, str], ...]:
-    cautions = find_cautions(case.entries, dict.fromkeys(wanted, np.ones(1, bool)), support)
+def _notes(
+    case: Case, outputs: Floats, wanted: list[int], support: Floats | None = None
+) -> tuple[tuple[Concern, str], ...]:
+    blanks = dict.fromkeys(wanted, np.ones(1, bool))
+    cautions = find_cautions(case.entries, blanks, case.schema.classes, outputs[None], support)
     return tuple((caution.concern, caution.sentence(0)) for caution in cautions)
 
 

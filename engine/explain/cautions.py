@@ -1,6 +1,6 @@
 """What to bear in mind about an answer, found for all rows at once and put into words on demand."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -11,6 +11,7 @@ from engine.arrays import Array, Floats, Mask
 from engine.table.cells import Cells, quoted
 from engine.table.parsing import encode_cells, why_unreadable
 from engine.table.schema import BLANK, NEW, Field
+from engine.tree.tree import TIE
 from engine.words import counted, listed
 
 FEW_CASES = 5  # an answer that rests on fewer training rows than this gets a note
@@ -23,6 +24,7 @@ class Concern(StrEnum):
     NEW = "a new category"
     OUT_OF_RANGE = "a value outside the training range"
     PROVISIONAL = "a blank that the model needs"
+    TIE = "a tie between classes"
     FEW = "few training cases behind the answer"
 
 
@@ -52,7 +54,11 @@ class Caution:
 
 
 def find_cautions(
-    entries: Mapping[int, Entry], needed_blanks: Mapping[int, Mask], support: Floats | None
+    entries: Mapping[int, Entry],
+    needed_blanks: Mapping[int, Mask],
+    classes: Sequence[str],
+    outputs: Floats,
+    support: Floats | None,
 ) -> list[Caution]:
     """`needed_blanks` has, by column, the rows whose answer read a blank there."""
     found = [caution for entry in entries.values() for caution in _about_values(entry)]
@@ -60,6 +66,8 @@ def find_cautions(
         found.append(
             _provisional({entries[column].field.name: rows for column, rows in needed_blanks.items()})
         )
+    if len(classes) > 1:
+        found.append(_tie(classes, outputs))
     if support is not None:
         found.append(Caution(Concern.FEW, support < FEW_CASES - 1e-9, lambda row: _few(support[row])))
     return [caution for caution in found if caution.rows.any()]
@@ -100,6 +108,16 @@ def _provisional(blanks: Mapping[str, Mask]) -> Caution:
         return f"Provisional: {listed(names, 'and', most=4)} {'is' if len(names) == 1 else 'are'} blank."
 
     return Caution(Concern.PROVISIONAL, np.logical_or.reduce(list(blanks.values())), sentence)
+
+
+def _tie(classes: Sequence[str], outputs: Floats) -> Caution:
+    is_best = outputs >= outputs.max(axis=1, keepdims=True) - TIE
+
+    def sentence(row: int) -> str:
+        tied = listed([classes[code] for code in np.flatnonzero(is_best[row]).tolist()], "and", most=4)
+        return f"A tie between {tied}; the first is given."
+
+    return Caution(Concern.TIE, is_best.sum(axis=1) > 1, sentence)
 
 
 def _few(support: float) -> str:

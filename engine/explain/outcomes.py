@@ -30,9 +30,9 @@ def predict_entries(predictor: Predictor, entries: Mapping[int, Entry], rows: in
         for column, field in enumerate(predictor.schema.features)
     ]
     blanks = {column: blank for column, entry in entries.items() if (blank := entry.is_blank).any()}
-    outputs = outputs_of(predictor, cases, watch.part(0, 0.5))
+    classes, outputs = predictor.schema.classes, outputs_of(predictor, cases, watch.part(0, 0.5))
     if not isinstance(predictor, Tree):
-        return Outcomes(outputs, None, find_cautions(entries, blanks, None))
+        return Outcomes(outputs, None, find_cautions(entries, blanks, classes, outputs, None))
 
     support, rules = np.zeros(rows), np.full(rows, np.nan)
     needed = {column: np.zeros(rows, bool) for column in blanks}
@@ -43,7 +43,7 @@ def predict_entries(predictor: Predictor, entries: Mapping[int, Entry], rows: in
         for (column, blank), asked in zip(blanks.items(), is_below, strict=True):
             watch.check()
             needed[column][places[blank[places] & asked[leaves]]] = True
-    return Outcomes(outputs, rules, find_cautions(entries, needed, support))
+    return Outcomes(outputs, rules, find_cautions(entries, needed, classes, outputs, support))
 
 
 def _below_splits(tree: Tree, columns: list[int]) -> Mask:

@@ -15,7 +15,7 @@ from gui.widgets.buttons import button
 from gui.widgets.labels import ElidedLabel
 from gui.widgets.layouts import STRETCH, column, row
 
-_MOST_NOTES = 5
+_MOST_NOTES = 6  # the last three may be about the answer itself, and always stay
 _LARGE_TEXT_CONTRAST = 3
 
 
@@ -41,7 +41,7 @@ class AnswerPanel(QFrame):
         self._colour = answer_colour(schema, answer.outputs)
         notes = [text for _, text in answer.notes]
         if len(notes) > _MOST_NOTES:
-            notes[_MOST_NOTES - 3 : -2] = [f"…and {len(notes) - _MOST_NOTES + 1:,} more notes on values."]
+            notes[_MOST_NOTES - 4 : -3] = [f"…and {len(notes) - _MOST_NOTES + 1:,} more notes on values."]
         self._write(answer.text, answer.support, answer.reason, "\n".join(notes))
         self.bars.show_outputs(schema, answer.outputs)
 

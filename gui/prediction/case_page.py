@@ -39,6 +39,7 @@ class CasePage(LazyPage):
         self._model: Model | None = None
         self._case: Case | None = None
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE)
+        self._painted = QTimer(self, singleShot=True, interval=0)  # the search would slow the painting
         self.form, self.questions = Form(), Questions()
         self.answer = AnswerPanel()
         self.view, self.influences = TreeView(workspace), InfluencePanel(workspace)
@@ -59,6 +60,7 @@ class CasePage(LazyPage):
 
         self.follow(workspace.model_changed, workspace.table_changed)
         workspace.opened.connect(self._forget)
+        self._painted.timeout.connect(self._seek_changes)
         self._patience.timeout.connect(self._show_waiting)
         for source in (self.form, self.questions):
             source.changed.connect(self._ask_model)
@@ -117,6 +119,7 @@ class CasePage(LazyPage):
 
     def _stop(self) -> None:
         self._patience.stop()
+        self._painted.stop()
         self._workspace.jobs.cancel(_ANSWER_JOB)
         self._workspace.jobs.cancel(_WHAT_IF_JOB)
 
@@ -177,13 +180,19 @@ class CasePage(LazyPage):
 
     def _show_answer(self, model: Model, case: Case, found: Answer) -> None:
         self.answer.show_answer(model.schema, found)
-        if (paths := model.paths) is None:
+        if model.tree is None:
             self.influences.show_case(model, case)
             return
         self.view.light(found.reached)
+        self._painted.start()
+
+    def _seek_changes(self) -> None:
+        case, paths = self._case, self._model.paths if self._model else None
+        if case is None or paths is None:
+            return
         self._workspace.jobs.run(
             _WHAT_IF_JOB,
             "",
             lambda watch: what_if(paths, case.values, watch),
-            lambda changes: self.answer.suggestions.show_found(model.schema, changes),
+            lambda changes: self.answer.suggestions.show_found(case.schema, changes),
         )

@@ -193,7 +193,7 @@ class FilePage(LazyPage):
             self._doubting_header(text, "info", request) if text == BY_POSITION else Notice(text)
             for text in batch.remarks
         ]
-        self.notices.show_notices([*remarks, *warnings])
+        self.notices.show_notices([*remarks[:1], *warnings, *remarks[1:]])
         self.score.setText(batch.score or batch.tally)
         self.which.buttons[WITH_NOTES].setVisible(bool(batch.concerns))
         self.which.buttons[WRONG].setVisible(batch.is_wrong is not None)

@@ -60,7 +60,7 @@ def test_a_new_category_gets_an_answer_and_a_note(learner):
         {"colour": "blue"},
     )
     assert found.text in "AB" and found.outputs.sum() == pytest.approx(1)
-    assert found.notes == ((Concern.NEW, "“blue” is new: the model never saw it in colour."),)
+    assert found.notes[0] == (Concern.NEW, "“blue” is new: the model never saw it in colour.")
 
 
 def test_awkward_values_stay_literal():
@@ -111,6 +111,11 @@ def test_a_very_deep_tree_answers_with_one_merged_condition():
     model = trained({"x": [place + 0.5 for place in range(1200)], "y": ["A", "B"] * 600})
     found = ask(model, {"x": "1101.5"})
     assert model.tree.depth > 1000 and (found.text, found.reason) == ("B", "Because 1101 < x ≤ 1102.")
+
+
+def test_a_tie_is_said():
+    found = ask(trained({"x": [1] * 6, "y": list("BA") * 3}), {})
+    assert found.text == "A" and found.notes == ((Concern.TIE, "A tie between A and B; the first is given."),)
 
 
 def test_none_stays_a_class():
