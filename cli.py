@@ -297,7 +297,7 @@ def _train(arguments: argparse.Namespace) -> None:
     settings, validation = _settings(arguments, table), _validation(arguments, table)
     settings.check()
     validation.check()
-    if table.row_count * len(table.features) > FEW_CELLS:
+    if table.row_count * len(table.features) > FEW_CELLS or arguments.learner == "compact":
         warm_up()  # or loading the kernels would count as part of the fit
     found = search(table, settings, validation, Knob.DEPTH) if arguments.search else None
     model = train_at(found, found.best) if found else train_model(table, settings, validation)

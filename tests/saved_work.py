@@ -7,10 +7,11 @@ from functools import cache
 
 import numpy as np
 
-from engine.evaluate.model import Method, SizeScore, Validation
+from engine.evaluate.model import Method, SizeScore, Trial, Validation
 from engine.evaluate.training import refit, rescore, train_model
 from engine.learn.settings import Learner, Settings
 from engine.storage.project import Project
+from engine.table.cells import Cells
 from engine.table.codebook import parse_codebook, with_codebook
 from engine.table.edits import keep_rows, with_columns
 from engine.table.entry import fill_cells
@@ -19,7 +20,8 @@ from engine.table.schema import Kind
 from engine.table.table import Column
 from engine.tree.shaping import cut
 
-NOT_SAVED = {"size_rounds"}
+# A cache, and a hint that only a file to predict has.
+NOT_SAVED = {(Trial, "size_rounds"), (Cells, "decimal")}
 
 
 def first_table():
@@ -69,11 +71,15 @@ def full_project():
     return Project(table, Settings(Learner.SKLEARN, max_features="sqrt"), second_file, models, cart, cases)
 
 
+def saved_fields(kind):
+    return {field.name for field in dataclasses.fields(kind) if (kind, field.name) not in NOT_SAVED}
+
+
 def assert_same(ours, theirs, place="value"):
     """Equal in every field of every dataclass, so a field that a format drops is noticed."""
     if dataclasses.is_dataclass(ours):
         assert type(ours) is type(theirs), place
-        for name in {field.name for field in dataclasses.fields(ours)} - NOT_SAVED:
+        for name in saved_fields(type(ours)):
             assert_same(getattr(ours, name), getattr(theirs, name), f"{place}.{name}")
     elif isinstance(ours, np.ndarray):
         assert ours.size == theirs.size == 0 or np.array_equal(ours, theirs, equal_nan=True), place

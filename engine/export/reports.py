@@ -11,6 +11,7 @@ from engine.diagram.wording import Wording
 from engine.errors import UserError
 from engine.learn.candidates import column_gains
 from engine.table.describe import describe
+from engine.table.remarks import remarks
 from engine.table.table import Table
 from engine.tree.tree import Tree
 from engine.words import counted, short_number
@@ -48,7 +49,7 @@ def table_report(table: Table) -> Report:
     except UserError as error:  # the table can be described even where it cannot be learnt from
         gains, problems = {}, [f"No gains: {error}"]
     facts = describe(table, {name: gain for name, (gain, _) in gains.items()})
-    facts["notices"] += problems
+    facts["notices"] = [*(notice.text for notice in remarks(table)), *problems]
     target = (
         f"predicting {table.target}{' (a guess)' * table.target_is_guess}" if table.target else "no target"
     )
@@ -83,7 +84,7 @@ def model_report(model: Model, found: Search | None) -> Report:
     tree, estimate, regresses = model.tree, model.estimate, model.schema.is_regression
     table = model.trial.table
     notices = [*verdicts(model), *([estimate.caveat] if estimate and estimate.caveat else [])]
-    notices += [*(found.notes if found else ()), *(notice.text for notice in table.notices)]
+    notices += [*(found.notes if found else ()), *(notice.text for notice in remarks(table))]
     measure = "rmse" if regresses else "accuracy"
     facts: dict[str, Any] = {
         "learner": model.settings.learner,
@@ -114,10 +115,8 @@ def model_report(model: Model, found: Search | None) -> Report:
             (int(point.value), point.cv_loss if regresses else 1 - point.cv_loss) for point in found.points
         ]
         facts["search"] = [{"max_depth": depth, f"cv_{measure}": score} for depth, score in scores]
-        rows = [
-            (str(depth), score_text(score, regresses), "best" * (depth == found.best.value))
-            for depth, score in scores
-        ]
+        shown = short_number if regresses else "{:.2%}".format  # depths often differ by under 0.1%
+        rows = [(str(depth), shown(score), "best" * (depth == found.best.value)) for depth, score in scores]
         lines += ["", *_aligned([("depth", found.folds.source, ""), *rows], 0)]
     return facts, [*lines, *(_outline(tree) if tree else []), *_notes(notices)]
 

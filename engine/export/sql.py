@@ -1,5 +1,6 @@
 """A tree as one CASE expression. A row that the model would blend meets no WHEN, and so gives NULL."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from engine.errors import UserError
@@ -28,6 +29,7 @@ class _Expression:
     def __init__(self, tree: Tree, watch: Watch) -> None:
         self._tree, self._watch, self._paths = tree, watch, Paths(tree)
         self._terms = {column: ColumnTerms(tree.schema.features[column]) for column in tree.used_columns}
+        self._tests: dict[int, str] = {}
         _check_names(tree)
 
     def lines(self) -> Iterator[str]:
@@ -59,7 +61,13 @@ class _Expression:
                 f"A rule of this tree asks about over {MOST_CONDITIONS} columns, more than a database "
                 "takes in one condition. Limit the tree's depth."
             )
-        return " AND ".join(f"({self._terms[each.column].test(each)})" for each in conditions) or "1 = 1"
+        return " AND ".join(f"({self._test(condition)})" for condition in conditions) or "1 = 1"
+
+    def _test(self, condition: Condition) -> str:
+        """Rules share most of their conditions, which `Paths` keeps alive."""
+        if id(condition) not in self._tests:
+            self._tests[id(condition)] = self._terms[condition.column].test(condition)
+        return self._tests[id(condition)]
 
     def _answer(self, leaf: int) -> str:
         tree = self._tree
@@ -70,10 +78,12 @@ class _Expression:
 
 def _check_names(tree: Tree) -> None:
     names = [field.name for field in tree.schema.features]
+    alike = defaultdict(list)
+    for name in names:
+        alike[name.encode().lower()].append(name)  # databases fold only A to Z
     for column in tree.used_columns:
-        folded = names[column].encode().lower()  # databases fold only A to Z
-        for other in names:
-            if other != names[column] and other.encode().lower() == folded:
+        for other in alike[names[column].encode().lower()]:
+            if other != names[column]:
                 raise UserError(
                     f"SQL cannot tell the columns “{names[column]}” and “{other}” apart. Rename one."
                 )

@@ -19,7 +19,7 @@ from engine.table.edits import new_table
 from engine.table.spelling import switch_case
 from engine.work import Watch
 from tests.exported import all_trees, chain, grown
-from tests.saved_work import NOT_SAVED, assert_same, full_project
+from tests.saved_work import assert_same, full_project, saved_fields
 from tests.tables import make_table
 
 
@@ -110,7 +110,7 @@ def test_the_formats_carry_every_field_of_every_saved_class():
         carried.setdefault(record.build, set()).update(record.keys)
     assert len(carried) >= 15
     for saved, keys in carried.items():
-        assert {field.name for field in dataclasses.fields(saved)} - NOT_SAVED == keys, saved
+        assert saved_fields(saved) == keys, saved
 
 
 def test_nothing_is_saved_that_could_not_be_opened(tmp_path, monkeypatch):
