@@ -1,6 +1,7 @@
 """Seeded random tables with awkward words, and the trees that the learners grow on them."""
 
 import numpy as np
+import sklearn.tree  # noqa: F401  (its import draws random numbers, which a strategy may not)
 from hypothesis import strategies as st
 
 from engine.learn.learners import fit

@@ -50,7 +50,7 @@ def assign_branches(
             branch = 1 if rank > low and link[HIGH] else 0
         else:
             branch = rank - 1 if shape == EACH_LEVEL else int(desk.rank_branch[rank])
-        desk.row_branch[row], desk.row_side[row] = branch, branch & 1
+        desk.row_branch[row], desk.row_side[row] = branch, 3 if branch < 0 else 1 + (branch & 1)
         if branch < 0:
             shared += 1
         else:
@@ -67,16 +67,19 @@ def assign_branches(
 
 
 @helper
-def part_in_two(keys: Array, row_side: Array, spare: Array) -> None:
-    """A stable partition without a branch: each key is written to both sides, and one cursor moves on."""
+def part_in_two(keys: Array, count: int, row_side: Array, spare: Array) -> None:
+    """A stable partition of the first `count` keys, without a branch.
+
+    Each key is written to both sides, and the bits of its row's side say which cursors move on.
+    """
     lefts, rights = 0, 0
-    for at in range(len(keys)):
+    for at in range(count):
         key = keys[at]
         side = int(row_side[key & ROW_MASK])
         # The masks change nothing, but tell the compiler that these indexes are not negative.
         keys[lefts & ROW_MASK] = spare[rights & ROW_MASK] = key
-        lefts += 1 - side
-        rights += side
+        lefts += side & 1
+        rights += side >> 1
     rest = keys[lefts:]
     for at in range(rights):
         rest[at] = spare[at]

@@ -4,7 +4,7 @@ import math
 
 from engine.arrays import Array
 from engine.kernels.compiler import Kernel, helper
-from engine.kernels.divide import STARTS, assign_branches, deal_out, part_in_two
+from engine.kernels.divide import LEAST_SHARE, STARTS, assign_branches, deal_out, part_in_two
 from engine.kernels.layout import (
     BLANK_BRANCH,
     CHILDREN,
@@ -17,6 +17,7 @@ from engine.kernels.layout import (
     EACH_LEVEL,
     FIRST_CHILD,
     GAIN,
+    GINI,
     HIGH,
     KEYS_NEEDED,
     LEVEL_COUNT,
@@ -45,7 +46,7 @@ from engine.kernels.layout import (
     Nodes,
     Rules,
 )
-from engine.kernels.scan import NO_SPLIT, SLACK
+from engine.kernels.scan import NO_SPLIT, SLACK, purity
 from engine.kernels.score import (
     RANK,
     SIDE,
@@ -132,6 +133,7 @@ def choose_column(
     present: Array,
     mass: float,
     tie: float,
+    enough: float,
     data: Data,
     rules: Rules,
     nodes: Nodes,
@@ -151,7 +153,7 @@ def choose_column(
         if slot > 0:
             count = tabulate_keys(keys[:tabled], rules, desk)
         else:
-            count = tabulate_bins(data.bins[-slot], keys, present, rules, desk)
+            count = tabulate_bins(data.bins[-slot], data.columns[column, LEVELS], keys, present, rules, desk)
 
         has_blanks, sizes, cuts = desk.table[0, -1] > 0, 0.0, 0
         if shape == THRESHOLD:
@@ -177,6 +179,8 @@ def choose_column(
         clear(desk.table[0], present)
         for index in range(count):
             clear(desk.table[desk.entries[USED, index]], present)
+        if best >= enough:
+            break
     return choose_by_ratio(data.columns, desk.scores) if rules.by_ratio else chosen
 
 
@@ -202,16 +206,23 @@ def grow_nodes(data: Data, rules: Rules, nodes: Nodes, desk: Desk, budget: int) 
                 desk.row_weight[keys[at] & ROW_MASK] = data.weights[start + at]
         if rules.criterion == VARIANCE:
             count, mass, is_pure = measure_spread(keys, stats, data, rules, desk)
-            tie = rules.tie * stats[2] * stats[2]
+            impurity = stats[2] * stats[2]
+            tie = rules.tie * impurity
         else:
             count, mass, is_pure = count_classes(keys, stats, data, rules, desk)
+            impurity = 1.0 if rules.criterion == GINI else 0.0
+            impurity -= (
+                purity(stats, desk.present[:count], data.class_weights, data.logs, rules.criterion) / mass
+            )
             tie = rules.tie
 
         column = -1
         if not is_pure and depth < rules.max_depth and desk.tallies[NODE, -1] >= rules.min_split - SLACK:
             cells += len(keys) * (len(data.columns) + 1)
+            # No column can beat a perfect split. The root's are all scored, for whoever ranks them.
+            enough = impurity - tie if depth and not rules.by_ratio else math.inf
             column = choose_column(
-                link, start, end, desk.present[:count], mass, tie, data, rules, nodes, desk
+                link, start, end, desk.present[:count], mass, tie, enough, data, rules, nodes, desk
             )
         if column < 0 or desk.scores[column, GAIN] < rules.min_gain - tie:
             state[PENDING] -= 1
@@ -236,18 +247,14 @@ def grow_nodes(data: Data, rules: Rules, nodes: Nodes, desk: Desk, budget: int) 
         if starts[children] > data.keys.shape[1]:
             state[KEYS_NEEDED] = starts[children]
             break
-        for slot in range(len(data.keys) if depth + 1 < rules.max_depth else 1):
-            if children == 2 and not rules.shares_rows:
-                part_in_two(data.keys[slot, start:end], desk.row_side, desk.spare)
+        goes_on = depth + 1 < rules.max_depth and len(keys) > 2
+        in_two = children == 2 and min(desk.shares[0], desk.shares[1]) > LEAST_SHARE
+        for slot in range(len(data.keys) if goes_on else 1):
+            weights = data.weights[: 0 if slot else len(data.weights)]
+            if in_two and not len(weights):
+                part_in_two(data.keys[slot, start:], end - start, desk.row_side, desk.spare)
             else:
-                deal_out(
-                    data.keys[slot],
-                    start,
-                    end,
-                    children,
-                    data.weights[: 0 if slot else len(data.weights)],
-                    desk,
-                )
+                deal_out(data.keys[slot], start, end, children, weights, desk)
 
         link[COLUMN], link[FIRST_CHILD] = column, state[NEXT_NODE]
         # The last child goes on top. Its slice is the highest, so shared-out rows have room to spread.

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from engine.arrays import Array
 from engine.kernels.compiler import Kernel, helper
 
+UNSIGNED = 2**31 - 1  # as a mask, spares the compiler its test for a negative index
+TOGETHER = 256  # rows that move down side by side
 NEW_VALUE = -math.inf  # a category that the schema lacks; a blank is NaN
 
 # Columns of `Splits.rare`.
@@ -14,7 +16,7 @@ CHILDREN, BLANK_BRANCH, NEW_BRANCH, OTHER_BRANCH, LEVEL_START, LEVEL_END = range
 
 class Splits(NamedTuple):
     slot: Array  # int32: the row of the value matrix that a node reads; -1 at a leaf
-    first_child: Array  # int32
+    first_child: Array  # uint32
     threshold: Array  # float64
     rare: Array  # int32 (nodes, 6): what a plain threshold test does not need
     level_codes: Array  # int32
@@ -28,7 +30,7 @@ def branch_of(splits: Splits, node: int, value: float) -> int:
     if not value > NEW_VALUE:
         return int(splits.rare[node, NEW_BRANCH if value == NEW_VALUE else BLANK_BRANCH])
     if not math.isnan(threshold):
-        return 1 if value > threshold else 0
+        return int(value > threshold)
     code, low, end = int(value), int(splits.rare[node, LEVEL_START]), int(splits.rare[node, LEVEL_END])
     if low + code < end and splits.level_codes[low + code] == code:  # every level is listed
         return int(splits.level_branches[low + code])
@@ -48,22 +50,23 @@ def branch_of(splits: Splits, node: int, value: float) -> int:
 def descend(splits: Splits, values: Array, rows: Array, nodes: Array, moving: Array, most_steps: int) -> None:
     """Move each of `rows` down from its place in `nodes`, to a leaf or to a split that blends it.
 
-    All take one step before any takes the next, so that the processor overlaps their waits for memory.
+    A group takes one step before any of it takes the next, so that the processor overlaps their waits.
     """
-    count = 0
-    for item in range(len(rows)):
-        moving[count] = item
-        count += 1 if splits.slot[nodes[item]] >= 0 else 0
-    for _ in range(most_steps):
-        kept = 0
-        for at in range(count):
-            item = moving[at]
-            node = nodes[item]
-            branch = branch_of(splits, node, values[splits.slot[node], rows[item]])
-            if branch >= 0:
-                node = splits.first_child[node] + branch
-                nodes[item], moving[kept] = node, item
-                kept += 1 if splits.slot[node] >= 0 else 0
-        count = kept
-        if not count:
-            break
+    for first in range(0, len(rows), TOGETHER):
+        count = 0
+        for item in range(first, min(first + TOGETHER, len(rows))):
+            moving[count & UNSIGNED] = item
+            count += int(splits.slot[nodes[item]] >= 0)
+        for _ in range(most_steps):
+            kept = 0
+            for at in range(count):
+                item = moving[at]
+                node = int(nodes[item]) & UNSIGNED
+                branch = branch_of(splits, node, values[splits.slot[node] & UNSIGNED, rows[item]])
+                if branch >= 0:
+                    node = (splits.first_child[node] + branch) & UNSIGNED
+                    nodes[item], moving[kept & UNSIGNED] = node, item
+                    kept += int(splits.slot[node] >= 0)
+            count = kept
+            if not count:
+                break

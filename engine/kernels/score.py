@@ -32,7 +32,6 @@ from engine.kernels.scan import NO_SPLIT, SLACK, log2, move, purity, scan_keys, 
 USED, RANK, ORDER, SIDE = range(4)  # rows of `Desk.entries`
 EVERY_SUBSET_UP_TO = 12  # levels
 MOST_ORDERINGS = 8  # past that, levels are ordered by their share of each of this many classes in turn
-WORTH_COUNTING = 16  # rows a class, from which counting in integers first is the faster way to a table
 AVERAGE_SLACK = 1e-3  # C4.5 admits a gain this far below the average
 
 
@@ -52,22 +51,25 @@ def clear(tally: Array, present: Array) -> None:
 
 
 @helper
-def tabulate_bins(bins: Array, keys: Array, present: Array, rules: Rules, desk: Desk) -> int:
+def tabulate_bins(bins: Array, levels: int, keys: Array, present: Array, rules: Rules, desk: Desk) -> int:
     """Fill the table from a binned column. Returns how many ranks other than the blank were seen."""
     seen = 0
-    if len(keys) > WORTH_COUNTING * len(present) and not rules.weighs_rows and rules.criterion != VARIANCE:
+    if len(keys) > levels * len(present) and not rules.weighs_rows and rules.criterion != VARIANCE:
+        # With rows enough, counting in integers first is the faster way.
+        counts = desk.counts
         for at in range(len(keys)):
-            rank = int(bins[keys[at] & ROW_MASK])
-            seen |= 1 << (rank & 63)
-            desk.counts[((keys[at] >> CLASS_SHIFT) & CLASS_MASK) * 64 + rank] += 1
-        rank = 0
-        while seen >> rank:
+            counts[
+                ((keys[at] >> (CLASS_SHIFT - 6)) & (CLASS_MASK << 6)) | int(bins[keys[at] & ROW_MASK])
+            ] += 1
+        for rank in range(levels + 1):
+            rows = 0
             for index in range(len(present)):
-                label = present[index]
-                desk.table[rank, label] = desk.counts[label * 64 + rank]
-                desk.table[rank, -1] += desk.counts[label * 64 + rank]
-                desk.counts[label * 64 + rank] = 0
-            rank += 1
+                place = present[index] << 6 | rank
+                desk.table[rank, present[index]] = counts[place]
+                rows += counts[place]
+                counts[place] = 0
+            desk.table[rank, -1] = rows
+            seen |= (1 if rows else 0) << rank
     else:
         for at in range(len(keys)):
             rank = int(bins[keys[at] & ROW_MASK])

@@ -50,14 +50,14 @@ class Encoded:
         return cases_of(self.table, self.schema, self.rows)
 
 
-def _seen_in_training(column: Column, rows: Ints) -> Field:
+def _seen_in_training(field: Field, codes: Array) -> Field:
     """The field without the levels that only other rows have: to a model those are new."""
-    field = column.field
     if field.declared or field.kind is Kind.ORDERED:
         return field
-    seen = np.bincount(column.values[rows].astype(np.intp) + 1, minlength=len(field.levels) + 1)[1:] > 0
-    if seen.all():
-        return field
+    for part in (codes[:2000], codes):  # the first rows mostly show every level
+        seen = np.bincount(part.astype(np.intp) + 1, minlength=len(field.levels) + 1)[1:] > 0
+        if seen.all():
+            return field
     levels = tuple(field.levels[code] for code in np.flatnonzero(seen))
     kept = set(levels)
     labels = {level: label for level, label in field.labels.items() if level in kept}
@@ -69,8 +69,9 @@ def _rank(column: Column, rows: Ints, positions: Ints | None, row_keys: Ints) ->
     """`positions` maps table rows to training rows (or -1); it is None where they are the same."""
     field = column.field
     if field.has_levels:
-        field = _seen_in_training(column, rows)
-        codes = conform(column, field, rows)
+        codes = column.values if positions is None else column.values.take(rows)
+        field = _seen_in_training(field, codes)
+        codes = conform(Column(column.field, codes), field)
         distinct = np.arange(len(field.levels), dtype=np.float64)
         if len(distinct) <= MOST_BINS:
             return Ranked(field, (codes + 1).astype(np.uint8), None, distinct, bool(codes.min() < 0))

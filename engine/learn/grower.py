@@ -35,16 +35,17 @@ def freeze(growth: Growth) -> Tree:
     """The kernel's nodes in breadth-first order, with its ranks turned back into values."""
     encoded, (links, stats, levels) = growth.encoded, growth.nodes
     order = breadth_first(links[:, layout.FIRST_CHILD], links[:, layout.CHILDREN])
-    links = np.ascontiguousarray(links[order].T)
+    links = links.take(order, axis=0).T.copy()
     is_split = links[layout.CHILDREN] > 0
     column = np.where(is_split, np.array(growth.columns)[links[layout.COLUMN]], LEAF).astype(np.int32)
     shape = np.where(is_split, growth.shapes[links[layout.COLUMN]], -1)
 
     threshold = np.where(shape == layout.THRESHOLD, np.inf, np.nan)
     between_values = np.flatnonzero((shape == layout.THRESHOLD) & (links[layout.HIGH] > 0))
-    for used in np.unique(column[between_values]):
-        nodes, feature = between_values[column[between_values] == used], encoded.ranked[used]
-        low, high = (feature.distinct[links[end, nodes] - 1] for end in (layout.LOW, layout.HIGH))
+    their_columns = column[between_values]
+    for used in np.flatnonzero(np.bincount(their_columns)):
+        nodes, feature = between_values[np.flatnonzero(their_columns == used)], encoded.ranked[used]
+        low, high = (feature.distinct.take(links[end].take(nodes) - 1) for end in (layout.LOW, layout.HIGH))
         if growth.policy.by_ratio:
             threshold[nodes] = seen_below_middle(feature.distinct, low, high)
         else:
@@ -68,7 +69,7 @@ def freeze(growth: Growth) -> Tree:
         level_count=level_count,
         level_codes=level_codes,
         level_branches=level_branches,
-        stats=stats[order],
+        stats=stats.take(order, axis=0),
         class_weights=encoded.class_weights,
         criterion=growth.policy.criterion,
     )

@@ -203,7 +203,7 @@ class Growth:
             row_branch=np.empty(rows, np.int32),
             rank_branch=np.zeros(ranks, np.int32),
             cursors=np.zeros((2, ranks), np.int64),
-            spare=np.empty(self._size, np.int64),
+            spare=np.empty(self._size + 1, np.int64),
         )
 
     def _share_work(self) -> None:
@@ -229,7 +229,7 @@ class Growth:
         links, stats, levels = self.nodes
         if state[NEXT_NODE] + children > state[NODE_END]:
             state[NEXT_NODE] = self._nodes_given
-            self._nodes_given += children + max(min(2 * self._size, 4096), self._nodes_given // 4)
+            self._nodes_given += children + max(min(2 * self._size, 4096), self._nodes_given // 2)
             state[NODE_END] = self._nodes_given
             if self._nodes_given * (stats.shape[1] + 16) > MOST_NUMBERS:
                 raise UserError(

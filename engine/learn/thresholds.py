@@ -7,11 +7,12 @@ from engine.table.schema import Field, Kind
 from engine.words import SECONDS_A_DAY
 
 NEAR = 0.02  # a threshold may stray from the midpoint by this part of the gap
+_POWERS = np.array([float(10**power) for power in range(23)])  # those that float64 holds exactly
 
 
 def _rounded(values: Floats, decimals: Floats) -> Floats:
     """Dividing by an exact power of ten gives the very number that the decimal's text reads as."""
-    scale = 10.0 ** np.abs(decimals).clip(max=22)
+    scale = _POWERS.take(np.fmin(np.abs(decimals), len(_POWERS) - 1).astype(np.intp))
     return np.where(decimals >= 0, np.round(values * scale) / scale, np.round(values / scale) * scale)
 
 

@@ -6,13 +6,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, spans
-from engine.kernels.route import NEW_VALUE, Splits, descend
+from engine.kernels.route import NEW_VALUE, TOGETHER, Splits, descend
 from engine.table.cases import Cases
 from engine.table.schema import BLANK, NEW, Field
 from engine.tree.tree import BLEND, Tree
 from engine.work import UNWATCHED, Watch, in_parallel
 
-BLOCK_CELLS = 2**17  # routed at a time, so that they stay in the processor's cache
+BLOCK_CELLS = 2**19  # routed at a time, so that they stay in the processor's cache
 MOST_PIECES = 2**18  # of blended rows, held at a time
 
 # Rows, the leaf that each reaches, and the part of the row that reaches it.
@@ -31,7 +31,7 @@ def splits_of(tree: Tree) -> Splits:
         rare = [tree.child_count, tree.blank_branch, new_branch, tree.other_branch, starts[:-1], starts[1:]]
         splits = _prepared[tree] = Splits(
             slots[tree.column],
-            tree.first_child.astype(np.int32),
+            tree.first_child.astype(np.uint32),
             tree.threshold.astype(np.float64),
             np.column_stack(rare).astype(np.int32),
             tree.level_codes.astype(np.int32),
@@ -56,10 +56,10 @@ def value_matrix(tree: Tree, cases: Cases, rows: slice = slice(None)) -> Floats:
 
 
 def _descend(tree: Tree, splits: Splits, values: Floats, rows: Ints, nodes: Ints, most_steps: int) -> Ints:
-    nodes = nodes.astype(np.int32)
+    nodes = nodes.astype(np.uint32)
     run = descend.for_steps(len(rows) * min(most_steps, tree.depth))
-    run(splits, values, rows.astype(np.uint32), nodes, np.empty(len(rows), np.uint32), most_steps)
-    return nodes
+    run(splits, values, rows.astype(np.uint32, copy=False), nodes, np.empty(TOGETHER, np.uint32), most_steps)
+    return nodes.view(np.int32)
 
 
 def _blocks(tree: Tree, cases: Cases) -> list[slice]:
@@ -75,7 +75,7 @@ def stops(tree: Tree, cases: Cases, watch: Watch = UNWATCHED) -> Ints:
         values = value_matrix(tree, cases, block)
         count = values.shape[1]
         reached[block] = _descend(
-            tree, splits, values, np.arange(count), np.zeros(count, np.int32), len(tree)
+            tree, splits, values, np.arange(count, dtype=np.uint32), np.zeros(count, np.uint32), len(tree)
         )
 
     in_parallel(run, _blocks(tree, cases), watch)
@@ -85,7 +85,8 @@ def stops(tree: Tree, cases: Cases, watch: Watch = UNWATCHED) -> Ints:
 def route(tree: Tree, cases: Cases, watch: Watch = UNWATCHED) -> Ints:
     """Each row's leaf, or BLEND where it reaches several."""
     reached = stops(tree, cases, watch)
-    return np.where(tree.is_leaf[reached], reached, BLEND)
+    reached[~tree.is_leaf.take(reached)] = BLEND
+    return reached
 
 
 def _spread(tree: Tree, cases: Cases, reached: Ints, watch: Watch) -> Iterator[Arrivals]:

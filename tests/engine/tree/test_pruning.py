@@ -26,13 +26,12 @@ def test_the_sequence_is_the_textbooks_weakest_link_sequence(tree):
     while len(pruned) > 1:
         as_leaf = leaf_losses(pruned, pruned.stats, pruned.class_weights) / tree.weight[0]
         saved = as_leaf - pruned.totals(as_leaf * pruned.is_leaf)
+        saved[saved < 1e-12 * as_leaf] = 0
         links = np.where(
             pruned.is_leaf, np.inf, saved / np.maximum(pruned.totals(1.0 * pruned.is_leaf) - 1, 1)
         )
-        slack = 1e-12 * as_leaf[0] if not tree.schema.is_regression else 1e-10 * links.min()
-        pruned = cut(pruned, links <= links.min() + slack)
-        strength = links.min() if links.min() > slack else 0
-        assert len(truncate(tree, order, -strength)) == len(pruned)
+        pruned = cut(pruned, links <= links.min() * (1 + 1e-9))
+        assert len(truncate(tree, order, -links.min())) == len(pruned)
     assert (penalties(tree) >= 0).all()
 
 
