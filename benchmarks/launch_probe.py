@@ -33,7 +33,8 @@ def bare(moments):
     application.exec()
 
 
-def treewright(moments):
+def treewright(moments, pause=0):
+    """`pause` is the milliseconds that the user takes before each of the two clicks."""
     from gui.app import create_application, open_window
     from gui.preload import Preloader
 
@@ -45,11 +46,7 @@ def treewright(moments):
 
     def beat():
         beats.append(time.time())
-        if (
-            "tree" in moments
-            and not workspace.jobs.running
-            and not workspace.jobs.findChild(Preloader).waiting
-        ):
+        if "tree" in moments and not workspace.jobs.running and not window.findChild(Preloader).waiting:
             application.exit()
 
     def shown():
@@ -61,12 +58,10 @@ def treewright(moments):
         if workspace.model:
             AfterPaint(window.training.tree_page.view, lambda: moments.setdefault("tree", time.time()))
 
-    # Each step is taken the moment it can be, as by a user with no reaction time.
-    later = Qt.ConnectionType.QueuedConnection
     heart.timeout.connect(beat)
     AfterPaint(window, shown)
-    window.started.connect(lambda: window.dataset.open_example("lenses"), later)
-    workspace.opened.connect(lambda: QTimer.singleShot(20, workspace.train_requested.emit))
+    window.started.connect(lambda: QTimer.singleShot(pause, lambda: window.dataset.open_example("lenses")))
+    workspace.opened.connect(lambda: QTimer.singleShot(pause + 20, workspace.train_requested.emit))
     workspace.model_changed.connect(trained)
     application.exec()
     moments["idle"] = time.time()
@@ -75,5 +70,7 @@ def treewright(moments):
 
 if __name__ == "__main__":
     found = {}
-    {"bare": bare, "treewright": treewright}[sys.argv[1]](found)
+    {"bare": bare, "at once": treewright, "by hand": lambda moments: treewright(moments, 1000)}[sys.argv[1]](
+        found
+    )
     print(" ".join(f"{name}={moment}" for name, moment in found.items()))

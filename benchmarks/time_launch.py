@@ -40,13 +40,19 @@ def run(tables: Path | None) -> Iterator[Figure]:
     for package in ("data", "engine", "gui"):  # as an installer does
         compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
     with tempfile.TemporaryDirectory() as caches:
-        first = launch("treewright", caches)
-        pairs = [(launch("bare", caches), launch("treewright", caches)) for _ in range(REPEATS)]
+        first = launch("at once", caches)
+        pairs = [(launch("bare", caches), launch("at once", caches)) for _ in range(REPEATS)]
+        by_hand = launch("by hand", caches)
+    with tempfile.TemporaryDirectory() as caches:
+        first_by_hand = launch("by hand", caches)
     bare = median(peer["window"] for peer, _ in pairs)
     usual = {name: median(ours[name] for _, ours in pairs) for name in first}
     yield costs("Window visible", usual["window"], "bare PySide6 window", bare, 4)
-    yield within("Launch to the lenses tree", usual["tree"], 1.5)
-    yield within("Longest stall of the UI thread", usual["stall"], 0.1)
-    yield within("First launch, nothing compiled: to the lenses tree", first["tree"], 5)
-    yield within("First launch: longest stall of the UI thread", first["stall"], 0.1)
+    for name, at_once, paced, goal in (
+        ("Launch", usual, by_hand, 1.5),
+        ("First launch", first, first_by_hand, 5),
+    ):
+        yield within(f"{name} to the lenses tree, clicking at once", at_once["tree"], goal)
+        yield within(f"{name}: longest stall, clicking at once", at_once["stall"], 0.1)
+        yield within(f"{name}: longest stall, a second before each click", paced["stall"], 0.1)
     yield Figure("First launch: every kernel compiled, behind the window", seconds(first["idle"]))

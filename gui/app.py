@@ -59,7 +59,7 @@ def _begin(window: MainWindow, file: str | None) -> None:
     if file:
         window.documents.open(Path(file).absolute())
     window.documents.offer_recovery()
-    Preloader(window.workspace.jobs)
+    Preloader(window)
 
 
 class _FinderFiles(QObject):

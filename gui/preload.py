@@ -8,7 +8,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, QTimer
 
 from engine.work import Watch
-from gui.jobs import Jobs
+from gui.window import MainWindow
 
 _PAUSE_MILLISECONDS = 40
 
@@ -30,30 +30,31 @@ def _load_kernels(watch: Watch) -> None:
     warm_up(watch)
 
 
-_STEPS = (
-    _importing("gui.dataset.table_page", "gui.training.tab"),
-    _importing("engine.table.reading", "gui.prediction.tab", "gui.prediction.pages"),
-    _draw_a_chart,
-    _load_kernels,
-)
-
-
 class Preloader(QObject):
-    def __init__(self, jobs: Jobs) -> None:
-        super().__init__(jobs)
-        self._jobs = jobs
-        self.waiting = deque(_STEPS)
-        self._pause = QTimer(self, interval=_PAUSE_MILLISECONDS)
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._jobs = window.workspace.jobs
+        self._run(_importing("gui.dataset.table_page", "gui.training.tab"))
+        # Widgets are built on the UI thread, and take twice as long beside a job: so before the long jobs.
+        self.waiting: deque[Callable[[], object]] = deque(
+            [
+                lambda: window.dataset.table_page,
+                lambda: window.training,
+                lambda: self._run(_importing("engine.table.reading", "gui.prediction.pages")),
+                lambda: self._run(_draw_a_chart),
+                lambda: self._run(_load_kernels),
+            ]
+        )
+        self._pause = QTimer(self, interval=_PAUSE_MILLISECONDS, singleShot=True)
         self._pause.timeout.connect(self._step_if_idle)
         self._pause.start()
-        self._step()
 
     def _step_if_idle(self) -> None:
         if not self._jobs.running:
-            self._step()
+            self.waiting.popleft()()
+        if self.waiting:
+            self._pause.start()
 
-    def _step(self) -> None:
+    def _run(self, work: Callable[[Watch], object]) -> None:
         # Modules live for ever. Frozen, they are spared the full collections, which stop every thread.
-        self._jobs.run("preload", "", self.waiting.popleft(), lambda result: gc.freeze())
-        if not self.waiting:
-            self._pause.stop()
+        self._jobs.run("preload", "", work, lambda result: gc.freeze())

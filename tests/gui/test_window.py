@@ -1,3 +1,4 @@
+import gc
 import sys
 import threading
 from collections import Counter
@@ -11,6 +12,7 @@ from engine.diagram.palette import DARK, LIGHT
 from engine.errors import UserError
 from gui import manual, theme
 from gui.error_report import ErrorDialog, ErrorReporter, log_path
+from gui.preload import Preloader
 from gui.window import MainWindow
 
 LEFT = Qt.MouseButton.LeftButton
@@ -104,6 +106,16 @@ def test_saving_takes_in_what_is_being_typed(qtbot, window, settle, answer_dialo
     answer_dialog(None)
     window.commands["save"].trigger()
     assert finished == ["half"]
+
+
+def test_preloading_leaves_the_start_page_in_front(qtbot, window, settle, monkeypatch):
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    focused, preloader = window.focusWidget(), Preloader(window)
+    qtbot.waitUntil(lambda: not preloader.waiting, timeout=60_000)
+    settle()
+    assert window.dataset.start_page.isVisible()
+    assert window.focusWidget() is focused
+    assert not vars(window)["training"].isVisible()
 
 
 def test_no_two_commands_share_a_shortcut_or_a_letter(window):
