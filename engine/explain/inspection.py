@@ -69,7 +69,7 @@ def describe_node(model: Model, node: int) -> list[Paragraph | Counts]:
         blocks: list[Paragraph | Counts] = [
             Paragraph(
                 f"All {counted(rows, 'training row')}."
-                + f" The answer is always {answer}." * (len(tree) == 1)
+                + f" The answer is always {answer}." * (len(tree) == 1 and not model.by_hand)
             )
         ]
     else:

@@ -143,6 +143,7 @@ class TrainingTab(LazyPage):
     def train(self) -> None:
         self._train_here()
         self.show_page("tree")
+        self.tree_page.view.setFocus()  # or the arrow keys would change the learner
 
     def refit(self) -> None:
         self.trainer.refit()

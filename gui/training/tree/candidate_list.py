@@ -3,18 +3,29 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPalette
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPalette, QWheelEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
 
 from engine.explain.contest import Candidate, Contest
 from gui import theme
+from gui.widgets.buttons import tool_button
 from gui.widgets.grid import Grid, Index
+from gui.widgets.labels import Label
+from gui.widgets.layouts import STRETCH, row
 
-SHOWN_ROWS = 5
+MOST_LISTED_WHOLE, PAGE_ROWS = 8, 6
 BAR_WIDTH = 44  # half that beside two columns of figures
 
 
 class CandidateList(Grid):
+    """A long list turns by the page: the arithmetic stays in sight, and the wheel scrolls the panel."""
+
     entered_row = Signal()
 
     def __init__(self) -> None:
@@ -23,9 +34,12 @@ class CandidateList(Grid):
         self.bars: Sequence[float] = ()  # their lengths; none while the scores are hidden
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
         self.setAlternatingRowColors(False)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setItemDelegate(_Bars(self))
+        self.pager = Pager(self)
 
     def show_ranking(self, contest: Contest) -> None:
         candidates, by_ratio = contest.candidates, contest.working.uses_ratio
@@ -33,8 +47,8 @@ class CandidateList(Grid):
         best, room = max(scores, default=0) or 1, BAR_WIDTH // (1 + by_ratio)
         tied = {id(one) for one in contest.leaders} if len(contest.leaders) > 1 else set()
 
-        def text(row: int, column: int) -> str:
-            one = candidates[row]
+        def text(place: int, column: int) -> str:
+            one = candidates[place]
             if column == 0:
                 return contest.label(one) + " (tie)" * (id(one) in tied)
             return contest.figure(one.ratio if column == 2 and one.is_valid else one.gain)
@@ -42,7 +56,7 @@ class CandidateList(Grid):
         self.candidates, self.bars = candidates, [room * score / best for score in scores]
         headers = ["Column", "Gain", *["Ratio"] * by_ratio]
         self.show_cells(
-            headers, len(candidates), text, (1, 2), bold=lambda row, _: candidates[row] is contest.made
+            headers, len(candidates), text, (1, 2), bold=lambda place, _: candidates[place] is contest.made
         )
         self._fit()
         self.setColumnWidth(len(headers) - 1, self.columnWidth(len(headers) - 1) + room)
@@ -52,7 +66,7 @@ class CandidateList(Grid):
         candidates = sorted((one for one in contest.ranked if one.is_valid), key=lambda one: one.column)
         self.candidates, self.bars = candidates, ()
         self.show_cells(
-            ["Column", "Gain"], len(candidates), lambda row, at: "?" if at else candidates[row].name, [1]
+            ["Column", "Gain"], len(candidates), lambda place, at: "?" if at else candidates[place].name, [1]
         )
         self._fit()
 
@@ -62,13 +76,39 @@ class CandidateList(Grid):
         else:
             super().keyPressEvent(event)
 
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
     def _fit(self) -> None:
         header, count = self.horizontalHeader(), len(self.candidates)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        rows = count if count <= SHOWN_ROWS + 1 else SHOWN_ROWS + 0.5  # half a row says that there are more
+        rows = count if count <= MOST_LISTED_WHOLE else PAGE_ROWS
         height = header.sizeHint().height() + rows * self.verticalHeader().defaultSectionSize()
-        self.setFixedHeight(round(height) + 2 * self.frameWidth())
+        self.setFixedHeight(height + 2 * self.frameWidth())
+        self.scrollToTop()
+        self.pager.show_place()
+
+
+class Pager(QWidget):
+    def __init__(self, view: CandidateList) -> None:
+        super().__init__()
+        self._view, self._bar = view, view.verticalScrollBar()
+        self.place = Label(role="muted")
+        self.back = tool_button("chevron-left", "Earlier columns", lambda: self._turn(-PAGE_ROWS))
+        self.forward = tool_button("chevron-right", "Later columns", lambda: self._turn(PAGE_ROWS))
+        self.setLayout(row(STRETCH, self.place, self.back, self.forward, gap=2))
+        self._bar.valueChanged.connect(self.show_place)
+
+    def show_place(self) -> None:
+        first, count = self._bar.value(), len(self._view.candidates)
+        self.setVisible(count > MOST_LISTED_WHOLE)
+        self.place.setText(f"{first + 1:,}–{first + PAGE_ROWS:,} of {count:,} columns")
+        self.back.setEnabled(first > 0)
+        self.forward.setEnabled(first + PAGE_ROWS < count)
+
+    def _turn(self, rows: int) -> None:
+        self._bar.setValue(self._bar.value() + rows)
 
 
 class _Bars(QStyledItemDelegate):

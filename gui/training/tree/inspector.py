@@ -68,7 +68,8 @@ class Inspector(QFrame):
         self.verdict.setMinimumWidth(1)
         self._verdict_box = panel(column(self.verdict, margin=theme.GAP), "notice-info")
         self.candidates, self.working = CandidateList(), WorkingPanel(workspace)
-        parts = (self.summary, self._verdict_box, self.candidates, self.working, STRETCH)
+        self._ranking = panel(column(self.candidates, self.candidates.pager, gap=0))
+        parts = (self.summary, self._verdict_box, self._ranking, self.working, STRETCH)
         self._scroller = scrolling(panel(column(*parts, gap=MARGIN, margin=(MARGIN, theme.GAP, 6, MARGIN))))
         self._scroller.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         head = row((self.title, 1), self.rows_button, margin=(MARGIN, 4, 4, 4))
@@ -135,7 +136,7 @@ class Inspector(QFrame):
 
     def _show_without_rows(self, verdict: str) -> None:
         self._show_head(verdict, "info")
-        self.candidates.hide()
+        self._ranking.hide()
         self.working.show_detail(None, None, None)
 
     def _show(self, finding: Finding) -> None:
@@ -143,7 +144,7 @@ class Inspector(QFrame):
         self._show_head(finding.verdict, finding.level)
         (self.candidates.show_unscored if self.is_asking else self.candidates.show_ranking)(contest)
         listed = self.candidates.candidates
-        self.candidates.setVisible(bool(listed))
+        self._ranking.setVisible(bool(listed))
         self.working.show_detail(contest, finding.candidate, finding.detail)
         if finding.candidate:
             self.candidates.selectRow(next(at for at, one in enumerate(listed) if one is finding.candidate))

@@ -172,6 +172,8 @@ class TreePage(LazyPage):
     def _enter_mode(self) -> None:
         mode, model = self.mode, self._workspace.model
         model = model if model and model.tree else None
+        if mode is Mode.PRACTICE:  # the gains cannot be worked out without the rows
+            self.inspector.rows_button.setChecked(True)
         if self._order is not None:
             self.view.show_splits(None)
             self._order = None

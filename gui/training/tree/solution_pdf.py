@@ -10,6 +10,8 @@ from PySide6.QtGui import QColor, QFont, QPageLayout, QPageSize, QPainter, QPdfW
 from engine.diagram.figure import INCH, FigureOptions, Sheet, on_paper
 from engine.diagram.palette import LIGHT
 from engine.diagram.wording import Detail
+from engine.explain.document import Heading
+from engine.explain.inspection import node_title
 from engine.explain.solution import solution
 from engine.explain.study import Study
 from engine.files import replacing
@@ -19,10 +21,11 @@ from gui.training.tree.typeset import Line, Typesetter
 from gui.viewer.image_files import sheet_of
 from gui.viewer.sheet_painter import SheetPainter
 
-MARGIN = 0.85 * INCH
-TEXT_PIXELS = 12
+MARGIN, GUTTER = 0.7 * INCH, 0.3 * INCH
+TEXT_PIXELS = 11
+MOST_NARROW_CLASSES = 3  # with more, the working needs the width of the page
 OPENING_BLOCKS = 2  # before the picture
-MOST_KEPT_TOGETHER = 0.4  # of a page
+MOST_KEPT_TOGETHER = 0.5  # of a page
 
 
 def save_solution_pdf(study: Study, path: Path, font: QFont, watch: Watch) -> None:
@@ -44,27 +47,36 @@ def save_solution_pdf(study: Study, path: Path, font: QFont, watch: Watch) -> No
         study.tree, width, height - sum(line.height for line in opening) - 3 * TEXT_PIXELS, watch
     )
     picture = Line(ascent=TEXT_PIXELS, descent=sheet.paper[1] + TEXT_PIXELS)
-    pages = _paginated([*opening, picture, *typesetter.lines(document[OPENING_BLOCKS:])], height)
+    root = node_title(study.tree, 0)
+    start = next(at for at, block in enumerate(document) if isinstance(block, Heading) and block.text == root)
+    front = [*opening, picture, *typesetter.lines(document[OPENING_BLOCKS:start])]
+    across = 2 if study.tree.stats.shape[1] <= MOST_NARROW_CLASSES else 1
+    pitch = (width + GUTTER) / across
+    columns = _in_columns(Typesetter(font, TEXT_PIXELS, pitch - GUTTER).lines(document[start:]), height)
+    pages = [[lines] for lines in _in_columns(front, height)]
+    pages += [columns[first : first + across] for first in range(0, len(columns), across)]
     with QPainter(writer) as painter:
         for number, page in enumerate(pages):
             watch.step(0.6 + 0.4 * number / len(pages))
             if number:
                 writer.newPage()
+            for place, lines in enumerate(page):
+                painter.resetTransform()
+                painter.translate(MARGIN + place * pitch, MARGIN)
+                top = 0.0
+                for line in lines:
+                    line.paint(painter, top, LIGHT)
+                    if line is picture:
+                        painter.save()
+                        painter.translate(0, top + line.ascent)
+                        SheetPainter(sheet).paint(painter, 1.0, watch.quiet())
+                        painter.restore()
+                    top += line.height
             painter.resetTransform()
-            painter.translate(MARGIN, MARGIN)
-            top = 0.0
-            for line in page:
-                line.paint(painter, top, LIGHT)
-                if line is picture:
-                    painter.save()
-                    painter.translate(0, top + line.ascent)
-                    SheetPainter(sheet).paint(painter, 1.0, watch.quiet())
-                    painter.restore()
-                top += line.height
             painter.setFont(typesetter.body)
             painter.setPen(QColor(LIGHT.muted))
             painter.drawText(
-                QRectF(0, height, width, MARGIN),
+                QRectF(MARGIN, MARGIN + height, width, MARGIN),
                 Qt.AlignmentFlag.AlignCenter,
                 f"{number + 1} of {len(pages)}",
             )
@@ -83,16 +95,16 @@ def _picture(tree: Tree, width: float, height: float, watch: Watch) -> Sheet:
     return replace(sheet, paper=(width, sheet.content[1] * sheet.scale + 4))
 
 
-def _paginated(lines: Iterable[Line], height: float) -> list[Sequence[Line]]:
-    pages: list[list[Line]] = [[]]
+def _in_columns(lines: Iterable[Line], height: float) -> list[Sequence[Line]]:
+    columns: list[list[Line]] = [[]]
     group: list[Line] = []
     for line in lines:
         group.append(line)
         needed = sum(each.height for each in group)
         if line.keeps_next and needed < MOST_KEPT_TOGETHER * height:
             continue
-        if pages[-1] and sum(each.height for each in pages[-1]) + needed > height:
-            pages.append([])
-        pages[-1] += group
+        if columns[-1] and sum(each.height for each in columns[-1]) + needed > height:
+            columns.append([])
+        columns[-1] += group
         group = []
-    return list(pages)
+    return list(columns)

@@ -16,7 +16,6 @@ from engine.explain.document import (
     Equation,
     Fraction,
     Heading,
-    Paragraph,
     Style,
     Symbol,
     Tabulation,
@@ -136,9 +135,8 @@ class Typesetter:
                     self._text(block.text, self.body, "muted" if block.aside else "text"),
                     0.3 if block.aside else 0.55,
                 )
-            introduces = isinstance(block, Heading) or (
-                isinstance(block, Paragraph)
-                and any(isinstance(after, Equation) for after in document[index + 1 : index + 2])
+            introduces = isinstance(block, Heading) or any(
+                isinstance(after, Equation) for after in document[index + 1 : index + 2]
             )
             if isinstance(block, Tabulation):
                 lines[-1].descent += 0.4 * self.pixels

@@ -113,6 +113,9 @@ def test_practice_hides_the_answer_until_the_pick_and_then_marks_it(page, open_t
     assert rules(workspace) == ["every row"]
     assert cells(inspector.candidates) == [[name, "?"] for name in ("age", "has job", "owns house", "credit")]
     assert not actions.split.isEnabled()
+    assert len(cells(page.rows)) == 15
+    assert "answer is always" not in inspector.summary.accessibleDescription()
+    assert "optimistic" not in workspace.model.estimate.caveat
     pick(page, "age")
     QGuiApplication.clipboard().setText("")
     page.copy_solution()

@@ -65,6 +65,22 @@ def test_the_lenses_calculations(page, open_table, settle):
     assert page.minimumSizeHint().width() <= 760
 
 
+def test_many_candidates_turn_by_the_page_in_whole_rows(page, open_table, settle):
+    columns = {f"c{place}": list("aabb" if place == 15 else "abab") for place in range(20)}
+    open_table(columns | {"y": list("ppqq")}, Settings(Learner.ID3))
+    settle()
+    listed, pager = page.inspector.candidates, page.inspector.candidates.pager
+    assert listed.viewport().height() == 6 * listed.rowHeight(0)
+    assert (pager.place.text(), pager.back.isEnabled()) == ("1–6 of 20 columns", False)
+    for _ in range(3):
+        click(pager.forward)
+    assert (pager.place.text(), pager.forward.isEnabled()) == ("15–20 of 20 columns", False)
+    assert listed.rowAt(0) == 14 and page.inspector.picked.name == "c15"
+    open_table("loan")
+    settle()
+    assert listed.isVisible() and not pager.isVisible()
+
+
 def test_a_number_plots_gain_against_threshold(page, open_table, settle):
     open_table({"x": [1.5, 2.5, 3.5, 4.5], "c": list("abab"), "y": list("ppqq")}, Settings(Learner.ID3))
     settle()
@@ -129,7 +145,7 @@ def test_the_solution_saves_as_pdf_and_copies_as_markdown(page, open_table, sett
     assert r"\mathbf{0.420}" in QGuiApplication.clipboard().text()
     content = (tmp_path / "loan.pdf").read_bytes()
     assert content.startswith(b"%PDF") and b"STIX" in content
-    assert len(re.findall(rb"/Type /Page\b", content)) > 1
+    assert 2 <= len(re.findall(rb"/Type /Page\b", content)) <= 3
 
 
 def test_nothing_is_set_past_the_margin(qapp):
