@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from PIL import ImageQt
+from PIL import ImageOps, ImageQt
 from PySide6.QtWidgets import QApplication
 
 from engine.learn.settings import Learner
@@ -46,7 +46,7 @@ def shoot(window: MainWindow, name: str) -> None:
     if focused := window.focusWidget():
         focused.clearFocus()
     settle(window)
-    picture = ImageQt.fromqpixmap(window.grab()).convert("RGB")
+    picture = ImageOps.expand(ImageQt.fromqpixmap(window.grab()).convert("RGB"), 1, theme.colours().border)
     picture.quantize().save(IMAGES / f"{name}.png", optimize=True)
 
 

@@ -71,7 +71,7 @@ class Manual(QDialog):
         self.resize(self.minimumSizeHint().width(), 680)
         self.text.setFocus()
         self._open(FIRST_PAGE)
-        theme.changed.connect(self._dress_tables)
+        theme.changed.connect(self._dress)
 
     def _open(self, page: Path, anchor: str = "") -> None:
         self._page, ratio = page, self.devicePixelRatioF()
@@ -81,9 +81,7 @@ class Manual(QDialog):
         self.text.pictures = pictures
         self.text.setMarkdown(markdown)
         self.text.document().setDocumentMargin(2 * GAP)
-        for block in self._blocks():
-            self._space_out(block)
-        self._dress_tables()
+        self._dress()
         self._headings = [block for block in self._blocks() if block.blockFormat().headingLevel()]
         self.contents.clear()
         for heading in self._headings:
@@ -95,6 +93,14 @@ class Manual(QDialog):
     def _blocks(self) -> Iterator[QTextBlock]:
         document = self.text.document()
         return (document.findBlockByNumber(number) for number in range(document.blockCount()))
+
+    def _dress(self) -> None:
+        # Qt lays a long page out lazily, and a change of format meanwhile can leave paragraphs unseen.
+        self.text.document().setLayoutEnabled(False)
+        for block in self._blocks():
+            self._space_out(block)
+        self._dress_tables()
+        self.text.document().setLayoutEnabled(True)
 
     def _space_out(self, block: QTextBlock) -> None:
         if (shape := block.blockFormat()).headingLevel():
@@ -111,6 +117,8 @@ class Manual(QDialog):
                 shape.setBorderStyle(QTextTableFormat.BorderStyle.BorderStyle_Solid)
                 shape.setBorderBrush(QColor(theme.colours().border))
                 shape.setCellPadding(5)
+                shape.setTopMargin(GAP)
+                shape.setBottomMargin(GAP)
                 frame.setFormat(shape)
 
     def _go_to_heading(self, index: int) -> None:

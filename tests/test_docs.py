@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gui.manual import _anchor
+from gui import manual
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -23,9 +23,18 @@ def test_links_and_images_resolve(page):
         assert file.is_file()
         if anchor:
             headings = re.findall(r"^#+ (.+)", file.read_text(encoding="utf-8"), re.MULTILINE)
-            assert anchor in map(_anchor, headings)
+            assert anchor in map(manual._anchor, headings)
 
 
 def test_every_page_and_image_is_linked():
     linked = {file for page in PAGES for file, _ in links(page)}
     assert {*ROOT.glob("docs/*.md"), *ROOT.glob("docs/images/*")} <= linked
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/*.md")), ids=lambda page: page.name)
+def test_help_shows_every_paragraph(page, show, workspace, monkeypatch):
+    monkeypatch.setattr(manual, "FIRST_PAGE", page)
+    shown = show(manual.Manual(None, workspace.jobs))
+    layout = shown.text.document().documentLayout()
+    heights = [layout.blockBoundingRect(block).height() for block in shown._blocks() if block.text()]
+    assert min(heights) > 0
