@@ -291,6 +291,7 @@ def _train(arguments: argparse.Namespace) -> None:
     from engine.export.reports import model_report
     from engine.learn.warm_up import warm_up
     from engine.storage.model_file import rows_inside, save_model
+    from engine.table.remarks import doubts
 
     _keep_apart(arguments.save, arguments.table, arguments.test)
     table = _table(arguments)
@@ -306,6 +307,8 @@ def _train(arguments: argparse.Namespace) -> None:
         if warning := rows_inside(model):
             _remark(warning)
     _print(*model_report(model, found), arguments.json)
+    if unclear := doubts(table):
+        _remark(f"Warning: {' '.join(unclear)} See the reading options in “treewright train --help”.")
 
 
 def _keep_apart(output: Path | None, *inputs: Path | None) -> None:
@@ -330,10 +333,16 @@ def _model(path: Path) -> Model:
 
 def _predict(arguments: argparse.Namespace) -> None:
     from engine.explain.batch import predict_file
+    from engine.table.notation import UnclearNotation
     from engine.table.writing import write_csv
 
     _keep_apart(arguments.output, arguments.model, arguments.table)
-    batch = predict_file(_model(arguments.model), arguments.table, _read_options(arguments))
+    try:
+        batch = predict_file(_model(arguments.model), arguments.table, _read_options(arguments))
+    except UnclearNotation as doubt:
+        is_date = "day_first" in doubt.choices[0].options
+        options = "--day-first or --no-day-first" if is_date else "--decimal . or --decimal ,"
+        raise UserError(f"{doubt} Give {options} to settle it.") from doubt
     if arguments.output:
         batch.save(arguments.output)
     else:

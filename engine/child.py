@@ -57,7 +57,7 @@ def call(
         process.kill()
         process.join()
         if isinstance(ended, EOFError | OSError):
-            raise UserError("Training stopped unexpectedly, most likely for lack of memory.") from ended
+            raise UserError("The work stopped unexpectedly, most likely for lack of memory.") from ended
         raise
     _idle.put((process, pipe))
     if error is not None:

@@ -162,3 +162,14 @@ def test_the_help_names_every_subcommand_without_loading_the_engine():
     script = "import cli, sys; cli.main(['--help']); assert not {'numpy', 'PySide6'} & set(sys.modules)"
     printed = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, check=True).stdout
     assert set(printed.decode().split()) >= cli.SUBCOMMANDS
+
+
+def test_a_date_that_reads_two_ways_is_named_when_training_and_settled_when_predicting(run, tmp_path):
+    table, cases, model = tmp_path / "table.csv", tmp_path / "cases.csv", tmp_path / "model.json"
+    table.write_text("day,y\n" + "01/02/2024,early\n03/07/2024,late\n" * 4)
+    assert "Warning: In “day”, “01/02/2024”" in run("train", table, "--json").err
+    assert not run("train", table, "--day-first", "--save", model).err
+    cases.write_text("day\n02/08/2024\n07/25/2024\n")
+    assert "--no-day-first" in run("predict", model, cases, status=2).err
+    rows = csv.DictReader(io.StringIO(run("predict", model, cases, "--no-day-first").out))
+    assert [row["prediction"] for row in rows] == ["early", "late"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.errors import UserError
 from engine.table.cells import Cells
-from engine.table.names import name_key
+from engine.table.matching import match_columns
 from engine.table.options import Source
 from engine.table.parsing import encode_cells, why_unreadable
 from engine.table.reading import read_raw
@@ -22,18 +22,19 @@ def read_second_file(path: Path, like: Table, watch: Watch = UNWATCHED) -> Table
     target = like.column(like.outcome.name).field
     schema = Schema(tuple(column.field for column in like.features), target, tuple(like.positions))
     raw = read_raw(Source.of(path), schema, watch=watch.part(0, 0.6))
-    keys = [name_key(name) for name in raw.names]
+    matches = match_columns(
+        replace(schema, features=tuple(column.field for column in like.columns)), raw.names
+    )
     columns, missing = [], []
     for position, field in enumerate(column.field for column in like.columns):
         watch.step(0.6 + 0.4 * position / len(like.columns))
-        is_needed, key = like.role(field.name) is not Role.IGNORED, name_key(field.name)
-        if field.name in raw.names or keys.count(key) == 1:
-            place = raw.names.index(field.name) if field.name in raw.names else keys.index(key)
+        is_needed = like.role(field.name) is not Role.IGNORED
+        if (place := matches.get(field.name)) is not None:
             try:
-                columns.append(_column(field, raw.columns[place]))
+                columns.append(_column(raw.field_for(field, place, trust_rows=True), raw.columns[place]))
             except UserError as error:
                 if is_needed:
-                    raise UserError(f"{path.name}, {error}") from None
+                    raise UserError(f"{path.name}: {error}") from None
         elif is_needed:
             missing.append(f"“{field.name}”")
     if missing:

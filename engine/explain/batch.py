@@ -14,20 +14,22 @@ from engine.evaluate.model import Model
 from engine.evaluate.scores import answers_of, class_scores, number_scores
 from engine.explain.case import Notation, Texts, needed_columns
 from engine.explain.cautions import Caution, Concern, Entry
-from engine.explain.matching import match_columns
 from engine.explain.outcomes import Outcomes, predict_entries
 from engine.table import writing
 from engine.table.cells import QUOTED, Cells, quoted, watched
+from engine.table.dates import Dates
 from engine.table.limits import check_size
+from engine.table.matching import match_columns
 from engine.table.names import unique_names
 from engine.table.options import ReadOptions, Source
 from engine.table.reading import AUTOMATIC, RawTable, read_raw
-from engine.table.schema import NEW, Kind, Schema
+from engine.table.schema import NEW, Field, Kind, Schema
 from engine.words import counted, exact_number, listed, percent, short_number
 from engine.work import UNWATCHED, Watch
 
 BY_POSITION = "The file has no header, so its columns were matched by position."
 _DECIMALS = 6  # of a probability
+_SHEET_DATE = re.compile(r"(?:\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?)?")
 _SHEET_NUMBER = re.compile(r"-?(?:\d{1,15}|(?=.{3,16}$)\d+\.\d+)")  # a spreadsheet keeps 15 digits
 
 
@@ -156,7 +158,11 @@ class Batch:
 
 
 def _for_a_sheet(cells: Cells, watch: Watch) -> writing.Cells:
-    """Numbers where every cell would still read as it did, so that 007 and 1.50 stay text."""
+    """Numbers or dates where every cell would still read as it did, so that 007 and 1.50 stay text."""
+    if cells.numbers is None and all(map(_SHEET_DATE.fullmatch, watched(cells.texts, watch))):
+        seconds = Dates.of(cells.texts, watch).values(None)
+        if np.isnan(seconds).sum() == cells.texts.count(""):
+            return seconds.astype("datetime64[s]")[cells.codes]
     numbers = np.full(len(cells.texts), np.nan)
     for code, text in enumerate(watched(cells.texts, watch)):
         if text:
@@ -186,19 +192,19 @@ def predict_table(model: Model, raw: RawTable, matches: Mapping[str, int], watch
     """`matches` gives the position in `raw` of each of the model's columns; one without is left blank."""
     schema, rows = model.schema, raw.row_count
     check_size("The result", rows, len(raw.columns) + len(schema.classes))
-    blank = Cells([""], np.zeros(rows, np.int8))
+
+    def entry(field: Field) -> Entry:
+        if field.name not in matches:
+            return Entry.of(field, Cells([""], np.zeros(rows, np.int8)))
+        return Entry.of(raw.field_for(field, matches[field.name]), raw.columns[matches[field.name]])
+
     needed, entries = needed_columns(model.predictor), {}
     for done, column in enumerate(needed):
         watch.step(0.6 * done / len(needed))
-        field = schema.features[column]
-        entries[column] = Entry.of(
-            field, raw.columns[matches[field.name]] if field.name in matches else blank
-        )
+        entries[column] = entry(schema.features[column])
     outcomes = predict_entries(model.predictor, entries, rows, watch.part(0.6, 1))
     answers = answers_of(outcomes.outputs, schema.is_regression)
-    truth = None
-    if schema.target.name in matches:
-        truth = Entry.of(schema.target, raw.columns[matches[schema.target.name]])
+    truth = entry(schema.target) if schema.target.name in matches else None
     numbers = [field.name for field in (*schema.features, schema.target) if field.kind is Kind.NUMERIC]
     places = tuple(matches[name] for name in numbers if name in matches)
     score = _score(truth, outcomes) if truth else ""

@@ -29,6 +29,8 @@ def trimmed(text: str) -> str:
     """Without padding, and with one spelling for letters and spaces that look the same."""
     if text.startswith(_FORMULA_GUARDS) and not text.endswith("'"):
         text = text[1:]
+    elif text.startswith('="') and text.endswith('"') and text.count('"') == 2:
+        text = text[2:-1]  # how a CSV file keeps a spreadsheet from dropping the zeros of 00123
     if text.isascii():
         return text.replace("\0", "").strip()
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
@@ -61,7 +63,6 @@ class Cells:
     texts: Sequence[str]  # may repeat, where nearly all differ
     codes: Ints  # for each row: a position in `texts`, or NUMBER
     numbers: Floats | None = None  # for each row: its value where the code is NUMBER, else NaN
-    decimal: str | None = None  # in a file to predict: its decimal mark, where the separator tells
 
     @staticmethod
     def of(texts: Sequence[str]) -> "Cells":
@@ -112,7 +113,7 @@ class Cells:
         clean: list[str] = []
         for batch in in_batches(self.texts):
             joined = "".join(batch)
-            is_simple = joined.isascii() and "'" not in joined and "\0" not in joined
+            is_simple = joined.isascii() and not any(mark in joined for mark in "'=\0")
             clean += map(str.strip if is_simple else trimmed, batch)
         return clean
 

@@ -28,7 +28,7 @@ _AS_ZEROS = str.maketrans("123456789T", "000000000 ")
 _PLAIN_ISO = {"", "0000-00-00", "0000-00-00 00:00", "0000-00-00 00:00:00"}
 _TIME = re.compile(
     r"(?:,? +(?:at )?|t)(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:([ap])\.?m\.?)?"
-    r" ?(?:z|utc|gmt)?(?:([+-])(\d\d):?(\d\d))?$"
+    r" ?(?:z|utc|gmt)?(?:([+-])(\d\d?)(?::?(\d\d))?)?$"
 )
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
 _DAY, _YEAR, _NAME = (
@@ -39,12 +39,13 @@ _DAY, _YEAR, _NAME = (
 _FORMS = [
     re.compile(form)
     for form in (
-        r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
+        r"(?P<year>\d{4})([-/]|\. ?)(?P<month>\d\d?)\2(?P<day>\d\d?)\.?",
         r"(?P<year>\d{4})[年년] ?(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日일]",
         rf"{_DAY}[-/ ]?{_NAME},?[-/ ]?{_YEAR}",
         rf"{_NAME}[-/ ]{_DAY},?[-/ ]{_YEAR}",
         rf"(?P<year>\d{{4}})[-/ ]{_NAME}[-/ ]{_DAY}",
         r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)(?P<day>)",
+        r"(?P<month>\d\d)/(?P<year>(?:19|20)\d\d)(?P<day>)",
         rf"{_NAME}[- ](?P<year>\d{{4}})(?P<day>)",
     )
 ]
@@ -69,7 +70,7 @@ def _seconds_of_day(time: re.Match[str]) -> float:
         return math.nan
     if half:
         hours = hours % 12 + 12 * (half == "p")
-    zone = int(zone_sign + "1") * (60 * int(zone_hours) + int(zone_minutes)) if zone_sign else 0
+    zone = int(zone_sign + "1") * (60 * int(zone_hours) + int(zone_minutes or 0)) if zone_sign else 0
     return 3600 * hours + 60 * (int(minute) - zone) + seconds
 
 

@@ -122,7 +122,9 @@ def type_columns(
     numeric = [column for column in evidence if column.kind is Kind.NUMERIC]
     dated = [column for column in evidence if column.kind is Kind.DATE]
     decimal = _choice([column.numerals.lean for column in numeric], ",", ".") or found.decimal
-    day_first = _choice([column.dates.lean for column in dated], True, False)
+    day_first = found.day_first
+    if day_first is None:
+        day_first = _choice([column.dates.lean for column in dated], True, False)
     marks = {mark for column in numeric + dated for mark in _bare_marks(column.cells)}
 
     columns: list[Column] = []

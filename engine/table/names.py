@@ -18,6 +18,11 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_.\-]+", " ", trimmed(name).casefold()).strip() or trimmed(name)
 
 
+def tight_key(name: str) -> str:
+    """Also the same for `net pay` and `NetPay`."""
+    return name_key(name).replace(" ", "")
+
+
 def name_words(name: str) -> list[str]:
     """`PassengerId` and `passenger_id` both give passenger, id."""
     return _WORD.findall(_HUMP.sub(" ", name).casefold())

@@ -15,25 +15,8 @@ NA_MARKS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "\
 # Words that are blanks among measurements, but answers in their own right beside 1, 2 and 3.
 ANSWER_WORDS = frozenset({"none", "unknown", "nil"})
 BLANK_WORDS = frozenset(
-    {
-        "",
-        "?",
-        "??",
-        ".",
-        "..",
-        "...",
-        "-",
-        "--",
-        "---",
-        "–",
-        "—",
-        "−",
-        "n.a.",
-        "n.a",
-        "n.d.",
-        "nat",
-        "missing",
-    }
+    {"", "?", "??", ".", "..", "...", "-", "--", "---", "–", "—", "−", "~"}
+    | {"n.a.", "n.a", "n.d.", "nat", "missing"}
     | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#nv"}
     | {mark.lower() for mark in NA_MARKS}
     | ANSWER_WORDS
@@ -43,7 +26,10 @@ _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _PLAIN = re.compile(rf"[+-]?(?:\d++\.?\d*+|\.\d+){_EXPONENT}")
 _POINT_THOUSAND = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 _UNIT = r"[$€£¥₹₩₽₺%]|R\$|US\$|EUR|USD|GBP|CHF|zł|kr\.?"
-_DRESSED = re.compile(rf"([+-]?) ?({_UNIT})? ?([+-]?)([\d.,](?:[\d.,' ]*\d)?{_EXPONENT}) ?({_UNIT})?(-?)")
+_DRESSED = re.compile(rf"([+-]?) ?({_UNIT})? *+([+-]?)([\d.,](?:[\d.,' ]*\d)?{_EXPONENT}) ?({_UNIT})?(-?)")
+# How accountants write a minus and a nought: (4.50), $(4.50) and $ -
+_IN_BRACKETS = re.compile(rf"({_UNIT})? *\((.+)\)")
+_NOUGHT = re.compile(rf"(?!.*%)(?:({_UNIT}) *-|- *({_UNIT}))")
 _WIDE_FORMS = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 _SIGNS = _WIDE_FORMS | {
     ord(mark): ord(plain) for mark, plain in zip("−–’\u202f\u2009￥", "--'  ¥", strict=True)
@@ -86,12 +72,15 @@ def _readings(text: str) -> tuple[float, float, str]:
         if "." not in text:
             return value, value, ""
         return value, float(text.replace(".", "")) if _POINT_THOUSAND.fullmatch(text) else math.nan, ""
-    in_brackets = text.startswith("(") and text.endswith(")")  # an accountant's minus
-    parts = len(text) < 64 and _DRESSED.fullmatch(text[1:-1] if in_brackets else text)
-    if not parts:
+    if len(text) >= 64:
         return _UNREADABLE
+    in_brackets = _IN_BRACKETS.fullmatch(text)
+    parts = _DRESSED.fullmatch("".join(in_brackets.groups("")) if in_brackets else text)
+    if not parts:
+        nought = _NOUGHT.fullmatch(text)
+        return (0, 0, "".join(nought.groups(""))) if nought else _UNREADABLE
     first_sign, unit_before, second_sign, digits, unit_after, last_sign = parts.groups("")
-    signs = first_sign + second_sign + last_sign + "-" * in_brackets
+    signs = first_sign + second_sign + last_sign + "-" * bool(in_brackets)
     if len(signs) > 1:
         return _UNREADABLE
     sign = -1 if signs == "-" else 1

@@ -1,11 +1,10 @@
 """The one rule from text to value, for forms, cell edits and files to predict.
 
-A cell's value depends on its text, its field and its file's decimal mark, never on the cells around it.
+A cell's value depends on its text and its field, never on the cells around it.
 """
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -34,6 +33,9 @@ def encode_texts(field: Field, texts: Sequence[str]) -> Array:
 def why_unreadable(field: Field, text: str) -> str:
     if field.kind is Kind.NUMERIC:
         return f"{quoted(field.name)} needs a number, not {quoted(text)}."
+    if is_date(text.strip()) and field.day_first is not None:
+        first = "day" if field.day_first else "month"
+        return f"{quoted(field.name)} has the {first} first, unlike {quoted(text)}; write it like 2024-12-31."
     if is_date(text.strip()):
         return f"The order of day and month in {quoted(text)} is unclear; write it like 2024-12-31."
     return f"{quoted(field.name)} needs a date like 2024-12-31, not {quoted(text)}."
@@ -47,8 +49,6 @@ def encode_cells(field: Field, cells: Cells) -> tuple[Array, Mask]:
         cells = cells.spelt_out()
         values = cells.values(Dates.of(cells.clean).values(field.day_first))
     else:
-        if cells.decimal and cells.decimal != field.decimal:
-            field = replace(field, decimal=cells.decimal, point_groups=False)
         values = cells.values(_numbers(field, cells.clean))
     is_blank = cells.where(lambda text: is_blank_number(text) or text in field.blanks)
     return np.where(is_blank, np.nan, values), np.isnan(values) & ~is_blank

@@ -13,6 +13,7 @@ from engine.errors import UserError
 from engine.table.cells import Cells
 from engine.table.formats.arff import arff_grid, is_arff
 from engine.table.formats.delimited import delimited_page
+from engine.table.formats.encoding import encoding_of
 from engine.table.formats.orange import orange_grid
 from engine.table.formats.page import Grid, Page, texts_of
 from engine.table.formats.text import blocks_of, encoding_notices, text_blocks
@@ -21,17 +22,22 @@ from engine.table.formats.web_page import web_page
 from engine.table.formats.workbook import Workbook
 from engine.table.inference import type_columns
 from engine.table.limits import check_bytes
+from engine.table.notation import as_written
 from engine.table.options import AUTOMATIC, NO_SEPARATOR, ReadOptions, Source
-from engine.table.recognition import column_names, known_separator, known_start, with_decimal_mark
+from engine.table.recognition import column_names, known_separator, known_start
 from engine.table.roles import by_urgency, with_default_roles
-from engine.table.schema import Schema
+from engine.table.schema import Field, Schema
 from engine.table.table import Notice, Table
 from engine.work import UNWATCHED, Watch
 
 _GLIMPSE_LINES = 30
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MARKUP = re.compile(r"\s*<(?:[!?]|html|head|body|meta|table|div|style)", re.IGNORECASE)
-_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"|\s*\[\s*\[')
+_NOT_TABLES = {
+    "HTML or XML": _MARKUP,
+    "JSON": re.compile(r'\s*(?:\[\s*)?\{\s*"|\s*\[\s*\['),
+    "rich text": re.compile(r"\{\\rtf"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +59,17 @@ class RawTable:
     notices: tuple[Notice, ...] = ()
     sheets: tuple[str, ...] = ()
     sheet: str | None = None  # the one that was read
+    notation: ReadOptions | None = None  # None where the cells are written as in the training table
 
     @property
     def row_count(self) -> int:
         return len(self.columns[0])
+
+    def field_for(self, field: Field, position: int, *, trust_rows: bool = False) -> Field:
+        """The model's field, with the decimal mark or date order of the column at this position."""
+        if self.notation is None:
+            return field
+        return as_written(field, self.columns[position], self.notation, trust_rows=trust_rows)
 
 
 @dataclass(frozen=True)
@@ -103,11 +116,10 @@ def read_raw(
     grid, sheets = _grid(source, options, watch, schema)
     _check_rows(source, grid)
     has_header = grid.decided.header is not False
-    names = column_names(source.name, schema, grid.names if has_header else None, len(grid.columns))
-    decimal = options.decimal or ("," if grid.decided.separator == ";" else None)
-    columns, doubts = with_decimal_mark(schema, names, grid.columns, decimal)
+    names = column_names(source.name, schema, grid.names if has_header else None, grid.columns)
+    notation = replace(options, separator=grid.decided.separator)
     return RawTable(
-        tuple(names), tuple(columns), has_header, (*doubts, *grid.notices), sheets, grid.decided.sheet
+        tuple(names), tuple(grid.columns), has_header, grid.notices, sheets, grid.decided.sheet, notation
     )
 
 
@@ -141,45 +153,46 @@ def _grid(
 
 def _open(source: Source, options: ReadOptions, watch: Watch) -> Workbook | tuple[list[str], str | None]:
     """A workbook, or blocks of text and their encoding."""
-    encoding = None
-    if source.path is None:
-        check_bytes(source.name, max(len(source.text), len(source.html)))
-        blocks = blocks_of(source.name, io.StringIO(source.text or source.html, newline=None), watch)
-    elif (content := _content(source.path)).startswith(_WORKBOOK_SIGNATURES):
-        return Workbook(source.name, content)
-    elif content:
-        blocks, encoding = text_blocks(source.name, content, options.encoding, watch)
-    else:
-        blocks = []
-    if not any(block and not block.isspace() for block in blocks):
-        raise UserError(f"{source.name} is empty." if source.path else "There is no text to paste.")
-    return blocks, encoding
+    if source.path:
+        try:
+            return _open_file(source.path, options.encoding, watch)
+        except OSError as error:
+            raise UserError(f"Cannot open {source.name}: {error.strerror or error}.") from error
+    check_bytes(source.name, max(len(source.text), len(source.html)))
+    blocks = blocks_of(source.name, io.StringIO(source.text or source.html, newline=None), watch)
+    if not _hold_text(blocks):
+        raise UserError("There is no text to paste.")
+    return blocks, None
 
 
-def _content(path: Path) -> bytes:
-    try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise UserError(
-                f"{path.name or path} is {'a folder, ' * stat.S_ISDIR(status.st_mode)}not a file."
-            )
-        check_bytes(path.name, status.st_size)
-        return path.read_bytes()
-    except OSError as error:
-        raise UserError(f"Cannot open {path.name}: {error.strerror or error}.") from error
+def _open_file(path: Path, encoding: str | None, watch: Watch) -> Workbook | tuple[list[str], str]:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise UserError(f"{path.name or path} is {'a folder, ' * stat.S_ISDIR(status.st_mode)}not a file.")
+    check_bytes(path.name, status.st_size)
+    if (content := path.read_bytes()).startswith(_WORKBOOK_SIGNATURES):
+        return Workbook(path.name, content)
+    if content:
+        encoding = encoding or encoding_of(path, len(content), watch)
+        if _hold_text(blocks := text_blocks(path.name, content, encoding, watch)):
+            return blocks, encoding
+    raise UserError(f"{path.name} is empty.")
+
+
+def _hold_text(blocks: Sequence[str]) -> bool:
+    return any(block and not block.isspace() for block in blocks)
 
 
 def _text_page(source: Source, blocks: list[str], options: ReadOptions, watch: Watch) -> Page:
     if options.separator is None:
         # A web page's plain text loses empty and merged cells, so its HTML comes first.
-        is_markup = bool(_MARKUP.match(blocks[0]))
-        page = web_page(source.name, blocks if is_markup else [source.html], options.encoding, watch)
+        markup = blocks if _MARKUP.match(blocks[0]) else [source.html]
+        page = web_page(source.name, markup, options.encoding, watch)
         if page and any(len(cells) > 1 for _, cells in page.head):
             return page
-        if is_markup or _JSON.match(blocks[0]):
-            raise UserError(
-                f"{source.name} holds {'HTML or XML' if is_markup else 'JSON'}, with no table to read."
-            )
+        for form, start in _NOT_TABLES.items():
+            if start.match(blocks[0]):
+                raise UserError(f"{source.name} holds {form}, with no table to read.")
     return delimited_page(source.name, blocks, options)
 
 

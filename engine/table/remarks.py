@@ -24,6 +24,15 @@ def remarks(table: Table, watch: Watch = UNWATCHED) -> list[Notice]:
     return outside + kept
 
 
+def doubts(table: Table) -> list[str]:
+    """What reading had to guess about the header or a column in use. A model of the table rests on it."""
+    return [
+        notice.text
+        for notice in table.notices
+        if notice.topic == topics.AMBIGUOUS and notice.column not in table.why_ignored
+    ]
+
+
 def _still_applies(notice: Notice, table: Table) -> bool:
     if notice.topic == topics.IGNORED and notice.column:
         return bool(table.why_ignored.get(notice.column))

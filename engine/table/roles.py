@@ -60,6 +60,7 @@ _OUTCOME_NAMES = [
 _OUTCOME_WORDS = {"target", "label", "churn", "outcome", "diagnosis", "survived"}  # even in a longer name
 _IDENTIFIER_WORDS = {"id", "uid", "uuid", "guid", "编号", "序号", "学号"}
 _NUMBERING_WORDS = {"no", "nr", "nro", "num", "number", "#", "index", "idx", "key", "code", "row", "rownames"}
+_NUMBERING_WORDS |= {"phone", "telephone", "ticket", "ssn"}
 _NUMBERED_THING = re.compile(
     r"(?:(?:row|serial|s|sl|sr|case|record|sample|sample code|customer|account|order|invoice|employee|patient"
     r"|student|roll|ticket|phone|member|policy) )?\S+"
@@ -220,7 +221,9 @@ def _default_target(table: Table, ignored: dict[str, str]) -> tuple[str | None, 
             ranks[name] = len(_OUTCOME_NAMES) - (name == usable[-1].name) / 2
     if ranks:
         return min(ranks, key=ranks.__getitem__), False
-    last = next(filter(_can_be_learnt, reversed(usable)), None) or next(reversed(usable or possible), None)
+    first = next((column for column in table.columns if column.name not in ignored), None)
+    later = [column for column in usable if column is not first]  # if only it varies, there is one class
+    last = next(filter(_can_be_learnt, reversed(later)), None) or next(reversed(usable or possible), None)
     return (last.name if last else None), True
 
 

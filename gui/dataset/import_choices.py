@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QSpinBox, QWidget
 
-from engine.table.formats.text import ENCODINGS
+from engine.table.formats.encoding import ENCODINGS
 from engine.table.options import ALIGNED, SPACES, ReadOptions
 from gui.theme import GAP
 from gui.widgets.labels import Label, plain_tip

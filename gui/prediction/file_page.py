@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,8 @@ from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
 from engine.evaluate.model import Model
 from engine.explain.batch import BY_POSITION, Batch, missing_columns, predict_table
-from engine.explain.matching import match_columns
+from engine.table.matching import match_columns
+from engine.table.notation import UnclearNotation
 from engine.table.options import TABLE_SUFFIXES, ReadOptions, Source
 from engine.table.reading import AUTOMATIC, RawTable, read_raw
 from engine.table.recognition import UnmatchedColumns
@@ -34,6 +36,7 @@ _INVITATION = (
     "Choose or drop a table. Its columns are matched by name, in any order, and every row gets an answer.",
 )
 ALL_ROWS, WITH_NOTES, WRONG = range(3)
+_Question = UnmatchedColumns | UnclearNotation  # refusals that a click can answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,20 +57,22 @@ class _Reading:
     batch: Batch | None
 
 
-def _predict(
-    model: Model, request: _Request, raw: RawTable | None, watch: Watch
-) -> _Reading | UnmatchedColumns:
-    options, chosen = request.options, request.chosen
+def _predict(model: Model, request: _Request, raw: RawTable | None, watch: Watch) -> _Reading | _Question:
     try:
-        raw = raw or read_raw(Source.of(request.path), model.schema, options, watch.part(0, 0.6))
-    except UnmatchedColumns as refusal:
+        raw = raw or read_raw(Source.of(request.path), model.schema, request.options, watch.part(0, 0.6))
+        return _matched(model, request, raw, watch.part(0.6, 1))
+    except (UnmatchedColumns, UnclearNotation) as refusal:
         return refusal
+
+
+def _matched(model: Model, request: _Request, raw: RawTable, watch: Watch) -> _Reading:
+    chosen = request.chosen
     places = {name: place for place, name in enumerate(raw.names)}
     found = match_columns(model.schema, raw.names)
     matches = {name: place for name, place in found.items() if name not in chosen}
     matches |= {name: places[theirs] for name, theirs in chosen.items() if theirs in places}
     is_settled = all(chosen.get(name) == "" for name in missing_columns(model, matches))
-    batch = predict_table(model, raw, matches, watch.part(0.6, 1)) if is_settled else None
+    batch = predict_table(model, raw, matches, watch) if is_settled else None
     return _Reading(model, request, raw, matches, batch)
 
 
@@ -146,9 +151,16 @@ class FilePage(LazyPage):
             lambda: self._stop(cancelled),
         )
 
-    def _take(self, found: _Reading | UnmatchedColumns, request: _Request) -> None:
+    def _take(self, found: _Reading | _Question, request: _Request) -> None:
         if isinstance(found, UnmatchedColumns):
             self._stop(self._doubting_header(str(found), "error", request))
+        elif isinstance(found, UnclearNotation):
+            texts = (str(found), f"Or it means {found.choices[1].meaning}.")
+            offers = []
+            for text, level, choice in zip(texts, ("error", "info"), found.choices, strict=True):
+                settled = replace(request, options=replace(request.options, **choice.options))
+                offers.append(Notice(text, level, f"Read as {choice.meaning}", partial(self._start, settled)))
+            self._stop(*offers)
         else:
             self._show(found)
 
@@ -157,11 +169,11 @@ class FilePage(LazyPage):
         headed = _Request(request.path, replace(request.options, header=True))
         return Notice(text, level, "The first row is a header", lambda: self._start(headed))
 
-    def _stop(self, notice: Notice) -> None:
+    def _stop(self, *notices: Notice) -> None:
         """What was on show stays."""
         self._request = self._reading.request if self._reading else None
         self.empty.set_text(*_INVITATION)
-        self.notices.show_notices([notice])
+        self.notices.show_notices(notices)
 
     def _show(self, reading: _Reading | None) -> None:
         self._reading = reading

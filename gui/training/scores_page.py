@@ -21,6 +21,7 @@ from engine.evaluate.scores import (
     number_scores,
 )
 from engine.evaluate.verdicts import verdicts
+from engine.table.remarks import doubts
 from engine.words import percent, short_number
 from gui import theme
 from gui.training.class_scores import NEW_CLASS, ClassTables, cell_words
@@ -180,6 +181,8 @@ class ScoresPage(LazyPage):
         notices = [Notice(verdict, "warning") for verdict in report.verdicts]
         if model.estimate and model.estimate.caveat:
             notices.insert(0, Notice(model.estimate.caveat))
+        if model.trial is not None:
+            notices[:0] = [Notice(doubt, "warning") for doubt in doubts(model.trial.table)]
         if model.trial is None:
             notices.append(Notice("These scores were saved with the model. The rows behind them were not."))
         elif model.estimate is None:

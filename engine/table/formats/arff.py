@@ -17,6 +17,8 @@ from engine.work import Watch
 
 _START = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\b", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""\s*@attribute\s+('(?:[^'\\]|\\.)*'|"[^"]*"|[^\s{]+)\s*(.*?)\s*$""", re.IGNORECASE)
+_VALUE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[^\s,%]+""")
+_DAY_OR_MONTH = re.compile(r"date\W+([dM])", re.IGNORECASE)
 _CAUSES = {
     arff.BadAttributeName: "a column is declared twice",
     arff.BadAttributeType: "its column type is not numeric, nominal, string or date",
@@ -43,7 +45,9 @@ def arff_grid(name: str, blocks: Sequence[str], encoding: str | None, watch: Wat
         raise UserError(f"Line {lines.count:,} of {name} cannot be read: {cause}.") from error
     names, notices = unique_names([title for title, _ in attributes])
     declared = [_field(title, kind) for title, kind in attributes]
-    return Grid(names, body.columns, ReadOptions(encoding), tuple(notices), declared)
+    return Grid(
+        names, body.columns, ReadOptions(encoding, day_first=lines.day_first), tuple(notices), declared
+    )
 
 
 def _rows(values: Iterator[list[Any]], lines: "_Lines") -> Iterator[Row]:
@@ -63,26 +67,36 @@ def _field(name: str, kind: str | list[str | None]) -> Field | None:
 
 
 class _Lines:
-    """The file's lines, counted, with declarations in the form that liac-arff reads as Weka does."""
+    """The file's lines, counted, in the form that liac-arff reads as Weka does."""
 
     def __init__(self, blocks: Sequence[str], watch: Watch) -> None:
         self._blocks, self._watch = blocks, watch
         self.count = 0
+        self.day_first: bool | None = None  # as a declared date format has it
 
     def __iter__(self) -> Iterator[str]:
         for position, block in enumerate(self._blocks):
             self._watch.step(position / len(self._blocks))
             for line in block.removesuffix("\n").split("\n"):
                 self.count += 1
-                yield _declaration(line) if line.lstrip().startswith("@") else line
+                yield self._declaration(line) if line.lstrip().startswith("@") else _values(line)
+
+    def _declaration(self, line: str) -> str:
+        if not (parts := _ATTRIBUTE.match(line)):
+            return "@relation table" if is_arff(line) else line.strip()
+        name, kind = parts.groups()
+        if kind.startswith("{"):
+            return f"@attribute {name} {kind[: kind.rfind('}') + 1]}"
+        if first := _DAY_OR_MONTH.match(kind):
+            self.day_first = first[1] == "d"
+        # It knows no dates, and would cut the fraction off an "integer".
+        word = re.split(r"\W", kind.lower())[0]
+        return f"@attribute {name} { {'date': 'string', 'integer': 'numeric'}.get(word, word) }"
 
 
-def _declaration(line: str) -> str:
-    if not (parts := _ATTRIBUTE.match(line)):
-        return "@relation table" if is_arff(line) else line.strip()
-    name, kind = parts.groups()
-    if kind.startswith("{"):
-        return f"@attribute {name} {kind[: kind.rfind('}') + 1]}"
-    # It knows no dates, and would cut the fraction off an "integer".
-    word = re.split(r"\W", kind.lower())[0]
-    return f"@attribute {name} { {'date': 'string', 'integer': 'numeric'}.get(word, word) }"
+def _values(line: str) -> str:
+    """Weka lets a row end with a comment or a comma, and takes spaces for commas."""
+    line = line.strip().removesuffix(",")
+    if line.startswith("{") or ("," in line and "%" not in line):
+        return line
+    return ",".join(value for value in _VALUE.findall(line) if not value.startswith("%"))

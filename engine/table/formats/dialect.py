@@ -158,9 +158,9 @@ def _fit(name: str, dialect: Dialect, sample: str) -> float:
             for _, cells in Dialect(dialect.separator, "").rows(name, sample[:_SAMPLE_CHARACTERS])
             if cells
         ]
-    if not dialect.separator.startswith(SPACES):
-        titles = next((at for at, cells in enumerate(rows) if len(cells) > 1), 0)
-        rows = rows[titles:] if len(rows) - titles > 2 else rows
+    titles = next((at for at, cells in enumerate(rows) if len(cells) > 1), 0)
+    has_titles = 0 < titles < len(rows) - 2 and not dialect.separator.startswith(SPACES)
+    rows = rows[titles:] if has_titles else rows
     widths = Counter(map(len, rows))
     lone = widths.pop(1, 0)
     if not widths or lone > max(len(rows) / 2, 3):
@@ -174,16 +174,17 @@ def _fit(name: str, dialect: Dialect, sample: str) -> float:
     else:
         even += 0.5 * (len(rows) - lone - even) + 0.5 * min(lone, even - 1, 10)  # ragged rows; titles
     cells = list(islice((str(cell) for cells in rows if len(cells) > 1 for cell in cells), 1_000))
-    return even / len(rows) - sum(map(_messiness, cells)) / len(cells)
+    may_join_lists = has_titles and dialect.separator in ";|"  # inside cells, so that the header has none
+    return even / len(rows) - sum(map(_messiness, cells)) / len(cells) - 0.1 * may_join_lists
 
 
 def _messiness(cell: str) -> float:
     """How strongly a cell suggests that it was cut at the wrong mark."""
     cell = cell.strip()
-    if "\t" in cell or cell.endswith((",", ";")) or cell in ("|", ";"):
+    if "\t" in cell or cell.endswith((",", ";", "|")):
         return 1
     if re.search(r'[;|]\S|^"|"$|^[-\d.]+ +[-\d.]+$', cell):
         return 0.6
     if re.search(r",\S", cell) and not is_number(cell):
         return 0.5
-    return 0.3 if re.search(r";|\S {2,}\S", cell) else 0
+    return 0.3 if re.search(r"[;|]|\S {2,}\S", cell) else 0

@@ -105,10 +105,9 @@ class _Top:
 
     def _is_title(self, place: int) -> bool:
         row, below = self._rows[place], self._rows[place + 1 :]
-        is_preface = row[0].isdecimal() and all(
-            len(other) > 2 * len(row) for other in below
-        )  # such as counts
-        if is_preface or (row[0].startswith("#") and len(row) != len(below[0])):
+        gives_counts = row[0].isdecimal() and all(len(other) > 2 * len(row) for other in below)
+        is_apart = self._follows_gap[place + 1] and len(row) < len(below[0]) - 1
+        if gives_counts or is_apart or (row[0].startswith("#") and len(row) != len(below[0])):
             return True
         if self._counts[place] > 1 or self._usual == 1:
             return False
@@ -126,15 +125,17 @@ def _header_odds(first: Texts, below: Sequence[Texts], is_value: Callable[[str],
     if below and len(first) == median_high(map(len, below)) - 1 and any(row[-1] for row in below):
         first = ["", *first]  # R leaves out the name of its row names
     width = min(len(first), _MOST_COLUMNS_JUDGED)
-    below = [row for row in below if row != first or len(set(first)) < len(first)][
-        : _CELLS_TO_JUDGE_BY // width
-    ]
+    if len(set(first) - {""}) == filled(first):  # it could be a header, so its copies are no evidence
+        below = [row for row in below if row != first]
+    below = below[: _CELLS_TO_JUDGE_BY // width]
     series = _counts_columns(first, below)
     odds = 1.0 + 6 * series
     for position, text in enumerate(first[:width]):
         cells = [row[position] for row in below if position < len(row) and not is_blank_number(row[position])]
         if is_blank_number(text):
             odds -= 2 if text else 0.5 * bool(position and cells)
+        elif is_date(text) and cells and all(map(is_number, cells)):
+            odds += 5  # a column for each month
         elif is_value(text):
             among_words = cells and 2 * sum(map(is_value, cells)) < len(cells)
             odds += 0 if series or among_words else -3 if text in cells else -2

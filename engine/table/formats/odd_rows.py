@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Ints, Mask
 from engine.table import topics
 from engine.table.cells import NUMBER, Cells, quoted
+from engine.table.dates import is_date
 from engine.table.formats.header import filled, is_rule
 from engine.table.formats.page import Body
 from engine.table.formats.totals import total_rows
@@ -17,6 +18,10 @@ from engine.words import counted, listed
 from engine.work import Watch
 
 _MOST_CLOSING_LINES = 12
+
+
+def _is_sentence(text: str) -> bool:
+    return (text.startswith(("#", "*", "(")) or ":" in text or text.count(" ") > 2) and not is_date(text)
 
 
 class RowSorter:
@@ -37,7 +42,7 @@ class RowSorter:
                 ("ruled line", self._rules()),
                 ("row of units", self._units()),
                 ("total row", self._mask(total_rows(self._columns, self._is_numeric, blank, self._watch))),
-                ("note", self._notes(blank, repeats) | self._closing_prose()),
+                ("note", self._notes(blank, repeats) | self._split_notes() | self._closing_prose()),
             ):
                 notices += self._told(np.flatnonzero(rows & ~dropped), noun)
                 dropped |= rows
@@ -144,8 +149,23 @@ class RowSorter:
             stated = [texts[position] for position in numeric if not is_blank_number(texts[position])]
             if not numeric or (2 * sum(map(is_number, stated)) >= len(stated) > 0):
                 break
-            follows_gap = self._body.lines[row] - self._body.lines[row - 1] > 1
-            if stated and (follows_gap or not any(above := self._texts(row - 1)) or is_rule(above)):
+            if stated and self._follows_gap(row):
+                first = row
+        return np.arange(self._count) >= first
+
+    def _follows_gap(self, row: int) -> bool:
+        above = self._texts(row - 1)
+        return self._body.lines[row] - self._body.lines[row - 1] > 1 or not any(above) or is_rule(above)
+
+    def _split_notes(self) -> Mask:
+        """Footnotes that happen to hold the separator: `Source: the town hall, 2024`."""
+        first = self._count
+        for row in range(self._count - 1, max(self._count - _MOST_CLOSING_LINES, 1), -1):
+            texts = self._texts(row)
+            if any(texts) and not self._body.is_short[row]:
+                break
+            opening = next(filter(None, texts), "")
+            if _is_sentence(opening) and self._follows_gap(row):
                 first = row
         return np.arange(self._count) >= first
 
@@ -162,9 +182,7 @@ class RowSorter:
         is_new_text &= first.where(lambda text: not is_number(text) and not is_blank_number(text))
         after_gap = np.append(False, blank[:-1] | (np.diff(lines) > 1))
         after_last_row = np.arange(self._count) > np.flatnonzero(np.append(True, ~lone & ~blank))[-1] - 1
-        is_sentence = first.where(
-            lambda text: text.startswith(("#", "*", "(")) or ":" in text or text.count(" ") > 2
-        )
+        is_sentence = first.where(_is_sentence)
         is_apart = after_gap | np.append(repeats[1:], False) | (after_last_row & is_sentence)
         is_apart |= after_last_row & np.logical_or.accumulate(after_gap & after_last_row)
         is_apart |= self._body.is_short & (is_sentence | (len(self._columns) > 2))

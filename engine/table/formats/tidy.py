@@ -48,20 +48,18 @@ def grid_of(page: Page, options: ReadOptions, watch: Watch, known_start: KnownSt
     shape = Shape(after_line, width, named_width, bool(known_start), options.skip_long_rows)
     body = page.read_body(shape, watch.part(0, 0.9))
 
-    header = header or [""] * width
-    used = [at for at, cells in enumerate(body.columns) if header[at] or _holds_anything(cells)]
-    if not used:
-        raise UserError(f"{page.name} has no rows.")
-    if len(used) < width:
-        text = f"Left out {counted(width - len(used), 'empty column')} with no name."
-        notices.append(Notice(text, topic=topics.LAYOUT))
-    body, header = replace(body, columns=[body.columns[at] for at in used]), [header[at] for at in used]
+    header, columns = _in_use(page.name, header or [""] * width, body.columns)
+    body = replace(body, columns=columns)
     sorter = RowSorter(body, header, page.unit, watch)
     columns, row_notices = sorter.untouched() if known_start else sorter.tidied(options.keep_all_rows)
+    header, columns = _in_use(page.name, header, columns)  # a note may have been all that a column held
+    if len(columns) < width:
+        text = f"Left out {counted(width - len(columns), 'empty column')} with no name."
+        notices.append(Notice(text, topic=topics.LAYOUT))
     if has_header:
         names, name_notices = unique_names(header)
     else:
-        names = [stand_in_name(position) for position in range(len(used))]
+        names = [stand_in_name(position) for position in range(len(columns))]
         numbered = Notice("There is no header, so the columns are numbered.", topic=topics.LAYOUT)
         name_notices = [] if shape.as_text else [numbered]  # rows to predict take the model's names
     if is_close and options.header is None and len(columns[0]):
@@ -100,6 +98,14 @@ def _header(first: Sequence[str], below: Sequence[Sequence[str]]) -> list[str]:
         # R's row names have no heading, and never repeat.
         return ["", *header] if len({row[0] for row in longer}) == len(longer) else header
     return header
+
+
+def _in_use(name: str, header: Sequence[str], columns: Sequence[Cells]) -> tuple[list[str], list[Cells]]:
+    """Without the columns that have neither a name nor a value."""
+    used = [at for at, cells in enumerate(columns) if header[at] or _holds_anything(cells)]
+    if not used:
+        raise UserError(f"{name} has no rows.")
+    return [header[at] for at in used], [columns[at] for at in used]
 
 
 def _holds_anything(cells: Cells) -> bool:

@@ -12,6 +12,7 @@ from engine.table.options import ReadOptions
 from engine.work import Watch
 
 _UNSEEN = ("style", "script", "caption")
+_HIDDEN = re.compile(r"display: *none")  # such as a key to sort by
 _CITATION = re.compile(r"\[(?:\d+|[a-z]|note \d+)\]")
 _FEED = 100_000  # characters between looks at Cancel
 
@@ -89,13 +90,13 @@ class _TableParser(HTMLParser):
         if tag == "table" or (tag in ("tr", "td", "th") and not self._open):
             self.tables.append(_Table())
             self._open.append(self.tables[-1])
-        if tag in _UNSEEN:
+        if tag in _UNSEEN or (tag in ("span", "div") and _HIDDEN.search(dict(attrs).get("style") or "")):
             self._unseen = tag
         elif tag == "tr":
             self._unseen = ""
             self._open[-1].start_row()
         elif tag in ("td", "th"):
-            table, spans = self._open[-1], dict(attrs)
+            table, spans, self._unseen = self._open[-1], dict(attrs), ""
             table.start_cell(_span(spans.get("colspan")), _span(spans.get("rowspan")))
             self._widest = max(self._widest, len(table.rows[-1]))
             check_size(self._name, len(table.rows), self._widest)

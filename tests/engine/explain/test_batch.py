@@ -1,5 +1,6 @@
 import csv
 import math
+from datetime import datetime
 
 import numpy as np
 import openpyxl
@@ -10,8 +11,8 @@ from hypothesis import strategies as st
 from engine.errors import Cancelled, UserError
 from engine.explain.batch import BY_POSITION, predict_file, predict_kept
 from engine.explain.case import Notation, plain_text
-from engine.explain.matching import match_columns
 from engine.learn.settings import Learner
+from engine.table.matching import match_columns
 from engine.table.reading import read_table
 from engine.table.schema import NEW, Field, Kind, Schema
 from engine.work import Watch
@@ -185,3 +186,11 @@ def test_cancel_stops_a_batch(tmp_path, lenses):
     path = write_file(tmp_path / "cases.csv", [["young", "myope", "yes", "normal"]])
     with pytest.raises(Cancelled):
         predict_file(lenses, path, watch=Watch(cancelled=lambda: True))
+
+
+def test_dates_stay_dates_in_a_workbook(predict, tmp_path):
+    model = trained({"x": [1.5, 2.5], "y": ["A", "B"]})
+    rows = [["x", "day", "typo"], ["1", "2024-01-05", "2024-02-30"], ["3", "", "2024-02-01"]]
+    predict(model, rows).save(tmp_path / "out.xlsx")
+    saved = [row[1:3] for row in openpyxl.load_workbook(tmp_path / "out.xlsx").active.values]
+    assert saved[1:] == [(datetime(2024, 1, 5), "2024-02-30"), (None, "2024-02-01")]

@@ -4,6 +4,7 @@ import pytest
 
 from engine.errors import Cancelled, UserError
 from engine.table import limits, topics
+from engine.table.formats import encoding
 from engine.table.options import ALIGNED, Source
 from engine.table.reading import read_pasted, read_source, read_table
 from engine.work import Watch
@@ -91,6 +92,16 @@ SAME_WITH_A_NOTICE = {
     "footnote": (TIDY + "\nSource: the town hall\n", "Source"),
     "whole lines in quotes": (each_line(lambda cells: f'"{",".join(cells)}"'), "in quotes as a whole"),
     "prose": (TIDY.replace(",", " ") + "\nAll figures are rough\nand rounded\n", "2 notes on lines 9 and 10"),
+    "footnote with a comma": (TIDY + "\nSource: the town hall, 2024\n", "1 note on line 9"),
+    "title of as many words as columns": ("Flats in the town\n" + TIDY.replace(",", "\t"), "1 line above"),
+    "margins and a second header": (
+        "".join(f",{line},\n" for line in with_line(4, HEADER.strip()).split("\n")),
+        "repeated header",
+    ),
+    "database console": (
+        each_line(lambda cells: f"| {' | '.join(cells)} |") + "+--+--+--+--+\n6 rows in set (0.00 sec)\n",
+        "2 empty columns",
+    ),
     "padded footnote": (TIDY + "Source: the town hall,,,\n", "Source"),
     "trailing separators": (TIDY.replace("\n", ",,\n"), "2 empty columns"),
     "markdown": (
@@ -122,6 +133,7 @@ def test_what_is_dropped_or_changed_is_told(tmp_path, content, words):
         ("colour,shape\nred,round\nblue,flat\nred,flat\n", True),
         ("A,B,C\n0,0,1\n0,1,0\n", True),
         ("country,2019,2020,2021\nPeru,4.5,5,6\nChad,1,2,3\n", True),
+        ("n,2024-01-01,2024-02-01\na,4.5,5\nb,1,2\n", True),
         ("0,1,2\n0.5,1.5,7\n0.25,3,9\n", True),
         (",colour,size\nr1,pink,tiny\n" + "".join(f"r{row},red,big\n" for row in range(2, 40)), True),
     ],
@@ -205,9 +217,11 @@ def test_every_choice_can_be_overruled(tmp_path):
     assert contents(read_file(tmp_path, 'a,b\n"x,1\ny,2\n', quote="").table)["a"] == ['"x', "y"]
 
 
-@pytest.mark.parametrize(("text", "encoding"), [("Málaga", "cp1252"), ("青绿色的西瓜", "gb18030")])
-def test_older_encodings_are_read_and_named(tmp_path, text, encoding):
-    table = read_file(tmp_path, TIDY.replace("Oslo", text).encode(encoding)).table
+@pytest.mark.parametrize(
+    ("text", "codec"), [("Málaga", "cp1252"), ("青绿色的西瓜", "gb18030"), ("今天的天氣很晴朗", "big5")]
+)
+def test_older_encodings_are_read_and_named(tmp_path, text, codec):
+    table = read_file(tmp_path, TIDY.replace("Oslo", text).encode(codec)).table
     assert contents(table)["city"][0] == text
     assert "encoding" in told(table)
 
@@ -237,6 +251,7 @@ def test_long_rows_can_be_left_out(tmp_path):
         ("name\nAnn Lee\nBo Diddley\nCy Young\nDi Ross\n", "only one column"),
         ("weight\n1,5\n2,25\n3,5\n", "only one column"),
         ('[{"a": 1, "b": 2},\n{"a": 3, "b": 4}]', "JSON"),
+        ("{\\rtf1\\ansi a,b\\\n1,2\\\n3,4}", "rich text"),
         (with_line(2, "Rome, Italy,1,5,no"), "Line 3 of table.csv has 5 cells where 4"),
         (with_line(2, "Rome, Italy,1,5,no").replace("\n", ",\n"), "Line 3 of"),
         (with_line(3, '"Rome,1,5,no'), "Line 4 of table.csv has a quote left open"),
@@ -295,3 +310,25 @@ def test_a_paste_from_a_web_page_follows_its_table():
 
 def test_a_paste_of_formatted_text_with_no_table_is_read_as_text():
     assert contents(read_pasted(TIDY, f"<pre>{TIDY}</pre>").table) == EXPECTED
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "cp1252"])
+def test_an_accent_on_the_last_line_of_a_large_file_is_read_right(tmp_path, monkeypatch, codec):
+    monkeypatch.setattr(encoding, "_QUICK_BYTES", 1_000)
+    content = "town,note\n" + f"Oslo,{'x' * 500}\n" * 1_000 + "Málaga,y\n"
+    assert read_file(tmp_path, content.encode(codec)).table.column("town").field.levels == ("Málaga", "Oslo")
+
+
+def test_a_title_with_a_comma_is_not_the_first_row_of_a_table_without_a_header(tmp_path):
+    table = read_file(tmp_path, "Made on Monday, by Ann\n\n" + ROWS).table
+    assert list(contents(table).values()) == list(EXPECTED.values())
+
+
+def test_lists_inside_cells_do_not_decide_the_separator(tmp_path):
+    table = read_file(tmp_path, "tags,y\na;b;c,p\nd;e;f,q\na;b;c,p\n").table
+    assert contents(table) == {"tags": ["a;b;c", "d;e;f", "a;b;c"], "y": ["p", "q", "p"]}
+
+
+def test_what_a_web_page_hides_is_not_read():
+    html = '<tr><th>n<th>y<tr><td><span style="display:none">0003</span>3<td>a<tr><td>12<td>b'
+    assert contents(read_pasted("n y", html).table) == {"n": [3, 12], "y": ["a", "b"]}

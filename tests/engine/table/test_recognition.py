@@ -3,7 +3,6 @@
 import pytest
 
 from engine.table.options import Source
-from engine.table.parsing import encode_cells
 from engine.table.reading import read_raw
 from engine.table.recognition import UnmatchedColumns
 from engine.table.schema import Field, Kind, Schema
@@ -63,16 +62,8 @@ def test_one_column_is_not_split_at_the_spaces_in_its_name_or_values():
     assert raw("owns house\nnot yet\n", schema) == raw("not yet\n", schema) == {"owns house": ["not yet"]}
 
 
-@pytest.mark.parametrize(
-    ("text", "weight", "is_doubted"),
-    [
-        ("red;1,234\n", 1.234, False),
-        ("red;1,234\nred;2,5\n", 1.234, False),
-        ('red,"1,234"\nred,2.5\n', 1234, False),
-        ("red\t1,234\nred\t2,5\n", 1234, True),
-    ],
-)
-def test_the_separator_settles_a_decimal_comma_and_other_rows_only_raise_a_doubt(text, weight, is_doubted):
-    table = read_raw(Source.pasted(text), SCHEMA)
-    assert encode_cells(SCHEMA.features[1], table.columns[1])[0][0] == weight
-    assert any("suggest 1.234" in notice.text for notice in table.notices) == is_doubted
+def test_a_file_one_column_short_is_not_shifted_onto_the_wrong_names():
+    schema = Schema(SCHEMA.features, TARGET, ("id", *SCHEMA.header))
+    assert raw("7,red,2\n", schema) == {"id": ["7"], "colour": ["red"], "net weight": ["2"]}
+    with pytest.raises(UnmatchedColumns, match="3 columns"):
+        raw("red,2,yes\n", schema)

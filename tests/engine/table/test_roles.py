@@ -112,3 +112,7 @@ def test_rows_with_no_target_are_counted_and_described():
 def test_too_many_classes_are_refused():
     with pytest.raises(UserError, match="1,001 different values"):
         check_classes(make_column("y", [str(level) for level in range(MOST_CLASSES + 1)]))
+
+
+def test_a_table_of_one_class_does_not_predict_its_only_feature():
+    assert with_roles({"x": NOISE, "y": ["same"] * ROWS}).target == "y"

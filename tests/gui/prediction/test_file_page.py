@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
+from engine.table.inference import column_from_texts
 from gui.prediction.file_page import WRONG
 from gui.prediction.pages import FILE
 from tests.predicting import example_model, trained, write_file
@@ -101,3 +102,16 @@ def test_the_file_follows_the_model_and_leaves_with_the_document(workspace, page
     workspace.open(workspace.table, models=workspace.models, model=workspace.model)
     settle()
     assert page.empty.isVisible() and not page.notices.texts
+
+
+@pytest.mark.parametrize(("meaning", "answer"), [("2024-08-01", "late"), ("2024-01-08", "early")])
+def test_a_date_that_reads_two_ways_is_settled_with_a_click(open_tab, settle, tmp_path, meaning, answer):
+    days = column_from_texts("day", ["2024-01-05", "2024-09-05"])
+    pages = open_tab(trained({"day": days, "y": ["early", "late"]}))
+    pages.switch.choose(FILE)
+    pages.file_page.open(write_file(tmp_path / "cases.csv", [["day"], ["01/08/2024"]]))
+    settle()
+    assert "could mean 2024-08-01 or 2024-01-08" in pages.file_page.notices.texts[0]
+    press(pages.file_page, f"Read as {meaning}")
+    settle()
+    assert shown(pages.file_page) == [answer]

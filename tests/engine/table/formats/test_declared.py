@@ -69,3 +69,16 @@ def test_orange_s_prefixed_names(tmp_path):
 
 def test_letters_in_an_ordinary_table_are_not_taken_for_orange_s(tmp_path):
     assert read_file(tmp_path, "one,two\nc,d\nm,c\nc,d\n").table.row_count == 3
+
+
+def test_arff_rows_may_be_written_as_loosely_as_weka_allows(tmp_path):
+    header = "@relation r\n@attribute a numeric\n@attribute y {n,'5% y'}\n@data\n"
+    table = read_file(tmp_path, header + "1,n % a remark\n2 '5% y'\n3,n,\n% the end\n").table
+    assert contents(table) == {"a": [1, 2, 3], "y": ["n", "5% y", "n"]}
+
+
+@pytest.mark.parametrize(("form", "day"), [("dd/MM/yyyy", "2024-02-01"), ("MM/dd/yyyy", "2024-01-02")])
+def test_arff_s_date_format_settles_the_order(tmp_path, form, day):
+    header = f'@relation r\n@attribute d date "{form}"\n@attribute y {{n,y}}\n@data\n'
+    table = read_file(tmp_path, header + "01/02/2024,n\n").table
+    assert (contents(table)["d"], table.notices) == ([day], ())

@@ -1,6 +1,7 @@
 import io
 import zipfile
 from datetime import date, datetime
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -15,6 +16,7 @@ ROWS = [
     ["00456", "some", "2,5", datetime(2024, 2, 1, 9, 30), False],
     ["00456", None, "#DIV/0!", None, True],
 ]
+XLS = Path(__file__).with_name("rows.xls")  # the same rows, written by xlwt
 
 
 def xlsx(change=lambda book: None):
@@ -40,8 +42,9 @@ def zipped(parts):
     return content.getvalue()
 
 
-def test_the_sheet_with_the_largest_table_is_read_as_it_looks(tmp_path):
-    reading = read_file(tmp_path, xlsx(), "book.csv")
+@pytest.mark.parametrize("content", [xlsx, XLS.read_bytes], ids=["xlsx", "xls"])
+def test_the_sheet_with_the_largest_table_is_read_as_it_looks(tmp_path, content):
+    reading = read_file(tmp_path, content(), "book.csv")
     assert (reading.sheets, reading.decided.sheet) == (("Notes", "Data"), "Data")
     assert contents(reading.table) == {
         "code": ["00123", "00456", "00456"],

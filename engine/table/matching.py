@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from engine.table.names import name_key
+from engine.table.names import name_key, tight_key
 from engine.table.schema import Schema
 
 
@@ -16,7 +16,7 @@ def match_columns(schema: Schema, names: Sequence[str]) -> dict[str, int]:
     # A column that the model ignored keeps its own name, and cannot stand in for a feature.
     claimants = list(dict.fromkeys([*wanted, *schema.header]))
     matches: dict[str, int] = {}
-    keys: list[Callable[[str], str]] = [str, name_key, lambda name: name_key(name).replace(" ", "")]
+    keys: list[Callable[[str], str]] = [str, name_key, tight_key]
     for key in keys:
         taken = set(matches.values())
         ours, theirs = defaultdict(list), defaultdict(list)

@@ -1,0 +1,104 @@
+"""How a file to predict writes 1,234 and 01/02/2024.
+
+Other rows never change a row's answer. They settle a cell that would be refused if it came alone, and
+they stop the reading where they contradict the training table.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.errors import UserError
+from engine.table.cells import Cells, quoted, trimmed
+from engine.table.dates import Dates
+from engine.table.numerals import Numerals
+from engine.table.options import ReadOptions
+from engine.table.schema import Field, Kind
+from engine.words import date_text, exact_number
+
+_SAMPLED_TEXTS = 2_000
+
+
+class Choice(NamedTuple):
+    meaning: str
+    options: dict[str, Any]  # the reading options that give it
+
+
+class UnclearNotation(UserError):
+    def __init__(self, field: Field, text: str, why: str, choices: Sequence[Choice]) -> None:
+        meanings = " or ".join(choice.meaning for choice in choices)
+        super().__init__(f"In {quoted(field.name)}, {quoted(text)} could mean {meanings}: {why}.")
+        self.choices = choices
+
+
+def as_written(field: Field, cells: Cells, options: ReadOptions, *, trust_rows: bool = False) -> Field:
+    """The field by which to read these cells. `options` has the user's choices and the file's separator.
+
+    With `trust_rows`, what the cells show outweighs the training table.
+    """
+    if field.has_levels:
+        return field
+    texts = [trimmed(text) for text in cells.texts[:: 1 + len(cells.texts) // _SAMPLED_TEXTS]]
+    if field.kind is Kind.DATE:
+        return _with_order(field, texts, options.day_first, trust_rows)
+    if options.decimal:
+        return _with_mark(field, options.decimal)
+    return _with_likely_mark(field, texts, options.separator == ";", trust_rows)
+
+
+def _with_order(field: Field, texts: Sequence[str], chosen: bool | None, trust_rows: bool) -> Field:
+    if chosen is not None:
+        return replace(field, day_first=chosen)
+    dates = Dates.of(texts)
+    shown = dates.lean > 0 if dates.lean else None
+    if shown is None:
+        is_clear, why = field.day_first is not None, "nothing shows whether the day comes first"
+    else:
+        is_clear = trust_rows or field.day_first in (None, shown)
+        why = f"this file puts the {'day' if shown else 'month'} first, unlike the training table"
+    if is_clear or not dates.unsure.any():
+        return field if shown is None else replace(field, day_first=shown)
+    at = int(dates.unsure.argmax())
+    orders = (False, True) if shown is False else (True, False)
+    choices = [Choice(date_text(dates.values(order)[at]), {"day_first": order}) for order in orders]
+    raise UnclearNotation(field, texts[at], why, choices)
+
+
+def _with_mark(field: Field, decimal: str) -> Field:
+    return replace(field, decimal=decimal, point_groups=decimal == ",")
+
+
+def _with_likely_mark(field: Field, texts: Sequence[str], has_semicolons: bool, trust_rows: bool) -> Field:
+    usual = replace(field, decimal=",") if has_semicolons else field
+    numerals = Numerals.of(texts)
+    read = numerals.values(usual.decimal, usual.point_groups)
+    other = np.where(read == numerals.with_point, numerals.with_comma, numerals.with_point)
+    unsure = numerals.unsure_comma | numerals.unsure_point
+    is_likely, could_be_other = _in_span(field, read), _in_span(field, other)
+    # Where commas separate the cells, a point is taken to be decimal without a word.
+    doubtful = (numerals.unsure_comma | (numerals.unsure_point & has_semicolons)) & could_be_other
+    doubtful &= ~is_likely | (numerals.unsure_comma & (usual.decimal != field.decimal))
+    if numerals.lean:
+        shown = _with_mark(field, "," if numerals.lean > 0 else ".")
+        unclear = unsure & ~doubtful & (numerals.values(shown.decimal, shown.point_groups) != read)
+        if trust_rows or not unclear.any():
+            return shown
+        why = f"this file has a decimal {'comma' if numerals.lean > 0 else 'point'}, which was not expected"
+    else:
+        if not doubtful.any() or (unsure & is_likely & ~could_be_other).any():
+            return usual
+        unclear, why = doubtful, "nothing shows which decimal mark this file has"
+    at = int(unclear.argmax())
+    choices = [
+        Choice(exact_number(value), {"decimal": "." if value == numerals.with_point[at] else ","})
+        for value in (other[at], read[at])
+    ]
+    raise UnclearNotation(field, texts[at], why, choices)
+
+
+def _in_span(field: Field, values: Floats) -> Mask:
+    low, high = field.span or (np.inf, -np.inf)
+    return (low <= values) & (values <= high)
