@@ -144,6 +144,12 @@ class Workspace(QObject):
             self.show_model(self.models[-1] if self.models else None)
         self.models_changed.emit()
 
+    def discard_model(self, model: Model) -> None:
+        """A removal that can be undone."""
+        self.history.push(
+            _Change("Remove the model", lambda: self.remove_model(model), lambda: self.add_model(model))
+        )
+
     def show_model(self, model: Model | None) -> None:
         self.model = model
         self.model_changed.emit()

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.arrays import Array, Ints
 from engine.evaluate.model import Estimate, Method, Model, Trial
 from engine.evaluate.plan import method_for
-from engine.table.cases import outcomes_of
+from engine.table.cases import conform, outcomes_of
+from engine.table.schema import Schema
 from engine.table.table import Table
 from engine.tree.tree import likeliest
 from engine.words import counted, listed, percent, short_number
@@ -16,6 +17,7 @@ from engine.words import counted, listed, percent, short_number
 OVERFIT_GAP = 0.05  # of accuracy
 OVERFIT_RATIO = 1.15  # of RMSE
 MOST_NAMED = 5
+REPEATS_BEYOND_CHANCE = 0.1  # of a second file's rows
 
 
 def verdicts(model: Model) -> list[str]:
@@ -28,10 +30,35 @@ def verdicts(model: Model) -> list[str]:
         if np.count_nonzero(counts) == 1:
             only = target.words[counts.argmax()]
             return [f"Every training row is “{only}”, so that is its answer to everything."]
-    found = list(_score_verdicts(model, estimate)) if estimate else []
+    found = list(_repeated_rows(model.trial, model.schema)) if model.trial else []
+    if estimate:
+        found += _score_verdicts(model, estimate)
     if model.trial and counts is not None:
         found += _class_verdicts(model, model.trial, counts.tolist())
     return found
+
+
+def _repeated_rows(trial: Trial, schema: Schema) -> Iterator[str]:
+    """A second file must not share rows with training more often than training rows happen to be alike."""
+    if trial.test_table is trial.table:
+        return
+    seen, copies = np.unique(_fingerprints(trial.table, schema, trial.train_rows), return_counts=True)
+    repeated = np.isin(_fingerprints(trial.test_table, schema, trial.test_rows), seen)
+    if repeated.mean() > copies[copies > 1].sum() / copies.sum() + REPEATS_BEYOND_CHANCE:
+        yield (
+            f"{repeated.sum():,} of the {counted(len(repeated), 'row')} scored are also training rows, "
+            "so the score flatters the model."
+        )
+
+
+def _fingerprints(table: Table, schema: Schema, rows: Ints) -> Array:
+    from pandas.util import hash_array
+
+    prints = np.zeros(len(rows), np.uint64)
+    for field in (*schema.features, schema.target):
+        values = conform(table.column(field.name), field, rows).astype(np.float64)
+        prints = hash_array(prints) ^ hash_array(np.nan_to_num(values, nan=np.inf))
+    return prints
 
 
 def _score_verdicts(model: Model, estimate: Estimate) -> Iterator[str]:

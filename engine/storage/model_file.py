@@ -1,5 +1,6 @@
 """A model file: one JSON document, with no table behind it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from engine.evaluate.model import Model
@@ -27,7 +28,8 @@ def rows_inside(model: Model) -> str:
 
 
 def save_model(model: Model, path: Path, watch: Watch = UNWATCHED) -> None:
-    data = FORMAT.write(model, Store(watch))
+    # Only the tree that was chosen is handed over: Compact's larger sizes say more about the rows.
+    data = FORMAT.write(replace(model, sizes=(), size_scores=()), Store(watch))
     with replacing(path) as scratch, scratch.open("wb") as file:
         write_json(data, file, watch)
         check_bytes(path.name, file.tell(), MOST_BYTES, "would hold")

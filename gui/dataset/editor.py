@@ -1,7 +1,6 @@
 """What the panels of an open table share: the chosen column, and the one way of making an edit."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
@@ -33,7 +32,6 @@ class Editor(QObject):
         self.table = workspace.table or _NO_TABLE
         self.chosen = self.table.target or ""
         self.user_has_chosen = False
-        self.source_path: Path | None = None
         workspace.opened.connect(self._start_afresh)
         workspace.table_changed.connect(self._follow_table)
         self._follow_table()

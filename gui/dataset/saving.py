@@ -14,14 +14,15 @@ _FILE_KINDS = {"CSV": ["csv"], "Excel workbook": ["xlsx"]}
 
 def save_rows(parent: QWidget, editor: Editor, ending: str, write: Callable[[Path, Watch], None]) -> None:
     """`ending` follows the table's name in the name that is offered."""
-    workspace, source = editor.workspace, editor.source_path
-    name = f"{source.stem if source else editor.table.name} {ending}".strip()
+    # The source is known by its name alone, since that is all that a project keeps of it.
+    workspace, source = editor.workspace, Path(editor.table.name)
+    name = f"{source.stem} {ending}".strip()
     if (path := ask_save_path(parent, "Save table", name, _FILE_KINDS, "tables")) is None:
         return
     workspace.tab_requested.emit("dataset")
-    if source and path.exists() and source.exists() and path.samefile(source):
+    if path.exists() and source.name.casefold() in (path.name.casefold(), path.resolve().name.casefold()):
         editor.refused.emit(
-            f"{path.name} is the file that this table came from, and is never changed. Choose another name."
+            f"This table came from {source.name}, which is never changed. Choose another name."
         )
         return
     workspace.jobs.run(

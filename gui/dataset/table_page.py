@@ -1,5 +1,7 @@
 """An open table: its title, notices, columns, pages and charts, put together."""
 
+from pathlib import Path
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -66,7 +68,6 @@ class TablePage(QWidget):
         self._start_afresh()
 
     def set_source(self, source: Source | None) -> None:
-        self.editor.source_path = source.path if source else None
         self.notices.has_source = source is not None
         self.title.import_options.setVisible(source is not None)
 
@@ -79,7 +80,8 @@ class TablePage(QWidget):
         self.rows.filter.selectAll()
 
     def save_table(self) -> None:
-        table, ending = self.editor.table, "edited" if self.editor.source_path else ""
+        table = self.editor.table
+        ending = "edited" if Path(table.name).suffix else ""
         save_rows(self, self.editor, ending, lambda path, watch: write_table(path, table, watch))
 
     def _start_afresh(self) -> None:

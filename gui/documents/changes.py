@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from data.examples import EXAMPLES
 from engine.storage.project import Project
 from gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from engine.table.table import Table
 
 
 def project_of(workspace: Workspace) -> Project:
@@ -21,19 +26,25 @@ def project_of(workspace: Workspace) -> Project:
 
 
 def unsaved(now: Project, before: Project, has_file: bool) -> list[str]:
-    """The work done since `before`. Without a project file, what a click would bring back does not count."""
+    """The work done since `before`. Trying out columns and learners on a bundled example does not count."""
     work = []
-    if now.table and (not before.table or now.table.columns != before.table.columns):
+    table, earlier = now.table, before.table
+    is_example = not has_file and table is not None and any(table.name == each.title for each in EXAMPLES)
+    if table and (not earlier or table.columns != earlier.columns):
         work.append("edits to the table")
-    if any(model.by_hand and model not in before.models for model in now.models):
+    elif table and earlier and not is_example and _roles(table) != _roles(earlier):
+        work.append("choice of columns")
+    new_models = [model for model in now.models if model not in before.models]
+    if not is_example and not all(model.by_hand for model in new_models):
+        work.append("trained models")
+    if any(model.by_hand for model in new_models):
         work.append("trees built by hand")
     if now.kept_cases and now.kept_cases != before.kept_cases:
         work.append("kept cases")
-    if has_file and replace(now, model=None) != replace(before, model=None):
-        others = (now.models, now.settings, now.validation) != (
-            before.models,
-            before.settings,
-            before.validation,
-        )
-        return [*work, "changes to models and settings"] if others else work or ["changes"]
+    if has_file and not work and replace(now, model=None) != replace(before, model=None):
+        return ["changes"]
     return work
+
+
+def _roles(table: Table) -> tuple[object, ...]:
+    return table.target, table.target_as_number, {name for name, _ in table.ignored}

@@ -14,7 +14,9 @@ from PySide6.QtWidgets import (
 
 from engine.evaluate.headline import headline, score_text, size_text
 from engine.evaluate.model import Model
+from engine.evaluate.plan import method_for
 from gui import theme
+from gui.training.options import validation_words
 from gui.widgets.buttons import tool_button
 from gui.widgets.labels import Label, plain_tip
 from gui.widgets.layouts import STRETCH, column, row
@@ -92,12 +94,20 @@ class ModelList(QWidget):
         score = (
             score_text(model.estimate.score, model.schema.is_regression) if model.estimate else "not scored"
         )
-        outdated = "earlier table" * self._workspace.is_outdated(model)
-        return " · ".join(filter(None, [score, size_text(model.predictor), outdated]))
+        return " · ".join(filter(None, [score, size_text(model.predictor), self._difference(model)]))
+
+    def _difference(self, model: Model) -> str:
+        """Why this score cannot be set beside one that Train would give now."""
+        workspace, trial, validation = self._workspace, model.trial, model.validation
+        if workspace.is_outdated(model):
+            return "earlier table"
+        if trial and model.estimate and validation != workspace.validation:
+            return validation_words(method_for(trial.table, validation), validation)
+        return ""
 
     def _remove(self) -> None:
         workspace = self._workspace
         if workspace.model is not None:
-            workspace.remove_model(workspace.model)
+            workspace.discard_model(workspace.model)
             if workspace.model is not None:
                 self.chosen.emit(workspace.model)

@@ -31,6 +31,7 @@ class SizeChart(ChartView):
             and model.estimate is not None
             and bool(model.size_scores)
             and not workspace.is_outdated(model)
+            and model.validation == workspace.validation
             and (workspace.table is None or workspace.settings.learner is Learner.COMPACT)
         )
         self.setVisible(shown)

@@ -124,6 +124,19 @@ def test_a_reopened_compact_model_resizes_and_is_scored_on_its_held_out_rows():
     model = train_model(table, Settings(Learner.COMPACT), Validation(Method.HOLD_OUT))
     resized = resize(replace(model, trial=replace(model.trial, size_rounds=())), 2)
     assert resized.estimate.score == score_on(model.sizes[0], table, model.trial.test_rows)
+    assert resized.tree is model.sizes[0]
+
+
+def test_a_second_file_that_repeats_training_rows_is_called_out():
+    def said(table, second):
+        return " ".join(verdicts(train_model(table, FULL, Validation(Method.SECOND_FILE, test_table=second))))
+
+    def rows(numbers):
+        return make_table({"x": [n + 0.5 for n in numbers], "y": ["ab"[n % 2] for n in numbers]})
+
+    assert said(rows(range(40)), rows(range(30, 50))).startswith("10 of the 20 rows scored are also training")
+    assert "also training" not in said(rows(range(40)), rows(range(40, 60)))
+    assert "also training" not in said(rows([0, 1, 2, 3] * 10), rows([0, 1, 2, 3] * 5))  # alike by chance
 
 
 def test_a_second_file_is_matched_by_name_and_text(tmp_path):

@@ -44,11 +44,11 @@ def test_a_tree_2999_deep_saves_and_loads(tmp_path):
     assert load_model(tmp_path / "deep.json").tree.depth == 2999
 
 
-def test_a_model_file_holds_all_of_a_model_but_its_rows(tmp_path):
+def test_a_model_file_holds_all_of_a_model_but_its_rows_and_other_sizes(tmp_path):
     for model in full_project().models:
         save_model(model, tmp_path / "model.json")
         expected = replace(model, trial=None, validation=replace(model.validation, test_table=None))
-        assert_same(expected, load_model(tmp_path / "model.json"))
+        assert_same(replace(expected, sizes=(), size_scores=()), load_model(tmp_path / "model.json"))
 
 
 def test_a_model_file_does_not_grow_with_the_rows(tmp_path):

@@ -95,8 +95,12 @@ def test_every_way_of_opening_asks_about_unsaved_work(user):
     assert len(asked) == 4 and user.workspace.table is before
 
 
-def test_saving_never_touches_the_source(user, answer_dialog):
+@pytest.mark.parametrize("from_a_project", [False, True])
+def test_saving_never_touches_the_source(user, answer_dialog, from_a_project):
     path = user.open(PETS)
+    if from_a_project:
+        user.workspace.open(user.workspace.table)
+        user.settle()
     user.click_cell(user.sheet, 0)
     user.type("huge\n")
     for name in (path.name, "copy.csv"):

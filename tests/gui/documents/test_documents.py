@@ -43,6 +43,20 @@ def test_training_on_an_example_is_not_nagged_about(trained, answer_box):
     assert trained.close()
 
 
+def test_models_and_columns_chosen_on_ones_own_table_are_asked_about(window, workspace, answer_box, settle):
+    table = replace(load_example("loan").table, name="mine.csv")
+    workspace.open(table)
+    assert not window.isWindowModified()
+    workspace.change_table(replace(table, ignored=(("age", ""),)), "Ignore")
+    window.commands["train"].trigger()
+    settle()
+    assert window.documents.unsaved_work == ["choice of columns", "trained models"]
+    answer_box("Cancel")
+    window.dataset.open_example("lenses")
+    settle()
+    assert len(workspace.models) == 1
+
+
 def test_edits_hand_built_trees_and_kept_cases_are_unsaved_work(trained, workspace):
     model = workspace.model
     workspace.change_table(delete_rows(workspace.table, np.array([0])), "Delete")

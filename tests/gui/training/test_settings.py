@@ -201,3 +201,20 @@ def test_the_leaves_slider_resizes_without_training(tab_on, workspace, settle, s
     tab.settings.size_chart.clicked.emit(5.2, 0)
     settle()
     assert workspace.model.tree is sizes[3] and setting(tab, "leaves").control.value() == 5
+
+
+def test_a_removed_model_comes_back_with_undo(tab_on, workspace, settle):
+    tab = tab_on("lenses")
+    model = workspace.model
+    click(tab.models.remove)
+    assert workspace.models == ()
+    workspace.history.undo()
+    assert workspace.models == (model,) and workspace.model is model
+
+
+def test_a_listed_model_says_when_it_was_scored_another_way(tab_on, settle):
+    tab = tab_on("lenses")
+    pick(scoring(tab, "method").control, "Hold-out")
+    settle()
+    newer, older = (tab.models.list.item(place).text() for place in range(2))
+    assert newer.endswith("leaves") and older.endswith("leaves · 10 folds")
