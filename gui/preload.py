@@ -30,10 +30,17 @@ def _load_kernels(watch: Watch) -> None:
     warm_up(watch)
 
 
+def _freeze_survivors(phase: str, details: dict[str, int]) -> None:
+    """Modules and compiled kernels live for ever, and a collection that visits them stops every thread."""
+    if phase == "stop" and details["generation"] == 2:
+        gc.freeze()
+
+
 class Preloader(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._jobs = window.workspace.jobs
+        gc.callbacks.append(_freeze_survivors)
         self._run(_importing("gui.dataset.table_page", "gui.training.tab"))
         # Widgets are built on the UI thread, and take twice as long beside a job: so before the long jobs.
         self.waiting: deque[Callable[[], object]] = deque(
@@ -43,6 +50,7 @@ class Preloader(QObject):
                 lambda: self._run(_importing("engine.table.reading", "gui.prediction.pages")),
                 lambda: self._run(_draw_a_chart),
                 lambda: self._run(_load_kernels),
+                lambda: gc.callbacks.remove(_freeze_survivors),
             ]
         )
         self._pause = QTimer(self, interval=_PAUSE_MILLISECONDS, singleShot=True)
@@ -56,5 +64,4 @@ class Preloader(QObject):
             self._pause.start()
 
     def _run(self, work: Callable[[Watch], object]) -> None:
-        # Modules live for ever. Frozen, they are spared the full collections, which stop every thread.
         self._jobs.run("preload", "", work, lambda result: gc.freeze())
