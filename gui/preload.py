@@ -11,6 +11,7 @@ from engine.work import Watch
 from gui.window import MainWindow
 
 _PAUSE_MILLISECONDS = 40
+_NEVER = 2**30
 
 
 def _importing(*modules: str) -> Callable[[Watch], object]:
@@ -30,17 +31,14 @@ def _load_kernels(watch: Watch) -> None:
     warm_up(watch)
 
 
-def _freeze_survivors(phase: str, details: dict[str, int]) -> None:
-    """Modules and compiled kernels live for ever, and a collection that visits them stops every thread."""
-    if phase == "stop" and details["generation"] == 2:
-        gc.freeze()
-
-
 class Preloader(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._jobs = window.workspace.jobs
-        gc.callbacks.append(_freeze_survivors)
+        # A full collection stops every thread while it visits what was loaded, which lives for ever anyway.
+        # So there is none until loading ends, and by then all that is frozen.
+        young, middle, old = gc.get_threshold()
+        gc.set_threshold(young, middle, _NEVER)
         self._run(_importing("gui.dataset.table_page", "gui.training.tab"))
         # Widgets are built on the UI thread, and take twice as long beside a job: so before the long jobs.
         self.waiting: deque[Callable[[], object]] = deque(
@@ -50,7 +48,7 @@ class Preloader(QObject):
                 lambda: self._run(_importing("engine.table.reading", "gui.prediction.pages")),
                 lambda: self._run(_draw_a_chart),
                 lambda: self._run(_load_kernels),
-                lambda: gc.callbacks.remove(_freeze_survivors),
+                lambda: gc.set_threshold(young, middle, old),
             ]
         )
         self._pause = QTimer(self, interval=_PAUSE_MILLISECONDS, singleShot=True)
