@@ -12,12 +12,13 @@ from engine.diagram.chart import add_legend, new_chart, shorten
 from engine.diagram.palette import Colours, class_colour
 from engine.evaluate.compare import Contender, Standing
 from engine.evaluate.curves import Curve, precision_recall_curves, roc_curves
+from engine.evaluate.headline import score_figure
 from engine.evaluate.importance import Importance
 from engine.evaluate.model import Model, Trial
 from engine.evaluate.search import Point, Search
 from engine.learn.settings import COMPACT_LEAVES
 from engine.learn.svm import THE_REST, Svm
-from engine.words import percent, short_number
+from engine.words import short_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 
 MOST_BARS = 14
 MOST_DOTS = 3_000
-TICKS = 6  # the first and last values are always among them, since the steps may be uneven
+LIGHTEST_WEIGHT = 0.005  # of the heaviest; a lighter one is only the solver's rounding
+TICKS = 6
 DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)))  # so that colour is not the only cue
 
 
@@ -107,7 +109,7 @@ def importance_chart(importance: Importance, colours: Colours) -> Figure:
     shown = min(np.count_nonzero(importance.amounts > 0) or MOST_BARS, MOST_BARS)
     amounts = importance.amounts[:shown].clip(min=0)
     names = [shorten(name) for name in importance.names[:shown]]
-    _bars(axes, names, amounts, [percent(amount) for amount in amounts], [colours.accent] * len(names))
+    _bars(axes, names, amounts, [score_figure(amount) for amount in amounts], [colours.accent] * len(names))
     axes.set_xlim(0, 1.25 * amounts.max(initial=0) or 1)
     return figure
 
@@ -121,12 +123,14 @@ def weights_chart(svm: Svm, chosen: int, colours: Colours) -> Figure:
     others = [int(code) for code in np.flatnonzero(svm.known) if code != chosen]
     towards, classes = (chosen, others[0] if len(others) == 1 else THE_REST), svm.schema.classes
     heaviest = np.argsort(-np.abs(weights), kind="stable")[:MOST_BARS]
+    most = np.abs(weights).max(initial=0)
+    heaviest = heaviest[np.abs(weights[heaviest]) >= most * LIGHTEST_WEIGHT]
     fills = [class_colour(code) if code >= 0 else colours.muted for code in towards]
     _bars(
         axes,
         [shorten(names[place], 36) for place in heaviest],
         weights[heaviest],
-        [f"{weights[place]:+.2f}".replace("-", "−") for place in heaviest],
+        [("−" if weights[place] < 0 else "+") + short_number(abs(weights[place]), 3) for place in heaviest],
         [fills[int(weights[place] < 0)] for place in heaviest],
     )
     axes.use_sticky_edges = False
@@ -172,7 +176,8 @@ def search_chart(search: Search, chosen: Point | None, colours: Colours) -> Figu
     axes.set_title(" ")
     _mark_choices(axes, search, chosen, colours)
 
-    ticks = np.unique(np.linspace(1, len(points), TICKS).round().astype(np.int64))
+    step = -(-len(points) // TICKS)
+    ticks = [*range(1, len(points) - step // 2, step), len(points)]  # the last too, as values may leap
     axes.set_xticks(ticks, [short_number(points[place - 1].value) for place in ticks])
     axes.set(xlabel=str(search.knob), xlim=(0.4, len(points) + 0.6))
     axes.set_ylabel("RMSE" if search.is_regression else "Zero-one loss")
@@ -190,10 +195,16 @@ def _mark_choices(axes: Axes, search: Search, chosen: Point | None, colours: Col
         if point is chosen:
             axes.axvspan(place - 0.5, place + 0.5, color=colours.selection, zorder=0)
         if point is search.best or point is search.simplest:
-            word, rise = ("best", 10) if point is search.best else ("simplest", 24)
+            # The best is the curve's lowest point, so its word goes below unless the axis is there.
+            is_low = search.best.cv_loss < 0.25 * max(each.cv_loss for each in search.points)
+            rises = (11, 27) if is_low else (-19, 11)
+            word, rise = ("best", rises[0]) if point is search.best else ("simplest", rises[1])
             axes.plot(place, point.cv_loss, "o", markersize=10, fillstyle="none", color=colours.text)
-            side = "left" if place < 3 else "center"
-            axes.annotate(word, (place, point.cv_loss), (0, rise), textcoords="offset points", ha=side)
+            side = "left" if place < 3 else "right" if place == len(search.points) else "center"
+            backing = {"boxstyle": "round,pad=0.15", "fc": colours.surface, "ec": "none", "alpha": 0.85}
+            axes.annotate(
+                word, (place, point.cv_loss), (0, rise), textcoords="offset points", ha=side, bbox=backing
+            )
 
 
 def sizes_chart(model: Model, colours: Colours) -> Figure:

@@ -1,6 +1,5 @@
 """Every learner on the same folds, between a floor and a ceiling."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -102,7 +101,5 @@ def _player(contender: Contender, table: Table, folds: Folds, watch: Watch) -> C
         return learner
     if contender.name == FOREST:
         return forest
-    start = time.perf_counter()
-    guess = best_guess(outcome.values[folds.rows], is_regression)
-    guessing = _Round(guess, 1, time.perf_counter() - start)
+    guessing = _Round(best_guess(outcome.values[folds.rows], is_regression), leaves=1, seconds=0.0)
     return lambda seen, unseen: guessing

@@ -1,5 +1,7 @@
 """A model in a few words: its name, its size and how good it is."""
 
+from functools import partial
+
 from engine.evaluate.model import Model
 from engine.learn.learners import Predictor
 from engine.learn.settings import Learner, Settings
@@ -8,7 +10,14 @@ from engine.words import counted, percent, short_number
 
 
 def score_text(score: float, is_regression: bool) -> str:
-    return f"RMSE {short_number(score)}" if is_regression else percent(score)
+    return "RMSE " * is_regression + score_figure(score, is_regression)
+
+
+def score_figure(score: float, is_regression: bool = False) -> str:
+    """A score to stand among others: it keeps its trailing zeros, so that their digits line up."""
+    if is_regression:
+        return f"{score:#.4g}" if 0.001 <= score < 999 else short_number(score)
+    return f"{score:.1%}" if 0.0005 <= score < 0.9995 else percent(score)
 
 
 def size_text(predictor: Predictor) -> str:
@@ -22,7 +31,7 @@ def headline(model: Model) -> str:
         verdict = f"{score_text(model.train_score, is_regression)} on its own training rows (none unseen)"
     else:
         how = "by" if estimate.source.endswith("cross-validation") else "on"
-        baseline = short_number(estimate.baseline) if is_regression else percent(estimate.baseline)
+        baseline = score_figure(estimate.baseline, is_regression)
         score = score_text(estimate.score, is_regression)
         verdict = f"{score} {how} {estimate.source} (always guessing: {baseline})"
         if model.refitted:
@@ -71,6 +80,6 @@ def interval_text(model: Model) -> str:
     is_regression, estimate = model.schema.is_regression, model.estimate
     if estimate is None:
         return "A score on training rows flatters a model. Choose a method under Scoring for an honest one."
-    figure = short_number if is_regression else percent
+    figure = partial(score_figure, is_regression=is_regression)
     interval = estimate.interval and "95% interval: {} to {}".format(*map(figure, estimate.interval))
     return " · ".join(filter(None, [interval, f"{figure(model.train_score)} on its training rows"]))

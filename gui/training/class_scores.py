@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QWidget
 
 from engine.diagram.chart import shorten
 from engine.diagram.palette import tint
+from engine.evaluate.headline import score_figure
 from engine.evaluate.scores import ClassScores
-from engine.words import counted, percent
+from engine.words import counted
 from gui import theme
 from gui.training.parts import NO_FIGURE, fit_height
 from gui.widgets.grid import Grid
@@ -51,7 +52,7 @@ class ClassTables(QWidget):
         def text(code: int, place: int) -> str:
             if place == len(figures):
                 return f"{scores.support[code]:,}"
-            return NO_FIGURE if math.isnan(figures[place][code]) else percent(figures[place][code])
+            return NO_FIGURE if math.isnan(figures[place][code]) else score_figure(figures[place][code])
 
         def tip(code: int, place: int) -> str:
             return (
@@ -65,9 +66,18 @@ class ClassTables(QWidget):
         self.per_class.show_cells(
             headers, len(classes), text, range(4), lambda code: shorten(classes[code], 16), tip=tip
         )
-        for place in range(1, len(headers)):  # the first has the widest heading, and keeps its own width
-            self.per_class.horizontalHeader().setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
         fit_height(self.per_class, len(classes))
+        self._make_room(f"{scores.support.max():,}")
+
+    def _make_room(self, most_rows: str) -> None:
+        """No figure is ever cut short: the chart beside these tables gives way, or the page scrolls."""
+        grid, header = self.per_class, self.per_class.horizontalHeader()
+        narrowest = max(map(self.fontMetrics().horizontalAdvance, ("00.0%", most_rows))) + 3 * theme.GAP
+        for place in range(1, header.count()):  # the first has the widest heading, and keeps its own width
+            header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
+        figures = header.sectionSize(0) + (header.count() - 1) * narrowest
+        grid.setMinimumWidth(grid.verticalHeader().sizeHint().width() + figures + 2 * grid.frameWidth())
+        self.setMinimumHeight(self.minimumSizeHint().height())
 
     def _show_matrix(self, scores: ClassScores, classes: Sequence[str]) -> None:
         counts = scores.confusion

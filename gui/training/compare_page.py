@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from PySide6.QtCore import Signal
 
@@ -16,12 +17,11 @@ from engine.evaluate.compare import (
     standing_of,
 )
 from engine.evaluate.forest import forest_words
-from engine.evaluate.headline import model_name
+from engine.evaluate.headline import model_name, score_figure
 from engine.evaluate.model import Validation
 from engine.evaluate.plan import Folds
 from engine.learn.settings import Learner, Settings
 from engine.table.table import Table
-from engine.words import percent, short_number
 from gui.training.parts import NO_FIGURE, card, fit_height, stale_notice
 from gui.training.trainer import Trainer
 from gui.widgets.buttons import button
@@ -182,7 +182,7 @@ class ComparePage(LazyPage):
 
     def _show_standings(self, contest: _Contest, is_running: bool) -> None:
         is_regression = not contest.table.outcome.field.has_levels
-        show = short_number if is_regression else percent
+        show = partial(score_figure, is_regression=is_regression)
         entries, standings = contest.entries, dict(contest.standings)
         scores = [standings[entry].score for entry in entries if entry.settings and entry in standings]
         best = (min if is_regression else max)(scores, default=None)

@@ -11,6 +11,7 @@ from engine.arrays import Array, Ints
 from engine.diagram.chart import Chart
 from engine.diagram.score_charts import precision_recall_chart, predicted_chart, roc_chart
 from engine.evaluate.curves import curved_classes
+from engine.evaluate.headline import score_figure
 from engine.evaluate.model import Model, Trial
 from engine.evaluate.scores import (
     ClassScores,
@@ -22,7 +23,6 @@ from engine.evaluate.scores import (
 )
 from engine.evaluate.verdicts import verdicts
 from engine.table.remarks import doubts
-from engine.words import percent, short_number
 from gui import theme
 from gui.training.class_scores import NEW_CLASS, ClassTables, cell_words
 from gui.training.importance_view import ImportanceView
@@ -69,7 +69,7 @@ def _figures(report: _Report) -> list[tuple[str, str, str]]:
     """The name, value and meaning of each figure at the top of the page."""
     model, scores, estimate = report.model, report.scores, report.model.estimate
     is_regression = model.schema.is_regression
-    show = short_number if is_regression else percent
+    show = partial(score_figure, is_regression=is_regression)
     figures = []
     if estimate:
         meaning = (
@@ -95,14 +95,14 @@ def _figures(report: _Report) -> list[tuple[str, str, str]]:
         figures += [
             (
                 "Balanced accuracy",
-                percent(scores.balanced_accuracy),
+                show(scores.balanced_accuracy),
                 "The mean of the classes' recalls, so that rare classes count fully.",
             ),
             ("Kappa", _ratio_text(scores.kappa), "Agreement beyond chance: 1 is perfect, and 0 is guessing."),
         ]
     elif isinstance(scores, NumberScores):
         figures += [
-            ("MAE", short_number(scores.mae), "The mean size of an error."),
+            ("MAE", show(scores.mae), "The mean size of an error."),
             ("R²", _ratio_text(scores.r2), "The share of the variation that it explains: 1 is perfect."),
         ]
     return [
@@ -150,7 +150,7 @@ class ScoresPage(LazyPage):
             column(row(self.chart_kind, STRETCH), (self._curves, 1), (self.importance, 1), gap=4)
         )
         middle = panel(row((self.tables, 1), (self._charts, 1), gap=16, margin=(16, 0, 16, 8)))
-        middle.setMinimumHeight(LEAST_CHART_HEIGHT)
+        self._charts.setMinimumHeight(LEAST_CHART_HEIGHT)
         self.tables.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.chart.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         top = column(self.notices, self._tiles, margin=(16, 8, 16, 4))

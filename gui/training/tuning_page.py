@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QHeaderView
 
 from engine.diagram.score_charts import search_chart
+from engine.evaluate.headline import score_figure
 from engine.evaluate.knobs import Knob, knobs_for, turned
 from engine.evaluate.search import Point, Search, fits_needed, search, train_at
 from engine.words import short_number
@@ -191,14 +192,13 @@ class TuningPage(LazyPage):
 
     def _show_ranking(self, found: Search) -> None:
         ranked, name = found.ranked, SHORT_NAMES.get(found.knob, str(found.knob))
-        show = short_number if found.is_regression else "{:.2%}".format
+        show = partial(score_figure, is_regression=True) if found.is_regression else "{:.2%}".format
 
         def text(at: int, place: int) -> str:
             point = ranked[at]
             score = point.cv_loss if found.is_regression else 1 - point.cv_loss
             remark = "best" if point is found.best else "simplest" if point is found.simplest else ""
-            error = short_number(point.cv_error, 2) if found.is_regression else f"{point.cv_error:.2%}"
-            return (short_number(point.value), show(score), error, remark)[place]
+            return (short_number(point.value), show(score), show(point.cv_error), remark)[place]
 
         self.ranking.show_cells(
             (name, "RMSE" if found.is_regression else "Accuracy", "±", ""),

@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from engine.arrays import Array, Ints
 from engine.diagram.palette import class_colour
+from engine.evaluate.headline import score_figure
 from engine.evaluate.model import Model
 from engine.explain.inspection import answer_text
 from engine.explain.rule_table import RuleTable
 from engine.tree.conditions import MOST_NAMED
-from engine.words import count_text, percent, short_number
+from engine.words import count_text
 from gui import theme
 from gui.widgets.grid import Index, style_table
 from gui.widgets.labels import plain_tip
@@ -71,10 +72,10 @@ class RulesModel(QAbstractTableModel):
             return answer_text(self.tree, self.leaf(row))
         value = self._keys[column][self.order[row]]
         if column in self._totals:
-            return f"{count_text(value)} · {percent(value / (self._totals[column] or 1))}"
+            return f"{count_text(value)} · {score_figure(value / (self._totals[column] or 1))}"
         if np.isnan(value):
             return "–"
-        return short_number(value) if self.tree.schema.is_regression else percent(value)
+        return score_figure(value, self.tree.schema.is_regression)
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         row, column = index.row(), index.column()

@@ -1,15 +1,32 @@
 """The classic mushroom study, from the example's card to an SVM, through the window."""
 
-from data.examples import load_example
-from engine.table.encodings import one_hot_columns
+import pytest
+
 from engine.tree.impurity import node_impurity
 from tests.gui.training.driving import cells, click, click_cell, open_page, pick, setting
 
 
 def test_the_mushroom_study(window, workspace, settle):
-    loaded = load_example("mushrooms")
-    workspace.open(loaded.table, loaded.settings, loaded.validation)
-    workspace.train_requested.emit()
+    click(window.dataset.start_page.cards["mushrooms"])
+    settle()
+    page = window.dataset.table_page
+    assert page.charts.ranking[0] == ("odor", pytest.approx(0.9061, abs=5e-5))
+    click(page.charts.rows.buttons[1])
+    settle()
+    gains = {name: round(gain, 4) for name, gain in page.charts.ranking}
+    assert list(gains.items())[:3] == [
+        ("odor", 0.9118),
+        ("spore-print-color", 0.4738),
+        ("gill-color", 0.4165),
+    ]
+    assert (gains["cap-color"], gains["stalk-root"], gains["veil-type"]) == (0.0415, 0.1268, 0)
+    assert "0.9987 bits on 5,416" in page.charts.impurity.text()
+    open_page(page, "Encoded")
+    click(page.encoded.encoding.buttons[1])
+    settle()
+    assert page.encoded.shape.text() == "8,124 rows × 116 feature columns, then the target"
+
+    window.commands["train"].trigger()
     settle()
     tab = window.training
     assert tab.tree_page.isVisible() and tab.tree_page.view.tree is workspace.model.tree
@@ -27,7 +44,6 @@ def test_the_mushroom_study(window, workspace, settle):
     pick(tab.settings.learner, "scikit-learn")
     click(tab.train_button)
     settle()
-    assert len(one_hot_columns(workspace.model.schema.features)) == 116
     open_page(tab, "Tuning")
     assert search().best.value == 8
     accuracy = {int(depth): score for depth, score, _, _ in cells(tab.tuning_page.ranking)}

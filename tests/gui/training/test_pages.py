@@ -37,6 +37,20 @@ def test_a_cell_of_the_confusion_matrix_opens_its_rows(tab_on, settle):
         assert chart.isVisible() and chart.is_drawn
 
 
+def test_no_score_is_cut_short_or_overlaid_in_a_small_window(tab_on, settle):
+    classes = [f"A class with the long name {letter}" for letter in "abc"]
+    tab = tab_on(make_table({"x": list("pqrpqrpqq") * 4, "y": classes * 12}))
+    tab.resize(1024, 600)
+    open_page(tab, "Scores")
+    settle()
+    tables = tab.scores_page.tables
+    click_cell(tables.matrix, 0, 0)
+    settle()
+    assert cells(tables.per_class)[1] == ["75.0%", "100%", "85.7%", "12"]
+    assert all(tables.per_class.columnWidth(at) >= tables.per_class.sizeHintForColumn(at) for at in range(4))
+    assert tables.height() >= tables.layout().minimumSize().height()
+
+
 def test_regression_has_its_own_scores(tab_on, settle):
     tab = tab_on(noisy_table(regression=True))
     open_page(tab, "Scores")

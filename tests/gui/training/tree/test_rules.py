@@ -19,7 +19,7 @@ def test_conditions_on_one_column_are_merged(workspace, open_table, show):
 def test_held_out_rows_get_their_own_coverage_and_accuracy(workspace, open_table, show):
     open_table("iris")
     rows = cells(show(RulesPage(workspace)).view)
-    assert rows[0][2:] == ["setosa", "33 · 33%", "100%", "17 · 34%", "100%"]
+    assert rows[0][2:] == ["setosa", "33 · 33.0%", "100%", "17 · 34.0%", "100%"]
     assert sum(int(row[5].split()[0]) for row in rows) == 50
 
 
@@ -36,7 +36,7 @@ def test_rules_sort_and_stay_linked_to_the_picture(window, workspace, open_table
 
     place = QPoint(header.sectionViewportPosition(3) + 20, 10)
     QTest.mouseClick(header.viewport(), Qt.MouseButton.LeftButton, pos=place)
-    assert [row[3] for row in cells(view)] == ["3 · 20%", "6 · 40%", "6 · 40%"]
+    assert [row[3] for row in cells(view)] == ["3 · 20.0%", "6 · 40.0%", "6 · 40.0%"]
     assert view.currentIndex().row() == 0
     click_cell(view, 2)
     QTest.keyClick(view, Qt.Key.Key_Return)
