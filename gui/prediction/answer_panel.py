@@ -13,7 +13,7 @@ from gui.prediction.text_button import wrapping
 from gui.theme import GAP
 from gui.widgets.buttons import button
 from gui.widgets.labels import ElidedLabel
-from gui.widgets.layouts import STRETCH, column, row
+from gui.widgets.layouts import STRETCH, column, panel, row
 
 _MOST_NOTES = 6  # the last three may be about the answer itself, and always stay
 _LARGE_TEXT_CONTRAST = 3
@@ -27,11 +27,14 @@ class AnswerPanel(QFrame):
         self.verdict, self.support = wrapping(), wrapping("muted")
         self.reason, self.notes = wrapping(), wrapping("warning")
         self.bars, self.suggestions = Bars(), Suggestions()
+        self.bars_caption = wrapping("heading")
         self.anyway = button("Answer with every field blank", role="link")
         answer = column(self.caption, self.verdict, self.support, gap=0)
-        words = column(answer, self.reason, self.notes, row(self.anyway, STRETCH), STRETCH)
-        figures = column(self.bars, self.suggestions, STRETCH)
-        self.setLayout(row((words, 1), (figures, 1), gap=3 * GAP, margin=(3 * GAP, 2 * GAP, 3 * GAP, GAP)))
+        words = (answer, self.reason, self.notes, row(self.anyway, STRETCH), STRETCH)
+        self.setLayout(column(*words, gap=GAP // 2, margin=(2 * GAP, GAP, 2 * GAP, GAP)))
+        odds = column(self.bars_caption, self.bars, gap=GAP // 2)
+        # These go beside the tree, which is short of height and seldom of width.
+        self.figures = panel(column(odds, self.suggestions, STRETCH, gap=2 * GAP, margin=12))
         theme.changed.connect(self._ink_verdict)
 
     def show_answer(self, schema: Schema, answer: Answer) -> None:
@@ -44,13 +47,19 @@ class AnswerPanel(QFrame):
             notes[_MOST_NOTES - 4 : -3] = [f"…and {len(notes) - _MOST_NOTES + 1:,} more notes on values."]
         self._write(answer.text, answer.support, answer.reason, "\n".join(notes))
         self.bars.show_outputs(schema, answer.outputs)
+        self.bars_caption.setText("Where it lies" if schema.is_regression else "Probabilities")
+        self.bars_caption.show()
 
-    def show_no_answer(self, schema: Schema, advice: str, outputs: Floats | None = None) -> None:
-        """`outputs` are the odds so far."""
+    def show_no_answer(
+        self, schema: Schema, advice: str, outputs: Floats | None = None, of: str = ""
+    ) -> None:
+        """`outputs` are the odds so far, and `of` says which cases they come from."""
         self.caption.setText(f"Predicted {schema.target.name}")
         self._colour = None
         self._write("No answer yet", advice, "", "")
         self.bars.show_outputs(schema, outputs, is_faded=True)
+        self.bars_caption.setText(f"{'The mean of' if schema.is_regression else 'Among'} {of}")
+        self.bars_caption.setVisible(outputs is not None)
         self.suggestions.hide()
 
     def _write(self, *texts: str) -> None:

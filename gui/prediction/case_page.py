@@ -13,12 +13,14 @@ from gui.prediction.form import Form
 from gui.prediction.influence_panel import InfluencePanel
 from gui.prediction.kept import KeptCases
 from gui.prediction.questions import Questions
+from gui.theme import GAP
 from gui.viewer.view import TreeView
 from gui.widgets.layouts import column, panel, scrolling, splitter
 from gui.widgets.lazy_page import LazyPage
 from gui.workspace import Workspace
 
 _ANSWER_JOB, _WHAT_IF_JOB = "answer a case", "what would change it"
+_ALL_CASES = "all the training cases"
 _QUICK_SIZE = 3_000  # nodes and levels; a larger model answers on a job
 _PATIENCE = 100  # ms for which an answer may stay up while the next is worked out
 
@@ -53,10 +55,13 @@ class CasePage(LazyPage):
             for page in pages:
                 stack.addWidget(page)
         self._inputs.setMinimumWidth(280)
-        top = panel(column(scrolling(self.answer)), "bar")
-        results = splitter(top, self._pictures, sizes=(240, 400), vertical=True, stretch=1)
+        self._words = panel(column(scrolling(self.answer)), "bar")
+        side = panel(column(scrolling(self.answer.figures)), "paper")
+        side.setMinimumWidth(260)
+        below = splitter(self._pictures, side, sizes=(440, 300))
+        results = splitter(self._words, below, sizes=(150, 490), vertical=True, stretch=1)
         right = panel(column((results, 1), self.kept, gap=0))
-        self.setLayout(column(splitter(self._inputs, right, sizes=(320, 700), stretch=1)))
+        self.setLayout(column(splitter(self._inputs, right, sizes=(288, 700), stretch=1)))
 
         self.follow(workspace.model_changed, workspace.table_changed)
         workspace.opened.connect(self._forget)
@@ -88,6 +93,9 @@ class CasePage(LazyPage):
         if is_asking != self._is_asking:
             self._inputs.setCurrentWidget(self.questions if is_asking else self.form)
             self._ask_model()
+
+    def take_focus(self) -> None:
+        (self.questions if self._is_asking else self.form).take_focus()
 
     @property
     def is_answering(self) -> bool:
@@ -157,8 +165,9 @@ class CasePage(LazyPage):
         self._case, fields = case, model.schema.features
         if isinstance(found, Question):
             self.questions.ask(fields[found.column])
-            advice = "The bars show the training cases that fit your replies so far."
-            self.answer.show_no_answer(model.schema, advice, found.outputs)
+            cases = "training cases that fit your replies" if self.questions.replies else _ALL_CASES
+            advice = "Each reply leads one step down the tree."
+            self.answer.show_no_answer(model.schema, advice, found.outputs, cases)
             self.view.light(found.reached)
             return
         is_started = self.form.is_started
@@ -173,13 +182,17 @@ class CasePage(LazyPage):
 
     def _invite(self, model: Model, first_name: str) -> None:
         odds = None if model.tree is None else model.tree.outputs[0]
-        self.answer.show_no_answer(model.schema, f"Start with {first_name}. Any field may stay blank.", odds)
+        advice = f"Start with {first_name}. Any field may stay blank."
+        self.answer.show_no_answer(model.schema, advice, odds, _ALL_CASES)
         self.answer.anyway.setVisible(not self._is_asking)
         self.view.light(None)
         self.influences.show_case(model, None)
 
     def _show_answer(self, model: Model, case: Case, found: Answer) -> None:
         self.answer.show_answer(model.schema, found)
+        # It grows to hold the words and does not shrink back, so the tree keeps still as the user types.
+        needed = self.answer.heightForWidth(self._words.width() - 2 * GAP) + 2
+        self._words.setMinimumHeight(min(needed, self.height() * 2 // 5))
         if model.tree is None:
             self.influences.show_case(model, case)
             return

@@ -103,6 +103,12 @@ class Form(QWidget):
         self._show_state()
         self.changed.emit()
 
+    def take_focus(self) -> None:
+        """To the field that the answer needs next, or else the first."""
+        editors = self.used.editors
+        if name := next((name for name in (*self._wanted, *editors) if name in editors), None):
+            editors[name].setFocus()
+
     def mark_wanted(self, names: list[str]) -> None:
         self._wanted = names
         self.used.mark_wanted(names)

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from engine.evaluate.headline import headline
 from engine.evaluate.model import Model
@@ -50,7 +52,18 @@ class Pages(QWidget):
         self.switch.choose(FILE)
         self.file_page.open(path)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        if not event.spontaneous():
+            QTimer.singleShot(0, self, self._offer_focus)  # after the window's stack has moved the focus
+
+    def _offer_focus(self) -> None:
+        """Someone who is going through the tabs with the arrow keys stays on them."""
+        if self.case_page.isVisible() and not isinstance(self.window().focusWidget(), QTabBar):
+            self.case_page.take_focus()
+
     def _turn_to(self, page: int) -> None:
         if page != FILE:
             self.case_page.set_asking(page == QUESTIONS)
         self._stack.setCurrentWidget(self.file_page if page == FILE else self.case_page)
+        if not any(segment.hasFocus() for segment in self.switch.buttons):
+            self._offer_focus()

@@ -50,6 +50,9 @@ class Questions(QWidget):
         self._fields = {field.name: field for field in schema.features}
         self.replies = {name: text for name, text in self.replies.items() if name in self._fields}
 
+    def take_focus(self) -> None:
+        (self.editor or next(iter(self.choices.values()), self)).setFocus()
+
     def restart(self) -> None:
         self.replies = {}
         self._announce()
@@ -89,7 +92,7 @@ class Questions(QWidget):
         return choice
 
     def _show(self, step: str, title: str, parts: list[QWidget]) -> None:
-        has_focus = self.hasFocus()
+        has_focus = self.hasFocus() or self._asked.isAncestorOf(self.window().focusWidget())
         clear(self._body)
         self._step.setText(step)
         self.title.setText(title)

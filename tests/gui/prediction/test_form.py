@@ -215,3 +215,19 @@ def test_cases_are_kept_recalled_saved_and_removed(workspace, open_tab, settle, 
     assert page.form.texts == cases[1]
     page.kept.remove.click()
     assert workspace.kept_cases == cases[:1]
+
+
+def test_bars_without_an_answer_say_what_they_are(open_tab, type_in):
+    page = open_tab(example_model("lenses")).case_page
+    assert page.answer.bars_caption.isVisible()
+    assert page.answer.bars_caption.text() == "Among all the training cases"
+    type_in(page.form.editor("tearRate"), "reduced")
+    assert page.answer.bars_caption.text() == "Probabilities"
+
+
+def test_a_long_answer_is_not_cut_off_in_a_small_window(open_tab, type_in):
+    page = open_tab(example_model("mushrooms")).case_page
+    page.window().resize(960, 600)
+    type_in(page.form.editor("odor"), "none")
+    notes = page.answer.notes
+    assert notes.text() and notes.visibleRegion().boundingRect() == notes.rect()
