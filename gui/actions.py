@@ -149,7 +149,7 @@ MENUS: dict[str, list[Command | Submenu | None]] = {
         Command("save_table", "Save ta&ble…", lambda w: w.dataset.save_table(), "", _a_table),
         Command("save_model", "Save &model…", lambda w: w.documents.save_model(), "", _a_model),
         Command("save_image", "Save &image…", lambda w: w.show_tree().save_image(), "Ctrl+I", _a_tree),
-        Command("export", "&Export…", lambda w: w.documents.export(), "Ctrl+E", _a_model),
+        Command("export", "&Export…", lambda w: w.documents.export(), "Ctrl+Shift+E", _a_model),
         None,
         Command("print", "&Print the tree…", lambda w: w.show_tree().print_image(), Key.Print, _a_tree),
         None,

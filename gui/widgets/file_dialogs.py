@@ -8,6 +8,7 @@ from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from gui.preferences import preferences
+from gui.recent import recent_files
 
 Filters = Mapping[str, Sequence[str]]  # a name for each kind of file -> its suffixes, or "*" to open any
 _LONGEST_NAME = 60
@@ -59,9 +60,11 @@ def _safe_name(name: str, known_suffixes: Sequence[str]) -> tuple[str, str]:
 
 def _new_dialog(parent: QWidget, title: str, filters: Filters, folder: str) -> QFileDialog:
     remembered = (str(preferences().value(f"folders/{key}", "")) for key in (folder, "tables"))
+    beside_last_file = (str(path.parent) for path in recent_files()[:1])
     documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
     start = next(
-        (place for place in (*remembered, documents) if place and Path(place).is_dir()), str(Path.home())
+        (place for place in (*remembered, *beside_last_file, documents) if place and Path(place).is_dir()),
+        str(Path.home()),
     )
     dialog = QFileDialog(parent, title, start)
     dialog.setNameFilters([f"{name} ({' '.join(map(_pattern, kinds))})" for name, kinds in filters.items()])

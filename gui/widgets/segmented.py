@@ -36,4 +36,6 @@ class Segmented(QFrame):
 
     def _announce(self, index: int, checked: bool) -> None:
         if checked:
+            if any(segment.hasFocus() for segment in self.buttons):  # or two would look chosen
+                self.buttons[index].setFocus()
             self.chosen.emit(index)
