@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class RowSorter:
                 ("ruled line", self._rules()),
                 ("row of units", self._units()),
                 ("total row", self._mask(total_rows(self._columns, self._is_numeric, blank, self._watch))),
-                ("note", self._notes(blank, repeats) | self._split_notes() | self._closing_prose()),
+                ("note", self._notes(blank, repeats) | self._closing_prose()),
             ):
                 notices += self._told(np.flatnonzero(rows & ~dropped), noun)
                 dropped |= rows
@@ -141,31 +142,18 @@ class RowSorter:
         return self._mask([0] if is_units else [])
 
     def _closing_prose(self) -> Mask:
-        """Sentences under a table of numbers, which its separator has cut into words."""
-        numeric = [position for position, is_so in enumerate(self._is_numeric) if is_so]
-        first = self._count
+        """Sentences under the table, set apart from it, which its separator has cut into cells."""
+        first, lines = self._count, self._body.lines
         for row in range(self._count - 1, max(self._count - _MOST_CLOSING_LINES, 1), -1):
             texts = self._texts(row)
-            stated = [texts[position] for position in numeric if not is_blank_number(texts[position])]
-            if not numeric or (2 * sum(map(is_number, stated)) >= len(stated) > 0):
+            stated = [text for text in compress(texts, self._is_numeric) if not is_blank_number(text)]
+            is_prose = 2 * sum(map(is_number, stated)) < len(stated)
+            if self._body.is_short[row] and filled(texts) > 1:  # Source: the town hall, 2024
+                is_prose |= _is_sentence(next(filter(None, texts)))
+            if filled(texts) > 1 and not is_prose:
                 break
-            if stated and self._follows_gap(row):
-                first = row
-        return np.arange(self._count) >= first
-
-    def _follows_gap(self, row: int) -> bool:
-        above = self._texts(row - 1)
-        return self._body.lines[row] - self._body.lines[row - 1] > 1 or not any(above) or is_rule(above)
-
-    def _split_notes(self) -> Mask:
-        """Footnotes that happen to hold the separator: `Source: the town hall, 2024`."""
-        first = self._count
-        for row in range(self._count - 1, max(self._count - _MOST_CLOSING_LINES, 1), -1):
-            texts = self._texts(row)
-            if any(texts) and not self._body.is_short[row]:
-                break
-            opening = next(filter(None, texts), "")
-            if _is_sentence(opening) and self._follows_gap(row):
+            above = self._texts(row - 1)
+            if is_prose and (lines[row] - lines[row - 1] > 1 or not any(above) or is_rule(above)):
                 first = row
         return np.arange(self._count) >= first
 

@@ -332,3 +332,8 @@ def test_lists_inside_cells_do_not_decide_the_separator(tmp_path):
 def test_what_a_web_page_hides_is_not_read():
     html = '<tr><th>n<th>y<tr><td><span style="display:none">0003</span>3<td>a<tr><td>12<td>b'
     assert contents(read_pasted("n y", html).table) == {"n": [3, 12], "y": ["a", "b"]}
+
+
+def test_short_rows_under_a_late_title_are_kept(tmp_path):
+    table = read_file(tmp_path, TIDY + "\nRegion: the south, mostly\nRome,2,900\n").table
+    assert [cells[-1] for cells in contents(table).values()] == ["Rome", 2, 900, None]
