@@ -19,6 +19,7 @@ from engine.words import SECONDS_A_DAY, date_text, short_number
 MOST_GROUPED_BARS = 48  # past this, each value's classes are stacked
 MOST_COUNTED_BARS = 20  # past this, a count would not fit on each bar
 MOST_WIDE_BARS = 10
+_COUNT_OVERHANG = 1.3  # how much wider than its bar a count may be
 _SWATCH_LETTERS = 7  # the room that a legend's colour takes
 
 
@@ -46,8 +47,12 @@ def gain_chart(
 def breakdown_chart(breakdown: Breakdown, colours: Colours, letters: int = 72) -> Figure:
     """Names are slanted if they need more than the `letters` that fit across the chart."""
     figure, axes = new_chart(colours)
+    classes = [shorten(name, 16) for name, _ in breakdown.series] if _is_by_class(breakdown) else []
+    entry = max(map(len, classes), default=0) + _SWATCH_LETTERS
+    across = max(1, letters // entry)
+    beside = entry if len(classes) > 2 * across else 0  # the room that a tall legend takes from the bars
     if breakdown.edges is None:
-        _name_groups(axes, breakdown.names, letters)
+        _name_groups(axes, breakdown.names, letters - beside)
         centres, widths = np.arange(len(breakdown.names), dtype=float), np.full(len(breakdown.names), 0.8)
     else:
         widths = np.diff(breakdown.edges)
@@ -57,13 +62,13 @@ def breakdown_chart(breakdown: Breakdown, colours: Colours, letters: int = 72) -
         axes.bar(centres, np.nan_to_num(breakdown.means), widths * 0.94, color=colours.accent)
         axes.set_ylabel("Mean")
     else:
-        _count_bars(axes, breakdown, centres, widths, colours)
+        _count_bars(axes, breakdown, centres, widths, colours, letters)
     caption = shorten(breakdown.field.name, letters // 2)
     if breakdown.left_out:
         caption += f" (without {breakdown.left_out})"
-    if breakdown.target and _is_by_class(breakdown):
+    if breakdown.target and classes:
         caption += f", by {breakdown.target.name}"
-        _add_classes(axes, [shorten(name, 16) for name, _ in breakdown.series], letters)
+        _add_classes(axes, classes, 0 if beside else across)
     elif breakdown.target and breakdown.means is not None:
         caption = f"{shorten(breakdown.target.name, letters // 2)}, by {caption}"
     _caption(figure, shorten(caption, letters), colours)
@@ -72,11 +77,15 @@ def breakdown_chart(breakdown: Breakdown, colours: Colours, letters: int = 72) -
     return figure
 
 
-def _count_bars(axes: Axes, breakdown: Breakdown, centres: Floats, widths: Floats, colours: Colours) -> None:
+def _count_bars(
+    axes: Axes, breakdown: Breakdown, centres: Floats, widths: Floats, colours: Colours, letters: int
+) -> None:
     counts, series = breakdown.counts, len(breakdown.series)
     is_target = breakdown.target is not None and breakdown.target.name == breakdown.field.name
     grouped = breakdown.edges is None and counts.size <= MOST_GROUPED_BARS and not is_target
     below = np.cumsum(counts, axis=1) - counts
+    bar_letters = letters / max(counts.size if grouped else len(counts), 1)
+    counts_fit = len(f"{counts.max(initial=0):,}") <= _COUNT_OVERHANG * bar_letters
     for place, (_, code) in enumerate(breakdown.series):
         fill = class_colour(code) if code is not None else colours.muted if place else colours.accent
         heights = counts[:, place]
@@ -86,7 +95,7 @@ def _count_bars(axes: Axes, breakdown: Breakdown, centres: Floats, widths: Float
         else:
             bars = axes.bar(centres, heights, 0.94 * widths, below[:, place], color=fill)
         alone = grouped or (is_target and breakdown.edges is None and not below[heights > 0, place].any())
-        if alone and np.count_nonzero(counts) <= MOST_COUNTED_BARS:
+        if alone and counts_fit and np.count_nonzero(counts) <= MOST_COUNTED_BARS:
             texts = [f"{count:,}" if count else "" for count in heights]
             labels = axes.bar_label(bars, texts, padding=2, color=colours.muted, fontsize="small")
             if grouped and counts.size > MOST_WIDE_BARS:
@@ -103,10 +112,9 @@ def _clear_of_neighbours(labels: Sequence[Text], counts: Ints, place: int) -> No
         label.set_horizontalalignment("left" if lean > 0 else "right" if lean < 0 else "center")
 
 
-def _add_classes(axes: Axes, names: list[str], letters: int) -> None:
-    """A legend in a line or two above the bars, or where that is too little, in a column beside them."""
-    across = max(1, letters // (max(map(len, names)) + _SWATCH_LETTERS))
-    if len(names) <= 2 * across:
+def _add_classes(axes: Axes, names: list[str], across: int) -> None:
+    """A legend above the bars with so many names across, or for none, in a column beside them."""
+    if across:
         add_legend(axes, axes.containers, names, loc="lower left", bbox_to_anchor=(-0.1, 1), ncols=across)
     else:
         add_legend(
@@ -126,7 +134,7 @@ def _is_by_class(breakdown: Breakdown) -> bool:
 
 def _name_groups(axes: Axes, names: Sequence[str], letters: int) -> None:
     names = [shorten(name, max(12, letters // 5)) for name in names]
-    if len(names) * max(map(len, names), default=0) <= letters:
+    if len(names) * (max(map(len, names), default=0) + 1) <= letters:
         axes.set_xticks(range(len(names)), names)
     else:
         slant = 35 if letters >= 5 * len(names) else 60

@@ -28,7 +28,7 @@ from engine.tree.shaping import Split
 from engine.tree.tree import BLEND, MEAN, SPREAD, Tree
 from engine.words import counted, percent, short_number
 
-MOST_LISTED_THRESHOLDS = 15
+MOST_LISTED_THRESHOLDS = 20
 
 
 @dataclass(frozen=True, eq=False)

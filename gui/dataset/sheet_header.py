@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QFont, QFontMetrics, QKeyEvent, QKeySequence, QPainter
 from PySide6.QtWidgets import QApplication, QHeaderView, QLineEdit
 
+from engine.table.schema import Kind
 from engine.table.views import View
 from gui import theme
 from gui.dataset.cell_model import CellModel, is_window_shortcut
@@ -108,6 +109,10 @@ class ColumnHeader(QHeaderView):
         name = painter.fontMetrics().elidedText(
             column.name[:200], Qt.TextElideMode.ElideRight, inside.width()
         )
+        if column.field.kind is Kind.NUMERIC:  # over its figures
+            inside.setLeft(
+                max(inside.left(), box.right() - GAP - painter.fontMetrics().horizontalAdvance(name))
+            )
         painter.drawText(inside, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, name)
 
     def _bold(self) -> QFont:

@@ -79,12 +79,15 @@ class Arranger(QObject):
 
     def _show(self, result: tuple[Plan, Diagram]) -> None:
         plan, diagram = result
+        is_arriving = self.plan is not None and self.plan.finds_depth
         self.plan = self._shown = plan
         self.is_waiting = False
         is_same = diagram is self._canvas.diagram
         self._canvas.show_scene(Scene(diagram, plan.lit, plan.splits), self._hold)
         if is_same and self._hold is None:
             self._canvas.fit()
+        if is_arriving and self._hold is None:
+            self._canvas.make_readable()
         self._canvas.bring(self._bring)
         self.arranged.emit()
 

@@ -19,6 +19,7 @@ from gui.viewer.sketch import Sketch
 
 HANDLE = 7.0  # pixels: the radius of the button that folds a node
 GLIDE_MILLISECONDS = 170
+_CLOSE = 0.85  # the zoom for a split that cannot be read whole
 _RING_GAP = 3.0
 _MOST_PASSING = 60  # edges to cards out of view; more than this run together anyway
 _WEIGHT_THAT_SHOWS = 0.02  # a lit edge this heavy is never left out
@@ -127,6 +128,12 @@ class Canvas(QWidget):
     def fit(self, glide: bool = True) -> None:
         if self.picture:
             self.look(self.stage.fitted(), glide)
+
+    def make_readable(self) -> None:
+        """Where even one split is too broad to be read whole, start close to its top instead."""
+        stage = self.stage
+        if stage.diagram.depth == 1 and stage.fitted_zoom < LEGIBLE:
+            self.look(stage.holding(self._point_of(stage.diagram.top), stage.middle, _CLOSE), glide=False)
 
     def zoom_by(self, factor: float, pixel: Pair | None = None, glide: bool = True) -> None:
         if self.picture:

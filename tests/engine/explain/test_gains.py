@@ -116,3 +116,12 @@ def test_the_charts_draw_the_figures_under_the_users_own_words():
     assert [label.get_text() for label in counts.get_xticklabels()] == ["$b$", "_a", "(blank)"]
     assert [label.get_text() for label in counts.get_legend().get_texts()] == ["_yes", "no"]
     assert [bar.get_height() for bar in counts.patches] == [0, 1, 0, 1, 1, 1]
+
+
+def test_counts_are_left_off_bars_too_narrow_for_them():
+    table = make_table({"x": list("abcdefghi") * 1000, "y": list("ppppqqqqq") * 1000})
+    found = break_down(table.columns[0], table.outcome)
+    with drawing(LIGHT):
+        wide, narrow = (breakdown_chart(found, LIGHT, letters).axes[0] for letters in (88, 50))
+    assert [text.get_text() for text in wide.texts].count("1,000") == 9
+    assert not narrow.texts

@@ -299,6 +299,14 @@ def test_many_levels_turn_sideways_and_many_classes_fit_the_legend(viewing):
     assert view.legend.height() < 80 and view.legend.accessibleDescription().endswith("more")
 
 
+def test_a_split_with_dozens_of_branches_arrives_readable_and_can_still_be_fitted(viewing):
+    view = viewing(fan(41, 2))
+    assert view.canvas.camera.zoom >= READABLE and in_view(view, 0) and view.minimap.isVisible()
+    assert sum(in_view(view, node) for node in range(1, 42)) >= 6
+    view.fit()
+    assert all(in_view(view, node) for node in range(42))
+
+
 def open_dialog(view, settle):
     view.save_button.click()
     settle()
