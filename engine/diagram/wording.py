@@ -13,6 +13,7 @@ from engine.tree.tree import SPREAD, Criterion, Tree
 from engine.words import SECONDS_A_DAY, count_text, counted, date_text, percent, short_number
 
 MOST_CLASSES_NAMED = 5
+NAMED_OF_MANY = 4
 _IMPURITY_NAMES = {Criterion.GINI: "Gini", Criterion.ENTROPY: "entropy", Criterion.VARIANCE: "variance"}
 
 
@@ -52,7 +53,11 @@ class Wording:
         return "+ " + counted(self._leaves_below[node], "leaf", "leaves")
 
     def edge(self, node: int) -> str:
-        return self.paths.edge(node).label()
+        """A list that is too long to give in full is kept short, or it would crowd out the tree."""
+        condition = self.paths.edge(node)
+        label = condition.label()
+        is_whole = not label.endswith("more") or label == condition.label(MOST_NAMED + 1)
+        return label if is_whole else condition.label(NAMED_OF_MANY)
 
     def threshold(self, node: int) -> str:
         """A split on a number or a date, as its lower branch words it."""

@@ -80,7 +80,7 @@ def describe_node(model: Model, node: int) -> list[Paragraph | Counts]:
         return blocks
     if tree.schema.is_regression:
         mean, spread = (short_number(tree.stats[node, part]) for part in (MEAN, SPREAD))
-        return [*blocks, Paragraph(f"Mean {target} {mean}, standard deviation {spread}", aside=True)]
+        return [*blocks, Paragraph(f"{target}: mean {mean}, standard deviation {spread}", aside=True)]
     return [*blocks, _counts(tree, node)]
 
 

@@ -175,7 +175,9 @@ def _reason_to_ignore(column: Column, position: int) -> str | None:
     if _is_identifier(column.name) and distinct > max(filled / 2, 2):
         return IDENTIFIER
     never_repeats = distinct == filled >= max(_FEWEST_TO_TELL, min(len(column.values) / 2, 20))
-    return HARDLY_REPEATS if never_repeats or distinct > max(0.6 * filled, 20) else None
+    # With a few rows to each of very many values, a tree would learn the rows by heart.
+    too_many = distinct > max(0.6 * filled, 20) or distinct > max(filled / 3, 100)
+    return HARDLY_REPEATS if never_repeats or too_many else None
 
 
 def _reason_to_ignore_numbers(column: Column, position: int) -> str | None:

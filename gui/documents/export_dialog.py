@@ -78,8 +78,11 @@ class ExportDialog(QDialog):
         self.save_button.setDefault(True)
 
         right = column(self._title, self._about, (self._middle, 1), self.notices)
+        self.origin = ElidedLabel(f"Model: {self._model.name}", "muted")
+        if self._workspace.is_outdated(self._model):
+            self.origin = ElidedLabel(f"Trained before the table changed: {self._model.name}", "warning")
         buttons = row(
-            ElidedLabel(f"Model: {self._model.name}", "muted"),
+            self.origin,
             STRETCH,
             button("Close", self.reject),
             self.copy_button,

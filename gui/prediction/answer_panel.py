@@ -38,9 +38,7 @@ class AnswerPanel(QFrame):
         theme.changed.connect(self._ink_verdict)
 
     def show_answer(self, schema: Schema, answer: Answer) -> None:
-        self.caption.setText(
-            f"{'Provisional' if answer.is_provisional else 'Predicted'} {schema.target.name}"
-        )
+        self.caption.setText(f"Predicted {schema.target.name}" + " (provisional)" * answer.is_provisional)
         self._colour = answer_colour(schema, answer.outputs)
         notes = [text for _, text in answer.notes]
         if len(notes) > _MOST_NOTES:

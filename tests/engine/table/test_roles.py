@@ -116,3 +116,11 @@ def test_too_many_classes_are_refused():
 
 def test_a_table_of_one_class_does_not_predict_its_only_feature():
     assert with_roles({"x": NOISE, "y": ["same"] * ROWS}).target == "y"
+
+
+@pytest.mark.parametrize(("towns", "is_ignored"), [(250, True), (150, False)])
+def test_very_many_values_need_three_rows_each(towns, is_ignored):
+    table = with_roles(
+        {"town": [f"T{row % towns}" for row in range(600)], "x": NOISE * 10, "y": CLASSES * 10}
+    )
+    assert ("town" in table.why_ignored) == is_ignored

@@ -277,3 +277,9 @@ def test_our_files_open_under_any_name(window, workspace, settle, tmp_path, name
     window.documents.open(Path(shutil.copy(SAVED / name, tmp_path / "study v1.2")))
     settle()
     assert len(workspace.models) == models
+
+
+def test_exporting_a_model_of_an_earlier_table_says_so(edited):
+    dialog = edited.documents.export()
+    assert dialog.origin.text() == "Trained before the table changed: ID3"
+    dialog.reject()

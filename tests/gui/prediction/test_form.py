@@ -111,7 +111,7 @@ def test_a_list_is_searched_and_a_half_typed_word_is_not_called_new(qtbot, open_
     popup = editor.line.completer().popup()
     qtbot.keyClick(popup, Qt.Key.Key_Down)
     qtbot.keyClick(popup, Qt.Key.Key_Return)
-    assert page.form.texts == {"tearRate": "normal"} and page.answer.caption.text().startswith("Provisional")
+    assert page.form.texts == {"tearRate": "normal"} and page.answer.caption.text().endswith("(provisional)")
 
 
 def test_numbers_and_dates_are_typed_the_local_way(open_tab, type_in, in_germany):
