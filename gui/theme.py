@@ -112,12 +112,12 @@ class _LineIcon(QIconEngine):
 
 @cache
 def _drawn(drawing: str, width: int, height: int) -> QPixmap:
-    """The drawing is square; any spare width is a gap between it and the text on its right."""
+    """The drawing is square; spare width is a gap on its right, and spare height one above."""
     side = min(width, height)
-    pixmap = QPixmap(max(width, 1), max(side, 1))
+    pixmap = QPixmap(max(width, 1), max(height, 1))
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
-        QSvgRenderer(drawing.encode()).render(painter, QRectF(0, 0, side, side))
+        QSvgRenderer(drawing.encode()).render(painter, QRectF(0, height - side, side, side))
     return pixmap
 
 

@@ -152,6 +152,7 @@ class MainWindow(QMainWindow):
     def _build_header(self) -> QFrame:
         self.tab_bar = QTabBar(expanding=False, usesScrollButtons=False)
         self.tab_bar.setAccessibleName("Main tabs")
+        self.tab_bar.setIconSize(QSize(16, 19))  # Qt would set a square one above the text's middle
         theme.set_role(self.tab_bar, "main")
         for name, icon in TABS.items():
             self.tab_bar.addTab(theme.icon(icon), name.capitalize())

@@ -46,9 +46,12 @@ def qapp(qapp):
 
 
 @pytest.fixture
-def workspace(qapp):
+def workspace(qapp, own_folders, monkeypatch):
+    from PySide6.QtCore import QStandardPaths
+
     from gui.workspace import Workspace
 
+    monkeypatch.setattr(QStandardPaths, "writableLocation", lambda kind: str(own_folders))  # for Documents
     made = Workspace()
     yield made
     made.jobs.close()

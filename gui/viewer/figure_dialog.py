@@ -1,6 +1,7 @@
 """Save Image: the picture's options beside a live preview."""
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QResizeEvent, QShowEvent
@@ -13,7 +14,7 @@ from gui.viewer.figure_form import KINDS, FigureForm
 from gui.viewer.preview import Likeness, Preview, make_likeness
 from gui.viewer.sending import copy_picture, print_picture, write_picture
 from gui.widgets.buttons import button, primary_button
-from gui.widgets.file_dialogs import ask_save_path
+from gui.widgets.file_dialogs import ask_save_path, unused_path
 from gui.widgets.labels import ElidedLabel
 from gui.widgets.layouts import STRETCH, column, row
 from gui.widgets.notice_bar import Notice, NoticeBar
@@ -26,6 +27,7 @@ class FigureDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         self._workspace, self._tree = workspace, tree
+        self._name = f"{tree.schema.target.name} tree"
         self._key = f"picture preview {id(self)}"
         self.form = FigureForm(tree, shown, selected)
         self.preview = Preview()
@@ -33,10 +35,12 @@ class FigureDialog(QDialog):
         self.notices = NoticeBar()
         self.copy_button = button("Copy", self._copy, "copy")
         self.print_button = button("Print…", self._print, "print")
-        self.save_button = primary_button("Save…", self._save)
-        buttons = row(
-            self.copy_button, self.print_button, STRETCH, button("Cancel", self.reject), self.save_button
-        )
+        self.destination = ElidedLabel(role="muted")
+        self.destination.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.save_as_button = button("Save as…", self._save_as, tip="Choose the name and the folder")
+        self.save_button = primary_button("Save", lambda: self._write(self._usual_path()))
+        ways_out = (self.save_as_button, button("Cancel", self.reject), self.save_button)
+        buttons = row(self.copy_button, self.print_button, (self.destination, 1), *ways_out)
         picture = column((self.preview, 1), self.notices, self.facts)
         top = row((picture, 1), column(self.form, STRETCH), gap=2 * GAP)
         self.setLayout(column((top, 1), buttons, gap=2 * GAP, margin=2 * GAP))
@@ -60,6 +64,8 @@ class FigureDialog(QDialog):
 
     def _refresh(self) -> None:
         if self.isVisible():
+            path = self._usual_path()
+            self.destination.setText(f"Saves “{path.name}” in {path.parent}")
             self.preview.show_image(self.preview.image, is_current=False)
             work = partial(make_likeness, self._tree, self.form.options, self.form.kind, self.preview.room)
             self._workspace.jobs.run(self._key, "", work, self._show, self._show_failure)
@@ -89,6 +95,7 @@ class FigureDialog(QDialog):
     def _allow(self, allowed: bool) -> None:
         is_picture = self.form.kind != "dot"
         self.save_button.setEnabled(allowed)
+        self.save_as_button.setEnabled(allowed)
         self.copy_button.setEnabled(allowed and is_picture)
         self.print_button.setEnabled(is_picture and not self.form.options.classic)
 
@@ -96,11 +103,17 @@ class FigureDialog(QDialog):
         self.form.choose_kind("pdf")
         self.form.sizing.setCurrentIndex(0)
 
-    def _save(self) -> None:
-        name = f"{self._tree.schema.target.name} tree.{self.form.kind}"
+    def _usual_path(self) -> Path:
+        return unused_path(self._name, self.form.kind)
+
+    def _save_as(self) -> None:
+        name = f"{self._name}.{self.form.kind}"
         if path := ask_save_path(self, "Save image", name, {title: [kind] for kind, title in KINDS.items()}):
-            write_picture(self._workspace, self._tree, path, self.form.options)
-            self.accept()
+            self._write(path)
+
+    def _write(self, path: Path) -> None:
+        write_picture(self._workspace, self._tree, path, self.form.options)
+        self.accept()
 
     def _copy(self) -> None:
         copy_picture(self._workspace, self._tree, self.form.options)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QGridLayout, QSpinBox, QWidget
 
 from engine.diagram.figure import LONGEST_SIDE, FigureOptions, Size
@@ -12,7 +12,7 @@ from engine.diagram.wording import Detail
 from engine.tree.tree import Tree
 from gui.theme import GAP
 from gui.viewer.classic import graphviz_program
-from gui.widgets.labels import plain_tip
+from gui.widgets.labels import Label, plain_tip
 from gui.widgets.segmented import Segmented
 
 KINDS = {"png": "PNG picture", "svg": "SVG drawing", "pdf": "PDF document", "dot": "Graphviz source"}
@@ -83,7 +83,10 @@ class FigureForm(QWidget):
             ("Resolution", self.dpi),
         ):
             field.setAccessibleName(caption)
-            self._form.addRow(caption, field)
+            label = Label(caption)
+            if isinstance(field.layout(), QGridLayout):  # level with the first of its boxes
+                label.setAlignment(Qt.AlignmentFlag.AlignTop)
+            self._form.addRow(label, field)
         self._form.addRow("", self.classic)
 
         self._reset_levels()

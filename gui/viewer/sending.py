@@ -19,7 +19,7 @@ from gui.workspace import Workspace
 
 def write_picture(workspace: Workspace, tree: Tree, path: Path, options: FigureOptions) -> None:
     def done(_: None) -> None:
-        workspace.said.emit(f"Saved {path.name}")
+        workspace.said.emit(f"Saved {path.name} in {path.parent}")
 
     workspace.jobs.run(
         f"save {path}", f"Saving {path.name}", partial(save_picture, tree, path, options), done

@@ -26,7 +26,7 @@ from gui.widgets.lazy_page import LazyPage
 from gui.workspace import Workspace
 
 _SMALLEST = QSize(200, 140)
-_GUTTER = 20  # on the right, so that the menu button covers nothing
+_GUTTER = 28  # on the right, so that the menu button covers nothing
 _serial_numbers = count()
 
 
@@ -55,11 +55,11 @@ class ChartView(LazyPage):
         menu.addAction(theme.icon("image"), "Save chart…", self.save_image)
         menu.addAction(theme.icon("copy"), "Copy chart", self.copy_image)
         self.addActions(menu.actions())
-        self._corner = tool_button("more", f"Save or copy the chart: {name}")
+        self._corner = tool_button("image", f"Save or copy the chart: {name}")
         self._corner.setParent(self)
         self._corner.setMenu(menu)
         self._corner.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self._corner.setFixedSize(_GUTTER + 4, 22)
+        self._corner.setFixedSize(_GUTTER, _GUTTER)
         self.follow(theme.changed)
         self.set_chart(None)
 
@@ -118,7 +118,7 @@ class ChartView(LazyPage):
         return super().event(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._corner.move(self.width() - self._corner.width() - 2, 2)
+        self._corner.move(self.width() - _GUTTER - 2, 4)
         self.invalidate()
 
     def paintEvent(self, event: QPaintEvent) -> None:

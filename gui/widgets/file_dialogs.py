@@ -1,7 +1,9 @@
 """Asking for a file, starting from the folder last used for the same purpose."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
+from itertools import count
 from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths, Qt
@@ -40,6 +42,14 @@ def ask_save_path(
     return path if not path.exists() or _may_replace(parent, path) else None
 
 
+def unused_path(name: str, suffix: str) -> Path:
+    """Where a result can be saved without asking, since it replaces nothing."""
+    place = next((place for place in _likely_folders("results") if os.access(place, os.W_OK)), Path.home())
+    stem = _safe_name(name, ())[0]
+    paths = (place / f"{stem}{f' {number}' * (number > 1)}.{suffix}" for number in count(1))
+    return next(path for path in paths if not os.path.lexists(path))
+
+
 def _may_replace(parent: QWidget, path: Path) -> bool:
     """The dialog asked only about the name as it was typed."""
     box = QMessageBox(QMessageBox.Icon.Warning, "Treewright", "", QMessageBox.StandardButton.Cancel, parent)
@@ -58,15 +68,16 @@ def _safe_name(name: str, known_suffixes: Sequence[str]) -> tuple[str, str]:
     return stem[:_LONGEST_NAME].strip(" .") or "untitled", suffix
 
 
-def _new_dialog(parent: QWidget, title: str, filters: Filters, folder: str) -> QFileDialog:
+def _likely_folders(folder: str) -> list[Path]:
     remembered = (str(preferences().value(f"folders/{key}", "")) for key in (folder, "tables"))
     beside_last_file = (str(path.parent) for path in recent_files()[:1])
     documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-    start = next(
-        (place for place in (*remembered, *beside_last_file, documents) if place and Path(place).is_dir()),
-        str(Path.home()),
-    )
-    dialog = QFileDialog(parent, title, start)
+    places = (*remembered, *beside_last_file, documents)
+    return [Path(place) for place in places if place and Path(place).is_dir()]
+
+
+def _new_dialog(parent: QWidget, title: str, filters: Filters, folder: str) -> QFileDialog:
+    dialog = QFileDialog(parent, title, str(next(iter(_likely_folders(folder)), Path.home())))
     dialog.setNameFilters([f"{name} ({' '.join(map(_pattern, kinds))})" for name, kinds in filters.items()])
     return dialog
 

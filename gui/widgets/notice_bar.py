@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
 from gui.theme import GAP
 from gui.widgets.buttons import OnClick, button, tool_button
@@ -15,6 +16,7 @@ from gui.widgets.layouts import clear, column, panel, row
 _TONES = {"info": "accent", "warning": "warning", "error": "danger"}
 _SHOWN_FOLDED = 2
 _SHOWN_UNFOLDED = 8  # the rest move up as these are dismissed
+_SQUEEZE = 1.4  # two notices that each wrap once are still lower than one above the other
 _LONGEST_TEXT = 600
 
 
@@ -33,6 +35,7 @@ class NoticeBar(QWidget):
         super().__init__()
         self._notices: list[Notice] = []
         self._unfolded = False
+        self._widths: list[int] = []  # that each notice on show needs for one line
         self._lines = column(gap=GAP // 2)
         self.setLayout(self._lines)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
@@ -47,8 +50,10 @@ class NoticeBar(QWidget):
         self._notices = list(notices)
         clear(self._lines)
         shown = self._notices[: _SHOWN_UNFOLDED if self._unfolded else _SHOWN_FOLDED]
+        self._widths = []
         for place, notice in enumerate(shown, 1):
-            self._lines.addWidget(self._line(notice, is_last=place == len(shown)))
+            self._add_line(notice, is_last=place == len(shown))
+        self._arrange()
         self.setVisible(bool(shown))
 
     def say(self, text: str, level: str = "info", action: str = "", on_click: OnClick = None) -> None:
@@ -57,7 +62,21 @@ class NoticeBar(QWidget):
     def clear(self) -> None:
         self.show_notices([])
 
-    def _line(self, notice: Notice, is_last: bool) -> QWidget:
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """Side by side where they fit, since height is scarcer than width."""
+        fit = (
+            len(self._widths) <= _SHOWN_FOLDED and sum(self._widths) <= _SQUEEZE * self.contentsRect().width()
+        )
+        self._lines.setDirection(
+            QBoxLayout.Direction.LeftToRight if fit else QBoxLayout.Direction.TopToBottom
+        )
+        for place, width in enumerate(self._widths):
+            self._lines.setStretch(place, width if fit else 0)
+
+    def _add_line(self, notice: Notice, is_last: bool) -> None:
         text = notice.text if len(notice.text) <= _LONGEST_TEXT else notice.text[:_LONGEST_TEXT] + "…"
         label = Label(text, wrap=True, selectable=True)
         label.setMinimumWidth(1)  # one long word must not widen the window
@@ -69,7 +88,11 @@ class NoticeBar(QWidget):
         dismiss = tool_button("close", "Dismiss", lambda: self._dismiss(notice))
         dismiss.setIconSize(QSize(12, 12))
         line.addWidget(dismiss)
-        return panel(line, f"notice-{notice.level}")
+        box = panel(line, f"notice-{notice.level}")
+        self._lines.addWidget(box)
+        box.ensurePolished()
+        beside_text = line.sizeHint().width() - label.sizeHint().width()
+        self._widths.append(beside_text + label.fontMetrics().horizontalAdvance(text) + GAP)
 
     def _fold(self) -> None:
         self._unfolded = not self._unfolded

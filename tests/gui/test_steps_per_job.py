@@ -2,6 +2,7 @@
 
 import pytest
 from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
@@ -80,3 +81,10 @@ def test_one_click_and_the_values_predict_a_case(window, dropped, press, settle)
     assert page.answer.verdict.text() == "soft"
     press("Questions")
     assert window.focusWidget() is page.questions.choices["normal"]
+
+
+def test_two_clicks_save_the_picture_beside_the_table(dropped, press, tmp_path):
+    press("Train")
+    press("Save image")
+    press("Save")
+    assert QImage(tmp_path / "lenses tree.png").width() > 1000

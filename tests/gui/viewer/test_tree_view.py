@@ -313,13 +313,15 @@ def open_dialog(view, settle):
     return view.findChild(FigureDialog)
 
 
-def test_saving_takes_two_steps(viewing, settle, answer_dialog, tmp_path):
+def test_save_says_where_it_writes_and_replaces_nothing(viewing, settle, own_folders):
+    (own_folders / "lenses tree.png").write_bytes(b"earlier")
     dialog = open_dialog(viewing(lenses()), settle)
     facts = dialog.facts.text()
-    answer_dialog(tmp_path / "tree.png")
+    assert dialog.destination.text() == f"Saves “lenses tree 2.png” in {own_folders}"
     dialog.save_button.click()
     settle()
-    assert "{:,} × {:,} pixels".format(*QImage(tmp_path / "tree.png").size().toTuple()) in facts
+    assert "{:,} × {:,} pixels".format(*QImage(own_folders / "lenses tree 2.png").size().toTuple()) in facts
+    assert (own_folders / "lenses tree.png").read_bytes() == b"earlier"
 
 
 def test_the_options_change_the_preview_and_the_file(viewing, settle, answer_dialog, tmp_path):
@@ -334,10 +336,29 @@ def test_the_options_change_the_preview_and_the_file(viewing, settle, answer_dia
     settle()
     assert dialog.preview.image != first and dialog.facts.text().startswith("6 nodes")
     answer_dialog(tmp_path / "tree.svg")
-    dialog.save_button.click()
+    dialog.save_as_button.click()
     settle()
     words = {text.strip() for text in ElementTree.parse(tmp_path / "tree.svg").getroot().itertext()}
     assert {"prescript", "gain 0.459"} <= words and not {"tearRate", "soft"} & words
+
+
+def test_the_look_and_size_chosen_in_the_dialog_reach_the_file(viewing, settle, own_folders):
+    view = viewing(lenses())
+    view.light({0: 1.0, 2: 1.0})
+    dialog = open_dialog(view, settle)
+    form = dialog.form
+    form.direction.setCurrentText("Left to right")
+    form.sizing.setCurrentText("Pixels")
+    form.pixels.setValue(900)
+    form.dpi.setValue(254)
+    press(dialog, "Greyscale")
+    press(dialog, "Transparent")
+    assert form.options.sideways and form.options.lit == {0: 1.0, 2: 1.0}
+    dialog.save_button.click()
+    settle()
+    saved = QImage(own_folders / "lenses tree.png")
+    assert (saved.width(), saved.dotsPerMeterX(), saved.pixelColor(0, 0).alpha()) == (900, 10_000, 0)
+    assert saved.allGray()
 
 
 @pytest.mark.parametrize("offer", ["Use a PDF", "Stop at depth"])

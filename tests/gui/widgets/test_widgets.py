@@ -134,9 +134,7 @@ def test_a_chart_is_drawn_when_shown_then_clicked_saved_and_copied(
     assert len(clicks) == 1, "the picture of an earlier chart answers no clicks"
 
 
-def test_a_dialog_remembers_the_folder_and_adds_the_suffix(
-    qtbot, monkeypatch, answer_box, tmp_path
-):
+def test_a_dialog_remembers_the_folder_and_adds_the_suffix(qtbot, monkeypatch, answer_box, tmp_path):
     parent, offered = QWidget(), []
     qtbot.addWidget(parent)
     (tmp_path / "table.csv").touch()
@@ -160,3 +158,13 @@ def test_a_dialog_remembers_the_folder_and_adds_the_suffix(
     for answer, path in (("Cancel", None), ("Replace", tmp_path / "mine.pdf")):
         answer_box(answer)
         assert ask_save_path(parent, "Save", "tree", PICTURES) == path
+
+
+def test_short_notices_share_a_line_where_they_fit(show, settle):
+    bar = show(NoticeBar())
+    bar.show_notices([Notice("“stalk-root” has 2,480 blanks."), Notice("“veil-type” never varies.")])
+    for width, shares_a_line in ((1000, True), (280, False), (1000, True)):
+        bar.resize(width, 100)
+        settle()
+        first, second = (bar.layout().itemAt(place).geometry() for place in range(2))
+        assert (first.top() == second.top()) == shares_a_line and bar.width() == width
