@@ -12,9 +12,9 @@ from engine.tree.tree import Tree
 from gui.theme import GAP
 from gui.viewer.figure_form import KINDS, FigureForm
 from gui.viewer.preview import Likeness, Preview, make_likeness
-from gui.viewer.sending import copy_picture, print_picture, write_picture
+from gui.viewer.sending import copy_picture, is_being_written, print_picture, write_picture
 from gui.widgets.buttons import button, primary_button
-from gui.widgets.file_dialogs import ask_save_path, unused_path
+from gui.widgets.file_dialogs import ask_save_path, unused_paths
 from gui.widgets.labels import ElidedLabel
 from gui.widgets.layouts import STRETCH, column, row
 from gui.widgets.notice_bar import Notice, NoticeBar
@@ -104,7 +104,8 @@ class FigureDialog(QDialog):
         self.form.sizing.setCurrentIndex(0)
 
     def _usual_path(self) -> Path:
-        return unused_path(self._name, self.form.kind)
+        paths = unused_paths(self._name, self.form.kind)
+        return next(path for path in paths if not is_being_written(self._workspace, path))
 
     def _save_as(self) -> None:
         name = f"{self._name}.{self.form.kind}"

@@ -26,6 +26,10 @@ def write_picture(workspace: Workspace, tree: Tree, path: Path, options: FigureO
     )
 
 
+def is_being_written(workspace: Workspace, path: Path) -> bool:
+    return workspace.jobs.is_running(f"save {path}")
+
+
 def copy_picture(workspace: Workspace, tree: Tree, options: FigureOptions) -> None:
     def done(image: QImage) -> None:
         QGuiApplication.clipboard().setImage(image)

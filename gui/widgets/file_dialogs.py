@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -42,12 +42,12 @@ def ask_save_path(
     return path if not path.exists() or _may_replace(parent, path) else None
 
 
-def unused_path(name: str, suffix: str) -> Path:
+def unused_paths(name: str, suffix: str) -> Iterator[Path]:
     """Where a result can be saved without asking, since it replaces nothing."""
     place = next((place for place in _likely_folders("results") if os.access(place, os.W_OK)), Path.home())
     stem = _safe_name(name, ())[0]
     paths = (place / f"{stem}{f' {number}' * (number > 1)}.{suffix}" for number in count(1))
-    return next(path for path in paths if not os.path.lexists(path))
+    return (path for path in paths if not os.path.lexists(path))
 
 
 def _may_replace(parent: QWidget, path: Path) -> bool:

@@ -324,6 +324,14 @@ def test_save_says_where_it_writes_and_replaces_nothing(viewing, settle, own_fol
     assert (own_folders / "lenses tree.png").read_bytes() == b"earlier"
 
 
+def test_a_picture_still_being_written_keeps_its_name(viewing, workspace, settle, own_folders):
+    view = viewing(lenses())
+    for _ in range(2):
+        FigureDialog(view, workspace, view.tree, view.as_shown(), -1).save_button.click()
+    settle()
+    assert sorted(path.name for path in own_folders.glob("*.png")) == ["lenses tree 2.png", "lenses tree.png"]
+
+
 def test_the_options_change_the_preview_and_the_file(viewing, settle, answer_dialog, tmp_path):
     view = viewing(lenses())
     view.select(4)
