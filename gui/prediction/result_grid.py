@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QWidget
 
 from engine.arrays import Ints
 from engine.diagram.palette import class_colour, tint
+from engine.evaluate.headline import score_figure
 from engine.explain.answer import answer_text
 from engine.explain.batch import Batch
 from engine.explain.cautions import Entry
-from engine.words import counted, percent
+from engine.words import counted
 from gui import theme
 from gui.widgets.file_dialogs import ask_save_path
 from gui.widgets.grid import Grid
@@ -27,7 +28,7 @@ class ResultGrid(Grid):
         columns: list[tuple[str, Callable[[int], str]]] = []
         columns.append(("prediction", lambda row: answer_text(schema, outputs[row])))
         if not schema.is_regression:
-            columns.append(("probability", lambda row: percent(outputs[row].max())))
+            columns.append(("probability", lambda row: score_figure(outputs[row].max())))
         if rules is not None:
             columns.append(("rule", lambda row: "blend" if np.isnan(rules[row]) else f"{rules[row]:,.0f}"))
         numeric = list(range(not schema.is_regression, len(columns)))

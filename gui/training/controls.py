@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import QLocale, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QComboBox, QSlider
+from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QComboBox, QSlider, QStyle, QStyleOptionSlider
 
 from engine.errors import UserError
 from engine.table.parsing import encode_texts
@@ -194,6 +194,20 @@ class Slider(QSlider):
         blocked = self.blockSignals(True)
         self.setValue(value)
         self.blockSignals(blocked)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """The handle jumps to a click, and can be dragged on from there."""
+        option, at = QStyleOptionSlider(), event.position().toPoint()
+        self.initStyleOption(option)
+        parts = QStyle.ComplexControl.CC_Slider, option, QStyle.SubControl.SC_SliderHandle
+        handle = self.style().subControlRect(*parts, self)
+        if event.button() == Qt.MouseButton.LeftButton and not handle.contains(at):
+            along, span = at.x() - handle.width() // 2, self.width() - handle.width()
+            self.setValue(QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), along, span))
+        super().mousePressEvent(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling the panel must not resize the tree
 
 
 Control = NumberBox | Choice | Tick | Slider

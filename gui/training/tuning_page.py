@@ -18,8 +18,8 @@ from gui.widgets.buttons import button
 from gui.widgets.chart_view import ChartView
 from gui.widgets.empty_state import EmptyState
 from gui.widgets.grid import Grid
-from gui.widgets.labels import Label
-from gui.widgets.layouts import STRETCH, column, panel, row
+from gui.widgets.labels import ElidedLabel, Label
+from gui.widgets.layouts import column, panel, row
 from gui.widgets.lazy_page import LazyPage
 from gui.widgets.notice_bar import Notice, NoticeBar
 from gui.workspace import Workspace
@@ -69,7 +69,8 @@ class TuningPage(LazyPage):
         self._preview_card = panel(column(card(self.preview), margin=(0, 4, 16, 8)))
         self._results = panel(row((self._found_pane, 1), (self._preview_card, 1), gap=0))
         self._results.hide()
-        top = row(Label("Search over"), self.knob, STRETCH, self.use_simplest, self.use_best)
+        self._hint = ElidedLabel("", "muted")
+        top = row(Label("Search over"), self.knob, (self._hint, 1), self.use_simplest, self.use_best)
         self.setLayout(
             column(
                 column(top, self.notices, margin=(16, 8, 16, 4)), (self.empty, 1), (self._results, 1), gap=0
@@ -145,6 +146,7 @@ class TuningPage(LazyPage):
         self.empty.setVisible(found is None)
         self._results.setVisible(found is not None)
         self._found_pane.setEnabled(is_current)
+        self._hint.setText("Click a point to try it." * is_current)
         self.use_best.setEnabled(is_current)
         self.use_simplest.setEnabled(is_current)
         notices = [Notice(text, "warning") for text in found.notes] if found and is_current else []
@@ -158,11 +160,12 @@ class TuningPage(LazyPage):
 
     def _show_invitation(self, is_running: bool) -> None:
         has_table = self._workspace.table is not None
-        knob = str(self.knob.value())
+        knob = self.knob.value()
+        sought = {Knob.LEAVES: "number of leaves", Knob.MIN_LEAF: "leaf size", Knob.COST: "C"}.get(knob)
         story = (
             "Each value is cross-validated on the training rows. Held-out rows play no part in the choice."
         )
-        title = "Searching…" if is_running else f"Find the best {knob if len(knob) == 1 else knob.lower()}"
+        title = "Searching…" if is_running else f"Find the best {sought or knob.lower()}"
         self.empty.set_text(
             title, self._problem or (story if has_table else "Open a table to tune a learner on it.")
         )

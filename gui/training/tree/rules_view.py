@@ -146,7 +146,9 @@ class RulesView(QTableView):
                 }
                 texts = [*rules.headers[place].split("\n"), *(rules.text(row, place)[:60] for row in sample)]
                 widest = max(map(metrics.horizontalAdvance, texts))
-                self.setColumnWidth(place, min(widest + (44 if place == ANSWER else 30), 170))
+                self.setColumnWidth(
+                    place, min(widest + (40 if place == ANSWER else 30 if place == NUMBER else 20), 170)
+                )
         header.setSectionResizeMode(CONDITIONS, QHeaderView.ResizeMode.Stretch)
 
     def fit_rows(self) -> None:

@@ -3,6 +3,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
 from engine.learn.settings import Learner, Settings
 from gui.training.tab import TrainingTab
 from tests.engine.evaluate.samples import noisy_table
@@ -168,3 +170,25 @@ print(tab.bar.headline.text()[-8:], sorted({"sklearn", "scipy", "matplotlib"} & 
         timeout=120,
     )
     assert done.stdout.strip() == "9 leaves []", done.stderr
+
+
+@pytest.mark.parametrize(
+    ("knob", "key"),
+    [
+        ("Maximum leaves", "max_leaves"),
+        ("Minimum rows per leaf", "min_leaf"),
+        ("Pruning strength", "ccp_alpha"),
+    ],
+)
+def test_each_setting_is_searched_and_its_simplest_value_taken(tab_on, workspace, settle, knob, key):
+    tab = tab_on("iris", train=False)
+    page = tab.tuning_page
+    open_page(tab, "Tuning")
+    pick(page.knob, knob)
+    settle()
+    click(page.empty.button)
+    settle()
+    click(page.use_simplest)
+    settle()
+    assert getattr(workspace.model.settings, key) == page.found.simplest.value
+    assert workspace.model.estimate.score == pytest.approx(1 - page.found.simplest.test_loss)

@@ -201,6 +201,9 @@ def test_the_leaves_slider_resizes_without_training(tab_on, workspace, settle, s
     tab.settings.size_chart.clicked.emit(5.2, 0)
     settle()
     assert workspace.model.tree is sizes[3] and setting(tab, "leaves").control.value() == 5
+    QTest.mouseClick(setting(tab, "leaves").control, Qt.MouseButton.LeftButton)  # in the middle
+    settle()
+    assert workspace.model.settings.leaves == 17
 
 
 def test_a_removed_model_comes_back_with_undo(tab_on, workspace, settle):
