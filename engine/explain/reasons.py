@@ -2,15 +2,13 @@
 
 from dataclasses import replace
 from statistics import NormalDist
-from types import SimpleNamespace
-from typing import cast
 
 import numpy as np
 
 from engine.explain.contest import Candidate, Contest
 from engine.explain.splits import least_side, offered_split
 from engine.explain.study import Site
-from engine.kernels.raise_subtrees import MARGIN, Pruning, estimated_errors
+from engine.kernels.raise_subtrees import MARGIN
 from engine.kernels.scan import SLACK
 from engine.learn import c45
 from engine.learn.grower import grow
@@ -227,9 +225,6 @@ def _why_c45_pruned(site: Site, watch: Watch) -> str:
     if len(grown) == 1:
         return "Collapsed: the subtree that C4.5 grows here makes no fewer training errors than this leaf."
     z = NormalDist().inv_cdf(1 - settings.confidence)
-    job = cast(
-        Pruning, SimpleNamespace(class_weights=grown.class_weights, confidence=settings.confidence, z=z)
-    )
 
     def pruned_errors(child: int) -> float:
         branch: Tree = subtree(grown, child)
@@ -237,9 +232,13 @@ def _why_c45_pruned(site: Site, watch: Watch) -> str:
             places, parts = rows_at(grown, child, [site.values(grown.column[0])] * len(study.encoded.ranked))
             rows, weights = site.rows[places], site.weights[places] * parts
             branch = c45.prune(branch, study.encoded, rows, weights, settings.confidence, watch)
-        return sum(estimated_errors(counts, job) for counts in branch.stats[branch.is_leaf])
+        return sum(
+            c45.leaf_errors(branch, leaf, settings.confidence)
+            for leaf in np.flatnonzero(branch.is_leaf).tolist()
+        )
 
-    as_leaf, as_subtree = estimated_errors(grown.stats[0], job), sum(map(pruned_errors, grown.children(0)))
+    as_leaf = c45.leaf_errors(grown, 0, settings.confidence)
+    as_subtree = sum(map(pruned_errors, grown.children(0)))
     if as_leaf > as_subtree + MARGIN:
         if len(c45.prune(grown, study.encoded, site.rows, site.weights, settings.confidence, watch)) == 1:
             return "Pruned: C4.5 raised the heaviest branch of a subtree here, and then pruned that as well."

@@ -33,15 +33,15 @@ class Pruning(NamedTuple):
 
 
 @helper
-def estimated_errors(counts: Array, job: Pruning) -> float:
+def estimated_errors(counts: Array, class_weights: Array, confidence: float, z: float) -> float:
     """The upper confidence limit on the errors of a leaf with these class counts."""
     total, most = 0.0, 0.0
     for label in range(len(counts)):
-        total += counts[label] * job.class_weights[label]
-        most = max(most, counts[label] * job.class_weights[label])
+        total += counts[label] * class_weights[label]
+        most = max(most, counts[label] * class_weights[label])
     if total < SLACK:
         return 0.0
-    wrong, z = total - most, job.z
+    wrong = total - most
     whole = max(wrong, 1.0)
     if whole + 0.5 >= total:
         limit = max(total, whole)
@@ -51,7 +51,7 @@ def estimated_errors(counts: Array, job: Pruning) -> float:
         limit = total * (rate + z * z / (2 * total) + z * spread) / (1 + z * z / total)
     if wrong >= 1:
         return limit
-    faultless = total * (1 - job.confidence ** (1 / total))
+    faultless = total * (1 - confidence ** (1 / total))
     return faultless + wrong * (limit - faultless)
 
 
@@ -106,10 +106,11 @@ def prune_nodes(splits: Splits, job: Pruning, pending: int, budget: int) -> tupl
                 counts[label] = 0.0
             for at in range(start, end):
                 counts[job.classes[job.rows[at]]] += job.weights[at]
+            errors = estimated_errors(counts, job.class_weights, job.confidence, job.z)
             if phase == DEAL:
-                job.errors[node] = estimated_errors(counts, job)
+                job.errors[node] = errors
             else:
-                job.errors[-1] += estimated_errors(counts, job)
+                job.errors[-1] += errors
         if split < 0 or (phase == TRIAL and start == end):
             pending -= 1
             continue

@@ -5,7 +5,7 @@ from statistics import NormalDist
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.kernels.raise_subtrees import DEAL, Pruning, prune_nodes
+from engine.kernels.raise_subtrees import DEAL, Pruning, estimated_errors, prune_nodes
 from engine.learn.encoding import Encoded
 from engine.tree.pruning import leaf_losses
 from engine.tree.routing import splits_of, value_matrix
@@ -20,6 +20,13 @@ def collapse(tree: Tree) -> Tree:
     """Drop the subtrees that make no fewer training errors than a leaf would."""
     as_leaf = leaf_losses(tree, tree.stats, tree.class_weights)
     return cut(tree, tree.totals(as_leaf * tree.is_leaf) >= as_leaf - 1e-3)
+
+
+def leaf_errors(tree: Tree, node: int, confidence: float) -> float:
+    """The errors that C4.5 expects from a node as a leaf."""
+    return estimated_errors(
+        tree.stats[node], tree.class_weights, confidence, NormalDist().inv_cdf(1 - confidence)
+    )
 
 
 def prune(

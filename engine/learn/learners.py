@@ -82,7 +82,7 @@ def _learning(learner: Learner) -> Callable[[Encoded, Settings, Watch], Predicto
 
         return fit_sklearn_tree
     if learner is Learner.COMPACT:
-        from engine.learn.compact import fit_sizes
+        from engine.learn.compact.fitting import fit_sizes
 
         return fit_sizes
     return lambda encoded, settings, watch: learn_tree(encoded, settings, watch=watch)

@@ -11,6 +11,7 @@ from engine.tree.tree import Criterion
 FEW_WHOLE_NUMBERS = 10  # ID3 gives each a branch, up to this many
 SMALL_TABLE = 100  # rows; below this a table is trained whole and scored by cross-validation
 COMPACT_LEAVES = range(2, 33)
+TAUGHT_BELOW = 4000  # training rows; with fewer, Compact also learns from a forest
 
 
 class Learner(StrEnum):

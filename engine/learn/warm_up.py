@@ -3,6 +3,8 @@
 import numpy as np
 
 from engine.kernels.compiler import compiled_only
+from engine.kernels.refit import Lessons
+from engine.learn.compact.sketches import Prunings, leaf, refit
 from engine.learn.learners import fit
 from engine.learn.settings import Learner, Settings
 from engine.table.schema import Field, Kind
@@ -20,3 +22,6 @@ def warm_up(watch: Watch = UNWATCHED) -> None:
     with compiled_only():
         for learner in (Learner.CART, Learner.C45):
             fit(Table("toy", columns, "y"), rows, Settings(learner), watch.quiet())
+    watch.check()
+    lessons = Lessons(np.ones((1, 1), np.uint8), np.array([2]), np.array([True]), np.ones((1, 1)), False)
+    refit(Prunings(leaf(), lessons).of_size(1), lessons)
