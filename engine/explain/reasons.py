@@ -1,7 +1,6 @@
 """Why a node was split as it was, or was not split, in plain words."""
 
 from dataclasses import replace
-from statistics import NormalDist
 
 import numpy as np
 
@@ -224,7 +223,6 @@ def _why_c45_pruned(site: Site, watch: Watch) -> str:
     grown = c45.collapse(grow(study.encoded, policy, site.rows, site.weights, watch))
     if len(grown) == 1:
         return "Collapsed: the subtree that C4.5 grows here makes no fewer training errors than this leaf."
-    z = NormalDist().inv_cdf(1 - settings.confidence)
 
     def pruned_errors(child: int) -> float:
         branch: Tree = subtree(grown, child)

@@ -1,4 +1,4 @@
-"""The search: regrow part of a good tree from another first split, prune it to every size, refit its splits."""
+"""The search: regrow part of a good tree from another first split, prune it to each size, and refit."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ WORTH_REFITTING = 0.03  # a pruning this far behind the best may still overtake 
 
 
 class Chain:
-    """The best sketch so far with at most each number of leaves, and its reward less the cost of its leaves."""
+    """The best sketch so far with at most each number of leaves, and its reward less its leaves' cost."""
 
     def __init__(self, lessons: Lessons, proposer: Proposer, random: np.random.Generator) -> None:
         self._lessons, self._proposer, self._random = lessons, proposer, random
