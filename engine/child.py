@@ -1,7 +1,9 @@
 """Running a library call that cannot be interrupted in a child process, which Cancel can end."""
 
 import multiprocessing
-from collections.abc import Callable
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from queue import Empty, SimpleQueue
@@ -12,20 +14,49 @@ from engine.work import Watch
 
 Result = TypeVar("Result")
 
+_PIECE_BYTES = 2**22
 _idle: SimpleQueue[tuple[BaseProcess, Any]] = SimpleQueue()  # kept, since a child takes a second to start
 
 
+def _pieces(buffer: memoryview) -> Iterator[memoryview]:
+    return (buffer[start : start + _PIECE_BYTES] for start in range(0, len(buffer), _PIECE_BYTES))
+
+
 def _serve(pipe: Connection) -> None:
-    while True:
-        try:
-            function, arguments = pipe.recv()
-        except (EOFError, KeyboardInterrupt):
-            return
-        try:
-            pipe.send((function(*arguments), None))
-        except Exception as error:
-            pipe.send((None, error))
-        del arguments
+    with suppress(EOFError, OSError, KeyboardInterrupt):
+        while True:
+            pipe.send("ready")
+            pipe.send(_outcome(pipe))
+
+
+def _outcome(pipe: Connection) -> tuple[object, Exception | None]:
+    request, sizes = pipe.recv()
+    arrays = [memoryview(bytearray(size)) for size in sizes]
+    for array in arrays:
+        for piece in _pieces(array):
+            pipe.recv_bytes_into(piece)
+    try:
+        function, arguments = pickle.loads(request, buffers=arrays)
+        return function(*arguments), None
+    except Exception as error:
+        return None, error
+
+
+def _send(pipe: Connection, request: object, watch: Watch) -> None:
+    """Arrays go in pieces. Copying a large one whole would hold up every thread, and Cancel with them."""
+    arrays: list[pickle.PickleBuffer] = []
+    rest = pickle.dumps(request, protocol=5, buffer_callback=arrays.append)
+    pipe.send((rest, [len(array.raw()) for array in arrays]))
+    for array in arrays:
+        for piece in _pieces(array.raw()):
+            watch.check()
+            pipe.send_bytes(piece)
+
+
+def _receive(pipe: Connection, watch: Watch) -> Any:
+    while not pipe.poll(0.05):
+        watch.check()
+    return pipe.recv()
 
 
 def _child() -> tuple[BaseProcess, Any]:
@@ -49,10 +80,9 @@ def call(
         return function(*arguments)
     process, pipe = _child()
     try:
-        pipe.send((function, arguments))
-        while not pipe.poll(0.05):
-            watch.check()
-        result, error = pipe.recv()
+        _receive(pipe, watch)  # sending would block until the child is ready
+        _send(pipe, (function, arguments), watch)
+        result, error = _receive(pipe, watch)
     except BaseException as ended:
         process.kill()
         process.join()

@@ -1,11 +1,16 @@
 """scikit-learn's random forest, as a yardstick of what an unreadable model can reach."""
 
 import time
+from collections.abc import Sequence
 
 import numpy as np
 
+from engine import child
 from engine.arrays import Array, Ints
+from engine.errors import UserError
+from engine.table.cases import Cases
 from engine.table.encodings import label_encode, one_hot
+from engine.table.schema import Field
 from engine.table.table import Table
 from engine.work import Watch
 
@@ -13,12 +18,9 @@ TREES = 100
 MOST_ROWS = 20_000
 MOST_CELLS = 2_000_000
 MOST_ONE_HOT_COLUMNS = 300
-CELLS_A_STEP = 500_000  # trees are added a few at a time, so that Cancel is heard
+MOST_COUNTS = 1_000_000  # rows by classes: every node of every tree counts every class, about 1 GB in all
+QUICK_ROWS, QUICK_CELLS = 400, 10_000  # small enough to finish in this process
 LARGEST = 1e30  # the forest adds its numbers up in float32
-
-
-def _one_hot_width(table: Table) -> int:
-    return sum(len(column.field.levels) or 1 for column in table.features)
 
 
 def _most_rows(table: Table) -> int:
@@ -30,34 +32,40 @@ def forest_words(table: Table, rows: int) -> str:
     return f"{TREES} trees" + f", on {most:,} of the rows" * (rows > most)
 
 
-def _matrix(table: Table, rows: Ints) -> Array:
-    fields, cases = (
-        [column.field for column in table.features],
-        [column.values[rows] for column in table.features],
-    )
-    is_narrow = _one_hot_width(table) <= MOST_ONE_HOT_COLUMNS
+def _matrix(fields: Sequence[Field], cases: Cases) -> Array:
+    is_narrow = sum(len(field.levels) or 1 for field in fields) <= MOST_ONE_HOT_COLUMNS
     matrix = one_hot(fields, cases)[0] if is_narrow else label_encode(fields, cases)
     return matrix.clip(-LARGEST, LARGEST).astype(np.float32)
 
 
-def forest_answers(table: Table, seen: Ints, unseen: Ints, watch: Watch) -> tuple[Array, int, float]:
-    """The answers for the unseen rows, the forest's leaves, and the seconds that it took to train."""
+def _answers(
+    fields: Sequence[Field], seen: Cases, outcomes: Array, unseen: Cases
+) -> tuple[Array, int, float]:
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-    start, most = time.perf_counter(), _most_rows(table)
-    seen = seen if len(seen) <= most else np.random.default_rng(1).choice(seen, most, replace=False)
-    matrix, outcomes = _matrix(table, seen), table.outcome.values[seen]
-    if table.outcome.field.has_levels:
-        forest = RandomForestClassifier(warm_start=True, random_state=1)
+    start = time.perf_counter()
+    if outcomes.dtype.kind == "f":
+        forest = RandomForestRegressor(TREES, max_features=1 / 3, random_state=1)
     else:
-        forest = RandomForestRegressor(max_features=1 / 3, warm_start=True, random_state=1)
-    step = min(max(CELLS_A_STEP // (len(seen) * len(table.features)), 1), TREES)
-    for trees in range(step, TREES + step, step):
-        watch.check()
-        forest.set_params(n_estimators=min(trees, TREES)).fit(matrix, outcomes)
+        forest = RandomForestClassifier(TREES, random_state=1)
+    forest.fit(_matrix(fields, seen), outcomes)
     seconds = time.perf_counter() - start
-    answers = []
-    for first in range(0, len(unseen), most):
-        watch.check()
-        answers.append(forest.predict(_matrix(table, unseen[first : first + most])))
+    answers = [
+        forest.predict(_matrix(fields, [values[first : first + MOST_ROWS] for values in unseen]))
+        for first in range(0, len(unseen[0]), MOST_ROWS)
+    ]
     return np.concatenate(answers), sum(tree.get_n_leaves() for tree in forest.estimators_), seconds
+
+
+def forest_answers(table: Table, seen: Ints, unseen: Ints, watch: Watch) -> tuple[Array, int, float]:
+    """The answers for the unseen rows, the forest's leaves, and the seconds that it took to train."""
+    most, classes = _most_rows(table), len(table.outcome.field.levels)
+    seen = seen if len(seen) <= most else np.random.default_rng(1).choice(seen, most, replace=False)
+    if len(seen) * classes > MOST_COUNTS:
+        raise UserError(
+            f"{TREES} trees on {len(seen):,} rows of {classes:,} classes would take too much memory."
+        )
+    fields = [column.field for column in table.features]
+    known, asked = ([column.values[rows] for column in table.features] for rows in (seen, unseen))
+    is_quick = len(seen) <= QUICK_ROWS and len(seen) * (len(fields) + classes) <= QUICK_CELLS
+    return child.call(_answers, (fields, known, table.outcome.values[seen], asked), watch, is_quick=is_quick)

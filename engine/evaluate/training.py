@@ -11,9 +11,11 @@ from engine.evaluate.model import Estimate, Model, SizeRound, SizeScore, Trial, 
 from engine.evaluate.plan import Folds, Plan, folds_of, plan_for
 from engine.evaluate.scores import best_guess, estimate_of
 from engine.evaluate.trials import each_fold, fit_part, gathered, outputs_on, score_on, scores_on
+from engine.learn.encoding import check_target
 from engine.learn.learners import Fit, fit
 from engine.learn.settings import Settings
 from engine.table.cases import cases_of, outcomes_of
+from engine.table.limits import check_probabilities
 from engine.table.schema import Schema
 from engine.table.table import Table
 from engine.tree.shaping import recount
@@ -30,6 +32,8 @@ HAND_FOLDS_CAVEAT = (
 def train_model(table: Table, settings: Settings, validation: Validation, watch: Watch = UNWATCHED) -> Model:
     settings.check()
     plan = plan_for(table, validation)
+    check_target(table, settings.learner)
+    check_probabilities(len(plan.test_rows), len(table.outcome.field.levels), "Hold out a smaller share.")
     fitted_by = 1 / (plan.folds.count + 1) if plan.folds else 0.9
     fitted = fit(table, plan.train_rows, settings, watch.part(0, fitted_by))
     predictor, schema = fitted.predictor, fitted.predictor.schema

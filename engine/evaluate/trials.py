@@ -73,7 +73,7 @@ def each_fold(work: Callable[[int], Result], folds: Folds, watch: Watch) -> list
 
 def gathered(parts: list[tuple[Ints, Floats]]) -> Floats:
     """One array of outputs, from each fold's positions and its outputs for them."""
-    positions, outputs = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    in_order = np.empty_like(outputs)
-    in_order[positions] = outputs
+    in_order = np.empty((sum(len(positions) for positions, _ in parts), parts[0][1].shape[1]))
+    for positions, outputs in parts:
+        in_order[positions] = outputs
     return in_order

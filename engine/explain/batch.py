@@ -18,7 +18,7 @@ from engine.explain.outcomes import Outcomes, predict_entries
 from engine.table import writing
 from engine.table.cells import QUOTED, Cells, quoted, watched
 from engine.table.dates import Dates
-from engine.table.limits import check_size
+from engine.table.limits import check_probabilities
 from engine.table.matching import match_columns
 from engine.table.names import unique_names
 from engine.table.options import ReadOptions, Source
@@ -191,7 +191,7 @@ def missing_columns(model: Model, matches: Mapping[str, int]) -> list[str]:
 def predict_table(model: Model, raw: RawTable, matches: Mapping[str, int], watch: Watch = UNWATCHED) -> Batch:
     """`matches` gives the position in `raw` of each of the model's columns; one without is left blank."""
     schema, rows = model.schema, raw.row_count
-    check_size("The result", rows, len(raw.columns) + len(schema.classes))
+    check_probabilities(rows, len(schema.classes), "Predict the file in parts.")
 
     def entry(field: Field) -> Entry:
         if field.name not in matches:

@@ -11,6 +11,7 @@ MOST_ROWS = 20_000_000
 MOST_COLUMNS = 20_000
 MOST_CELLS = 400_000_000
 MOST_CLASSES = 1_000
+MOST_PROBABILITIES = 200_000_000  # one for each class, for each row that is scored or predicted
 
 
 def check_bytes(name: str, size: int, most: int = MOST_BYTES, verb: str = "holds") -> None:
@@ -26,6 +27,14 @@ def check_size(name: str, rows: int, columns: int) -> None:
     ):
         if count > most:
             raise UserError(f"{name} has {count:,} {noun}; the limit is {most:,}.")
+
+
+def check_probabilities(rows: int, classes: int, remedy: str) -> None:
+    if rows * classes > MOST_PROBABILITIES:
+        raise UserError(
+            f"With {classes:,} classes at most {MOST_PROBABILITIES // classes:,} rows can be answered "
+            f"at a time, not {rows:,}. {remedy}"
+        )
 
 
 def check_classes(target: Column) -> None:
