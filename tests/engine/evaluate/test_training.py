@@ -103,7 +103,8 @@ def test_a_tree_changed_by_hand_is_rescored_and_called_optimistic(validation):
     edited = rescore(rescore(model, root), root)
     assert edited.by_hand and edited.name == "CART, by hand"
     assert edited.estimate.score == pytest.approx(edited.estimate.baseline)
-    assert edited.estimate.caveat.count("optimistic") == 1
+    stump = cut(model.tree, model.tree.node_depth == 1)
+    assert rescore(rescore(model, stump), stump).estimate.caveat.count("optimistic") == 1
 
 
 def test_each_compact_size_is_scored_out_of_fold_as_training_at_that_size_would():
