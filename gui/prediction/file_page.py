@@ -155,7 +155,7 @@ class FilePage(LazyPage):
         if isinstance(found, UnmatchedColumns):
             self._stop(self._doubting_header(str(found), "error", request))
         elif isinstance(found, UnclearNotation):
-            texts = (str(found), f"Or it means {found.choices[1].meaning}.")
+            texts = (str(found), "Otherwise:")
             offers = []
             for text, level, choice in zip(texts, ("error", "info"), found.choices, strict=True):
                 settled = replace(request, options=replace(request.options, **choice.options))
