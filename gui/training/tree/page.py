@@ -42,6 +42,7 @@ class TreePage(LazyPage):
         self._model: Model | None = None  # the one in the view
         self._node = 0  # the one in the inspector
         self._order: list[int] | None = None  # of the splits, while they are played
+        self._hands_over = False  # whether the next question is to take the focus
         self.builder = Builder(workspace, self._studies, self)
         self.view, self.rows, self.notices = TreeView(workspace), RowsPanel(), NoticeBar()
         self.modes, self.strip = (
@@ -71,7 +72,7 @@ class TreePage(LazyPage):
         self.notices.setContentsMargins(theme.GAP, 0, theme.GAP, 4)
         top = row(self.modes, STRETCH, self.solution_button, gap=0, margin=(theme.GAP, 4, 4, 4))
         bar = panel(column(top, self.notices, gap=0), "bar")
-        self._picture = splitter(self.view, self.rows, sizes=(400, 190), vertical=True)
+        self._picture = splitter(self.view, self.rows, sizes=(370, 220), vertical=True)
         left = panel(column(bar, (self.empty, 1), (self._picture, 1), self.strip, gap=0))
         halves = splitter(left, self.inspector)
         halves.setStretchFactor(0, 0)  # both grow with the window
@@ -101,7 +102,7 @@ class TreePage(LazyPage):
         actions.prune.clicked.connect(self._prune)
         actions.finish.clicked.connect(self._finish)
         actions.correct.clicked.connect(self._take_best)
-        actions.next.clicked.connect(lambda: self.show_node(builder.question or 0))
+        actions.next.clicked.connect(self._ask_next)
 
     @property
     def mode(self) -> Mode:
@@ -147,6 +148,8 @@ class TreePage(LazyPage):
     def play_steps(self) -> None:
         self.modes.choose(Mode.STEPS)
         self.strip.steps.set_playing(self.mode is Mode.STEPS)
+        if self.mode is Mode.STEPS:
+            self.strip.steps.slider.setFocus()
 
     def save_solution(self) -> None:
         self.solution.save_pdf()
@@ -174,6 +177,7 @@ class TreePage(LazyPage):
         model = model if model and model.tree else None
         if mode is Mode.PRACTICE:  # the gains cannot be worked out without the rows
             self.inspector.rows_button.setChecked(True)
+            self._hands_over = True
         if self._order is not None:
             self.view.show_splits(None)
             self._order = None
@@ -239,6 +243,13 @@ class TreePage(LazyPage):
         shows_rows = inspector.rows_button.isChecked() and inspector.rows_button.isEnabled()
         self.rows.show_site(contest.site if contest and shows_rows else None)
         self.rows.setVisible(shows_rows)
+        if self._hands_over and inspector.is_asking:
+            self._hands_over = False
+            inspector.candidates.setFocus()
+
+    def _ask_next(self) -> None:
+        self._hands_over = True
+        self.show_node(self.builder.question or 0)
 
     def _split(self) -> None:
         inspector, button = self.inspector, self.node_actions.split

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import pytest
+from openpyxl import load_workbook
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from gui import recent
@@ -109,3 +110,12 @@ def test_saving_never_touches_the_source(user, answer_dialog, from_a_project):
         assert path.read_text() == PETS
     assert "never changed" in user.page.problems.texts[0]
     assert path.with_name("copy.csv").read_text() == PETS.replace("big", "huge", 1)
+
+
+def test_an_edited_table_saves_as_a_workbook(user, answer_dialog):
+    path = user.open(PETS).with_suffix(".xlsx")
+    user.click_cell(user.sheet, 0)
+    user.type("huge\n")
+    answer_dialog(path)
+    user.press("Save table…")
+    assert list(load_workbook(path).active.values)[:2] == [("size", "legs", "pet"), ("huge", 4, "dog")]

@@ -113,7 +113,7 @@ def test_practice_hides_the_answer_until_the_pick_and_then_marks_it(page, open_t
     assert rules(workspace) == ["every row"]
     assert cells(inspector.candidates) == [[name, "?"] for name in ("age", "has job", "owns house", "credit")]
     assert not actions.split.isEnabled()
-    assert len(cells(page.rows)) == 15
+    assert len(cells(page.rows)) == 15 and page.focusWidget() is inspector.candidates
     assert "answer is always" not in inspector.summary.accessibleDescription()
     assert "optimistic" not in workspace.model.estimate.caveat
     pick(page, "age")
@@ -137,6 +137,7 @@ def test_practice_hides_the_answer_until_the_pick_and_then_marks_it(page, open_t
     click(actions.next)
     settle()
     assert [row[0] for row in cells(inspector.candidates)] == ["age", "has job", "credit"]
+    assert page.focusWidget() is inspector.candidates
     pick(page, "has job")
     QTest.keyClick(inspector.candidates, Qt.Key.Key_Return)
     settle()

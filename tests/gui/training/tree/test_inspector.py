@@ -65,6 +65,13 @@ def test_the_lenses_calculations(page, open_table, settle):
     assert page.minimumSizeHint().width() <= 760
 
 
+def test_c45_shows_split_information_and_ratio(page, open_table, settle):
+    open_table("tennis", Settings(Learner.C45))
+    settle()
+    assert cells(page.inspector.candidates)[0] == ["outlook", "0.247", "0.156"]
+    assert "= 0.247/1.577 = 0.156" in working(page)
+
+
 def test_many_candidates_turn_by_the_page_in_whole_rows(page, open_table, settle):
     columns = {f"c{place}": list("aabb" if place == 15 else "abab") for place in range(20)}
     open_table(columns | {"y": list("ppqq")}, Settings(Learner.ID3))
