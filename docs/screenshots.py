@@ -55,7 +55,6 @@ def tour(window: MainWindow) -> None:
     choose(window, "train")
     shoot(window, "lenses-tree")
 
-    window.resize(*SMALL)
     choose(window, "prediction")
     assert window.prediction.pages is not None
     case = {"age": "presbyopic", "prescript": "myope", "astigmatic": "yes", "tearRate": "normal"}
