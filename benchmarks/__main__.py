@@ -10,10 +10,18 @@ TOPICS = sorted(path.stem.removeprefix("time_") for path in Path(__file__).paren
 
 
 def report(topic: str, tables: Path | None) -> None:
-    print(f"\n### {topic}\n\n| What | Treewright | Peer | Ratio | Goal |\n|---|---|---|---|---|")
+    """A topic yields its figures, after any Markdown tables of its own."""
+    print(f"\n### {topic}\n")
+    header = "| What | Treewright | Peer | Ratio | Goal |\n|---|---|---|---|---|\n"
     for figure in importlib.import_module(f"benchmarks.time_{topic}").run(tables):
+        if isinstance(figure, str):
+            print(figure, end="\n\n")
+            continue
         goal = figure.goal + " **missed**" * (figure.met is False)
-        print(f"| {figure.what} | {figure.ours} | {figure.peer} | {figure.ratio} | {goal} |", flush=True)
+        print(
+            f"{header}| {figure.what} | {figure.ours} | {figure.peer} | {figure.ratio} | {goal} |", flush=True
+        )
+        header = ""
 
 
 def main() -> int:

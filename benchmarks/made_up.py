@@ -1,6 +1,9 @@
 """Seeded tables of any size."""
 
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 
 from engine.arrays import Array, Floats
 from engine.table.schema import Field, Kind
@@ -37,3 +40,35 @@ def table_of(x: Array, y: Array) -> Table:
     """Integers become categories. The columns are new, so nothing in them is sorted yet."""
     features = [_column(f"x{position}", values) for position, values in enumerate(x.T)]
     return Table("made up", (*features, _column("y", y)), "y")
+
+
+def write_mixed_table(path: Path, rows: int) -> None:
+    """Twenty columns: measurements, counts, categories, a date and a class, some with blanks."""
+    random = np.random.default_rng(1)
+    columns: dict[str, np.ndarray] = {"id": np.arange(1, rows + 1)}
+    for number in range(7):
+        measured = random.normal(50, 20, rows).round(3)
+        columns[f"measure {number}"] = np.where(random.random(rows) < 0.02 * (number % 2), np.nan, measured)
+    for number, most in enumerate((5, 100, 100_000)):
+        columns[f"count {number}"] = random.integers(0, most, rows)
+    for number, levels in enumerate((2, 3, 5, 8, 20, 50, 1000)):
+        words = np.array([f"group {level}" for level in range(levels)], object)
+        columns[f"kind {number}"] = words[random.integers(0, levels, rows)]
+    columns["day"] = np.datetime64("2020-01-01") + random.integers(0, 1500, rows)
+    columns["class"] = np.where(columns["measure 0"] + random.normal(0, 20, rows) > 50, "yes", "no")
+    pd.DataFrame(columns).to_csv(path, index=False)
+
+
+def write_numbers(path: Path, rows: int, columns: int, classes: int = 2) -> None:
+    x, score = noisy_numbers(rows, columns - 1)
+    frame = pd.DataFrame(x.round(3)).add_prefix("x")
+    frame.assign(label=[f"class {code}" for code in classes_of(score, classes)]).to_csv(path, index=False)
+
+
+def write_many_values(path: Path, rows: int, values: int) -> None:
+    """A column of very many categories, on which the class depends."""
+    random = np.random.default_rng(1)
+    codes, size = random.integers(0, values, rows), random.normal(size=rows).round(1)
+    label = np.where(random.normal(size=values)[codes] + size > 0, "yes", "no")
+    places = [f"place {code}" for code in codes]
+    pd.DataFrame({"size": size, "place": places, "label": label}).to_csv(path, index=False)

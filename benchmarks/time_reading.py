@@ -9,8 +9,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import psutil
 
 from benchmarks.measure import Figure, costs, seconds
@@ -18,25 +16,10 @@ from benchmarks.measure import Figure, costs, seconds
 ROWS = 1_000_000
 
 
-def write_mixed_table(path: Path, rows: int) -> None:
-    """Twenty columns: measurements, counts, categories, a date and a class, some with blanks."""
-    random = np.random.default_rng(1)
-    columns: dict[str, np.ndarray] = {"id": np.arange(1, rows + 1)}
-    for number in range(7):
-        measured = random.normal(50, 20, rows).round(3)
-        columns[f"measure {number}"] = np.where(random.random(rows) < 0.02 * (number % 2), np.nan, measured)
-    for number, most in enumerate((5, 100, 100_000)):
-        columns[f"count {number}"] = random.integers(0, most, rows)
-    for number, levels in enumerate((2, 3, 5, 8, 20, 50, 1000)):
-        words = np.array([f"group {level}" for level in range(levels)], object)
-        columns[f"kind {number}"] = words[random.integers(0, levels, rows)]
-    columns["day"] = np.datetime64("2020-01-01") + random.integers(0, 1500, rows)
-    columns["class"] = np.where(columns["measure 0"] + random.normal(0, 20, rows) > 50, "yes", "no")
-    pd.DataFrame(columns).to_csv(path, index=False)
-
-
 def measure_here(who: str, path: Path) -> dict[str, float]:
     """Seconds, added memory at its peak, and the longest wait of a thread that stands in for the window."""
+    import pandas as pd  # not at the top, where the reader's child process would wait for it too
+
     from engine.learn.candidates import column_gains
     from engine.learn.warm_up import warm_up
     from engine.table.reading import read_table
@@ -67,6 +50,8 @@ def measure(who: str, path: Path) -> dict[str, float]:
 
 
 def run(tables: Path | None) -> Iterator[Figure]:
+    from benchmarks.made_up import write_mixed_table
+
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "mixed.csv")
         write_mixed_table(path, ROWS)
