@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from gui.jobs import Jobs
+from gui.writer import Writer
 
 if TYPE_CHECKING:  # the window must show before numpy is imported
     from engine.evaluate.model import Model, Validation
@@ -54,9 +57,10 @@ class Workspace(QObject):
     train_requested = Signal()
     said = Signal(str)  # a passing word for the status bar
 
-    def __init__(self, parent: QObject | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__()
         self.jobs = Jobs(self)
+        self.writer = Writer(self.jobs, self.said.emit)
         self.history = QUndoStack(self)
         self.history.setUndoLimit(UNDO_STEPS)
         self.table: Table | None = None
@@ -113,8 +117,15 @@ class Workspace(QObject):
         shared = {id(column.values) for column in table.columns}
         replaced = [column.values for column in before.columns] if before else []
         size = sum(values.nbytes for values in replaced if id(values) not in shared)
+        second_before = self.chosen_validation.test_table if self.chosen_validation else None
+        second = second_before
+        if before and second_before:
+            from engine.table.edits import follow_renames
+
+            second = follow_renames(second_before, before, table)
+        forward = partial(self._set_table, table, second_before, second)
         self.history.push(
-            _Change(action, lambda: self._set_table(table), lambda: self._set_table(before), size)
+            _Change(action, forward, partial(self._set_table, before, second, second_before), size)
         )
         held = size
         for index in reversed(range(self.history.count() - 1)):
@@ -168,6 +179,9 @@ class Workspace(QObject):
         self.kept_cases = tuple(cases)
         self.cases_changed.emit()
 
-    def _set_table(self, table: Table | None) -> None:
-        self.table = table
+    def _set_table(self, table: Table | None, old_second: Table | None, second: Table | None) -> None:
+        """The second file, which is scored on, keeps the same column names as the table."""
+        self.table, validation = table, self.chosen_validation
+        if validation and validation.test_table is old_second and second is not old_second:
+            self.choose(validation=replace(validation, test_table=second))
         self.table_changed.emit()

@@ -108,6 +108,17 @@ def rename_column(table: Table, old: str, new: str) -> Table:
     )
 
 
+def follow_renames(other: Table, before: Table, after: Table) -> Table:
+    """`other` under any column names that changed from `before` to `after`."""
+    if len(before.columns) != len(after.columns):
+        return other
+    for old, new in zip(before.columns, after.columns, strict=True):
+        is_renamed = old.values is new.values and old.name not in after.positions
+        if is_renamed and old.name in other.positions and new.name not in other.positions:
+            other = rename_column(other, old.name, new.name)
+    return other
+
+
 def use_columns(table: Table, names: Collection[str], used: bool) -> Table:
     """Learn from these columns, or ignore them. The target stays the target."""
     wanted = set(names)

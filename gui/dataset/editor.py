@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.errors import UserError
 from engine.table.edits import with_columns
+from engine.table.options import Source
 from engine.table.table import Column, Table
 from engine.work import UNWATCHED, Watch
 from gui.workspace import Workspace
@@ -32,6 +33,7 @@ class Editor(QObject):
         self.table = workspace.table or _NO_TABLE
         self.chosen = self.table.target or ""
         self.user_has_chosen = False
+        self.source: Source | None = None  # where the table was just read from
         workspace.opened.connect(self._start_afresh)
         workspace.table_changed.connect(self._follow_table)
         self._follow_table()

@@ -33,7 +33,6 @@ class TableNotices(LazyPage):
     def __init__(self, editor: Editor) -> None:
         super().__init__()
         self._editor = editor
-        self.has_source = False
         self._offered: list[Notice] = []
         self._dismissed: set[str] = set()
         self.bar = NoticeBar()
@@ -82,6 +81,6 @@ class TableNotices(LazyPage):
             return offer(
                 "Make them blank", partial(editor.edit_column, "Make values blank", name, blank_outside)
             )
-        if topic in _ABOUT_READING and self.has_source:
+        if topic in _ABOUT_READING and editor.source:
             return offer("Import options…", self.import_options_requested.emit)
         return offer()

@@ -1,34 +1,33 @@
 """Saving rows to a file of the user's choice, which is never the file that they came from."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
 from engine.work import Watch
 from gui.dataset.editor import Editor
-from gui.widgets.file_dialogs import ask_save_path
-
-_FILE_KINDS = {"CSV": ["csv"], "Excel workbook": ["xlsx"]}
+from gui.widgets.file_dialogs import TABLES_TO_SAVE, ask_save_path
 
 
 def save_rows(parent: QWidget, editor: Editor, ending: str, write: Callable[[Path, Watch], None]) -> None:
     """`ending` follows the table's name in the name that is offered."""
-    # The source is known by its name alone, since that is all that a project keeps of it.
-    workspace, source = editor.workspace, Path(editor.table.name)
-    name = f"{source.stem} {ending}".strip()
-    if (path := ask_save_path(parent, "Save table", name, _FILE_KINDS, "tables")) is None:
+    name = f"{Path(editor.table.name).stem} {ending}".strip()
+    if (path := ask_save_path(parent, "Save table", name, TABLES_TO_SAVE, "tables")) is None:
         return
-    workspace.tab_requested.emit("dataset")
-    if path.exists() and source.name.casefold() in (path.name.casefold(), path.resolve().name.casefold()):
+    editor.workspace.tab_requested.emit("dataset")
+    if path.exists() and _is_source(path, editor):
         editor.refused.emit(
-            f"This table came from {source.name}, which is never changed. Choose another name."
+            f"This table came from {editor.table.name}, which is never changed. Choose another name."
         )
-        return
-    workspace.jobs.run(
-        f"save {path}",
-        f"Saving {path.name}",
-        lambda watch: write(path, watch),
-        lambda nothing: workspace.said.emit(f"Saved {path.name}"),
-        editor.refused.emit,
-    )
+    else:
+        editor.workspace.writer.write(path, lambda watch: write(path, watch), failed=editor.refused.emit)
+
+
+def _is_source(path: Path, editor: Editor) -> bool:
+    if editor.source and editor.source.path:
+        with suppress(OSError):
+            return path.samefile(editor.source.path)
+    # A project keeps only the name of its source, and a source that has moved is known by no more.
+    return editor.table.name.casefold() in (path.name.casefold(), path.resolve().name.casefold())

@@ -68,7 +68,7 @@ class TablePage(QWidget):
         self._start_afresh()
 
     def set_source(self, source: Source | None) -> None:
-        self.notices.has_source = source is not None
+        self.editor.source = source
         self.title.import_options.setVisible(source is not None)
 
     def start_typing(self) -> None:

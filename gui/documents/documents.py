@@ -18,7 +18,6 @@ from gui import recent
 from gui.documents.changes import project_of, unsaved
 from gui.documents.questions import Choice, ask
 from gui.documents.recovery import Autosave, Spare, abandoned
-from gui.documents.writer import Writer
 from gui.widgets.file_dialogs import ask_open_path, ask_save_path
 from gui.workspace import Workspace
 
@@ -41,7 +40,7 @@ class Documents(QObject):
     def __init__(self, window: MainWindow, workspace: Workspace) -> None:
         super().__init__(window)
         self._window, self._workspace = window, workspace
-        self._writer = Writer(workspace)
+        self._writer = workspace.writer
         self._autosave = Autosave(workspace, lambda: (project_of(workspace), self.name), self)
         self.path: Path | None = None  # of the project file
         self._name = ""  # of the file, or of the recovered work
@@ -108,7 +107,7 @@ class Documents(QObject):
 
         if self._workspace.model is None:
             return None
-        dialog = ExportDialog(self._window, self._workspace, self._writer, Path(self.name).stem)
+        dialog = ExportDialog(self._window, self._workspace, Path(self.name).stem)
         dialog.model_file_wanted.connect(self.save_model)
         dialog.picture_wanted.connect(lambda: self._window.show_tree().save_image())
         dialog.open()

@@ -13,7 +13,6 @@ from engine.export.formats import EXPORTS, Export, export_text
 from engine.files import write_text
 from engine.work import Watch
 from gui import theme
-from gui.documents.writer import Writer
 from gui.theme import GAP
 from gui.widgets.buttons import button, primary_button
 from gui.widgets.empty_state import EmptyState
@@ -49,10 +48,10 @@ class ExportDialog(QDialog):
     model_file_wanted = Signal()
     picture_wanted = Signal()
 
-    def __init__(self, parent: QWidget, workspace: Workspace, writer: Writer, stem: str) -> None:
+    def __init__(self, parent: QWidget, workspace: Workspace, stem: str) -> None:
         super().__init__(parent)
         assert workspace.model is not None
-        self._workspace, self._writer, self._stem, self._model = workspace, writer, stem, workspace.model
+        self._workspace, self._stem, self._model = workspace, stem, workspace.model
         self._text = ""
         self.setWindowTitle("Export the model")
         self.resize(900, 560)
@@ -102,8 +101,8 @@ class ExportDialog(QDialog):
     def done(self, result: int) -> None:
         self._workspace.jobs.cancel(_JOB)
         super().done(result)
-        if self._writer.is_busy:
-            self._writer.afterwards(self.deleteLater)
+        if self._workspace.writer.is_busy:
+            self._workspace.writer.afterwards(self.deleteLater)
         else:
             self.deleteLater()
 
@@ -169,7 +168,7 @@ class ExportDialog(QDialog):
         )
         name += f" {form.key}" * (form.suffix == "txt")
         if path := ask_save_path(self, f"Save as {form.title}", name, {form.title: [form.suffix]}):
-            self._writer.write(
+            self._workspace.writer.write(
                 path, lambda watch: write_text(path, text), lambda: self._saved(path), self._failed
             )
 

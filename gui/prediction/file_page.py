@@ -12,7 +12,7 @@ from engine.evaluate.model import Model
 from engine.explain.batch import BY_POSITION, Batch, missing_columns, predict_table
 from engine.table.matching import match_columns
 from engine.table.notation import UnclearNotation
-from engine.table.options import TABLE_SUFFIXES, ReadOptions, Source
+from engine.table.options import ReadOptions, Source
 from engine.table.reading import AUTOMATIC, RawTable, read_raw
 from engine.table.recognition import UnmatchedColumns
 from engine.words import counted
@@ -22,7 +22,7 @@ from gui.prediction.result_grid import ResultGrid, save_batch
 from gui.theme import GAP
 from gui.widgets.buttons import button, primary_button
 from gui.widgets.empty_state import EmptyState
-from gui.widgets.file_dialogs import ask_open_path
+from gui.widgets.file_dialogs import TABLES_TO_OPEN, ask_open_path
 from gui.widgets.labels import ElidedLabel, Label
 from gui.widgets.layouts import STRETCH, column, panel, row
 from gui.widgets.lazy_page import LazyPage
@@ -112,9 +112,7 @@ class FilePage(LazyPage):
 
     def open(self, path: Path | None = None) -> None:
         """None asks for a file."""
-        if path := path or ask_open_path(
-            self, "Predict a file", {"Tables": TABLE_SUFFIXES, "All files": ["*"]}
-        ):
+        if path := path or ask_open_path(self, "Predict a file", TABLES_TO_OPEN):
             self._start(_Request(path))
 
     def refresh(self) -> None:

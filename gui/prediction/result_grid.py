@@ -13,7 +13,7 @@ from engine.explain.batch import Batch
 from engine.explain.cautions import Entry
 from engine.words import counted
 from gui import theme
-from gui.widgets.file_dialogs import ask_save_path
+from gui.widgets.file_dialogs import TABLES_TO_SAVE, ask_save_path
 from gui.widgets.grid import Grid
 from gui.workspace import Workspace
 
@@ -65,11 +65,8 @@ def _check(truth: Entry, row: int, is_wrong: bool) -> str:
 
 
 def save_batch(parent: QWidget, workspace: Workspace, batch: Batch, name: str) -> None:
-    path = ask_save_path(parent, "Save predictions", name, {"CSV": ["csv"], "Excel workbook": ["xlsx"]})
-    if path is not None:
-        workspace.jobs.run(
-            f"save {path}",
-            f"Saving {path.name}",
-            lambda watch: batch.save(path, watch),
-            lambda _: workspace.said.emit(f"Saved {counted(batch.row_count, 'row')} to {path.name}"),
+    if path := ask_save_path(parent, "Save predictions", name, TABLES_TO_SAVE):
+        saved = f"Saved {counted(batch.row_count, 'row')} to {path.name}"
+        workspace.writer.write(
+            path, lambda watch: batch.save(path, watch), lambda: workspace.said.emit(saved)
         )

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QWidget
 from engine.evaluate.model import Method, Validation
 from engine.evaluate.plan import method_for
 from engine.learn.settings import Learner, Settings
-from engine.table.options import TABLE_SUFFIXES
 from engine.table.table import Table
 from engine.work import Watch
 from gui.training.class_weights import ClassWeights
@@ -27,7 +26,7 @@ from gui.training.options import (
 )
 from gui.training.size_chart import SizeChart
 from gui.widgets.buttons import button
-from gui.widgets.file_dialogs import ask_open_path
+from gui.widgets.file_dialogs import TABLES_TO_OPEN, ask_open_path
 from gui.widgets.fold import Fold
 from gui.widgets.labels import ElidedLabel, Label
 from gui.widgets.layouts import STRETCH, column, panel, row
@@ -173,9 +172,7 @@ class SettingsPanel(QWidget):
 
     def _ask_for_file(self) -> None:
         table = self._workspace.table
-        path = table and ask_open_path(
-            self, "Score on a second file", {"Tables": TABLE_SUFFIXES, "All files": ["*"]}
-        )
+        path = table and ask_open_path(self, "Score on a second file", TABLES_TO_OPEN)
         if table and path:
             self._workspace.jobs.run(
                 SECOND_FILE_JOB,

@@ -11,8 +11,9 @@ from engine.diagram.figure import FigureOptions
 from engine.tree.tree import Tree
 from gui.theme import GAP
 from gui.viewer.figure_form import KINDS, FigureForm
+from gui.viewer.image_files import save_picture
 from gui.viewer.preview import Likeness, Preview, make_likeness
-from gui.viewer.sending import copy_picture, is_being_written, print_picture, write_picture
+from gui.viewer.sending import copy_picture, print_picture
 from gui.widgets.buttons import button, primary_button
 from gui.widgets.file_dialogs import ask_save_path, unused_paths
 from gui.widgets.labels import ElidedLabel
@@ -105,7 +106,7 @@ class FigureDialog(QDialog):
 
     def _usual_path(self) -> Path:
         paths = unused_paths(self._name, self.form.kind)
-        return next(path for path in paths if not is_being_written(self._workspace, path))
+        return next(path for path in paths if not self._workspace.writer.is_writing(path))
 
     def _save_as(self) -> None:
         name = f"{self._name}.{self.form.kind}"
@@ -113,7 +114,7 @@ class FigureDialog(QDialog):
             self._write(path)
 
     def _write(self, path: Path) -> None:
-        write_picture(self._workspace, self._tree, path, self.form.options)
+        self._workspace.writer.write(path, partial(save_picture, self._tree, path, self.form.options))
         self.accept()
 
     def _copy(self) -> None:

@@ -1,8 +1,7 @@
-"""Sending a picture to a file, the clipboard or a printer, as a job."""
+"""Sending a picture to the clipboard or a printer, as a job."""
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication, QImage, QPageLayout, QPainter
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
@@ -12,22 +11,9 @@ from engine.diagram.figure import INCH, MARGIN, FigureOptions, Size, check_paper
 from engine.errors import Cancelled, UserError
 from engine.tree.tree import Tree
 from engine.work import Watch
-from gui.viewer.image_files import picture_image, save_picture, sheet_of
+from gui.viewer.image_files import picture_image, sheet_of
 from gui.viewer.sheet_painter import SheetPainter
 from gui.workspace import Workspace
-
-
-def write_picture(workspace: Workspace, tree: Tree, path: Path, options: FigureOptions) -> None:
-    def done(_: None) -> None:
-        workspace.said.emit(f"Saved {path.name} in {path.parent}")
-
-    workspace.jobs.run(
-        f"save {path}", f"Saving {path.name}", partial(save_picture, tree, path, options), done
-    )
-
-
-def is_being_written(workspace: Workspace, path: Path) -> bool:
-    return workspace.jobs.is_running(f"save {path}")
 
 
 def copy_picture(workspace: Workspace, tree: Tree, options: FigureOptions) -> None:

@@ -88,13 +88,8 @@ class ChartView(LazyPage):
     def save_to(self, path: Path) -> None:
         """Files and the clipboard get the light colours, which suit paper."""
         if chart := self._whole or self._chart:
-            size, workspace = None if self._whole else self._inches(), self._workspace
-            workspace.jobs.run(
-                f"save {path}",
-                "Saving the chart",
-                lambda watch: save_chart(chart, path, LIGHT, size),
-                lambda nothing: workspace.said.emit(f"Saved {path.name}"),
-            )
+            size = None if self._whole else self._inches()
+            self._workspace.writer.write(path, lambda watch: save_chart(chart, path, LIGHT, size))
 
     def copy_image(self) -> None:
         if chart := self._whole or self._chart:

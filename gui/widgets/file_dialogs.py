@@ -9,10 +9,13 @@ from pathlib import Path
 from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from engine.table.options import TABLE_SUFFIXES
 from gui.preferences import preferences
 from gui.recent import recent_files
 
 Filters = Mapping[str, Sequence[str]]  # a name for each kind of file -> its suffixes, or "*" to open any
+TABLES_TO_OPEN: Filters = {"Tables": TABLE_SUFFIXES, "All files": ["*"]}
+TABLES_TO_SAVE: Filters = {"CSV": ["csv"], "Excel workbook": ["xlsx"]}
 _LONGEST_NAME = 60
 
 

@@ -2,6 +2,11 @@ import threading
 
 import pytest
 
+from engine.evaluate.model import Method, Validation
+from engine.evaluate.training import train_model
+from engine.files import write_text
+from engine.learn.settings import Learner, Settings
+from engine.table.edits import rename_column
 from gui import workspace as module
 from tests.tables import make_table
 
@@ -18,6 +23,28 @@ def test_a_large_table_keeps_only_its_latest_undo_steps(workspace, monkeypatch):
     while workspace.history.canRedo():
         workspace.history.redo()
     assert workspace.table is tables[5]
+
+
+@pytest.mark.parametrize("name", ["size", "pet"])
+def test_the_second_file_follows_a_renamed_column_and_its_undoing(workspace, name):
+    table = make_table({"size": ["big", "small"] * 4, "pet": ["dog", "cat"] * 4})
+    second = make_table({"size": ["big", "small", "small", "big"], "pet": ["dog", "cat", "cat", "cat"]})
+    chosen = Validation(Method.SECOND_FILE, test_table=second)
+    workspace.open(table, Settings(Learner.ID3), chosen)
+    workspace.change_table(rename_column(table, name, "other"), "Rename")
+    assert train_model(workspace.table, workspace.settings, workspace.validation).estimate.score == 0.75
+    workspace.history.undo()
+    assert workspace.validation == chosen
+
+
+def test_a_failed_save_does_not_drop_the_one_behind_it(workspace, settle, tmp_path):
+    problems, paths = [], [tmp_path / "gone" / "first.txt", tmp_path / "second.txt"]
+    for path in paths:
+        workspace.writer.write(
+            path, lambda watch, path=path: write_text(path, "text"), failed=problems.append
+        )
+    settle()
+    assert len(problems) == 1 and paths[1].read_text() == "text"
 
 
 def test_a_superseded_job_is_never_heard_from(workspace, settle):

@@ -18,8 +18,6 @@ from gui.training.tree.typeset import maths_family
 from gui.widgets.file_dialogs import ask_save_path
 from gui.workspace import Workspace
 
-LABEL = "Writing the solution"
-
 
 class SolutionMenu(QMenu):
     refused = Signal(str)
@@ -37,13 +35,11 @@ class SolutionMenu(QMenu):
             return
         name = f"{model.trial.table.name.rsplit('.', 1)[0]} solution"
         if path := ask_save_path(self._page, "Save the worked solution", name, {"PDF document": ["pdf"]}):
-            font, workspace = self._page.font(), self._workspace
+            font = self._page.font()
             maths_family()  # fonts are loaded on the UI thread
-            workspace.jobs.run(
-                f"save {path}",
-                LABEL,
+            self._workspace.writer.write(
+                path,
                 lambda watch: save_solution_pdf(self._studies.of(model, watch.quiet()), path, font, watch),
-                lambda _: workspace.said.emit(f"Saved {path.name}"),
             )
 
     def copy_markdown(self) -> None:
@@ -54,7 +50,7 @@ class SolutionMenu(QMenu):
         if model := self._solvable():
             self._workspace.jobs.run(
                 "copy the solution",
-                LABEL,
+                "Writing the solution",
                 lambda watch: markdown(solution(self._studies.of(model, watch.quiet()), watch)),
                 done,
             )

@@ -112,6 +112,14 @@ def test_saving_never_touches_the_source(user, answer_dialog, from_a_project):
     assert path.with_name("copy.csv").read_text() == PETS.replace("big", "huge", 1)
 
 
+def test_a_file_of_the_same_name_in_another_folder_can_be_replaced(user, answer_dialog, tmp_path_factory):
+    other = tmp_path_factory.mktemp("elsewhere") / user.open(PETS).name
+    other.write_text("older")
+    answer_dialog(other)
+    user.press("Save table…")
+    assert other.read_text() == PETS
+
+
 def test_an_edited_table_saves_as_a_workbook(user, answer_dialog):
     path = user.open(PETS).with_suffix(".xlsx")
     user.click_cell(user.sheet, 0)

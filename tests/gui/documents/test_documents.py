@@ -15,6 +15,7 @@ from engine.storage.project_file import load_project
 from engine.table.edits import delete_rows
 from engine.tree.shaping import cut
 from gui import recent
+from gui.dataset import table_page
 from gui.documents.recovery import abandoned
 
 SAVED = Path(__file__).parents[2] / "engine" / "storage" / "saved"
@@ -136,6 +137,25 @@ def test_closing_waits_for_a_save_and_asks_about_changes_made_meanwhile(
     settle()
     assert window.isVisible() and window.isWindowModified()
     assert load_project(project).kept_cases == ({"size": "S"},)
+
+
+@pytest.mark.parametrize("closing", [True, False])
+def test_putting_the_document_away_waits_for_a_table_being_saved(
+    trained, workspace, answer_dialog, settle, qtbot, monkeypatch, tmp_path, closing
+):
+    gate, write = threading.Event(), table_page.write_table
+    monkeypatch.setattr(table_page, "write_table", lambda *given: gate.wait(10) and write(*given))
+    answer_dialog(tmp_path / "rows.csv")
+    trained.commands["save_table"].trigger()
+    if closing:
+        assert not trained.close()
+    else:
+        trained.dataset.open_example("lenses")
+        qtbot.waitUntil(lambda: not workspace.jobs.is_running("open-table"))
+    gate.set()
+    settle()
+    assert len((tmp_path / "rows.csv").read_text().splitlines()) == 16
+    assert (trained.isVisible(), workspace.table.row_count) == ((False, 15) if closing else (True, 24))
 
 
 def test_a_model_file_alone_opens_on_the_form(trained, workspace, answer_dialog, settle, tmp_path):
