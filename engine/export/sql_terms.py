@@ -1,6 +1,7 @@
 """Literals and tests in standard SQL that mean the same whatever type the database gave a column."""
 
 import math
+import string
 from collections import defaultdict
 from fractions import Fraction
 from functools import cached_property
@@ -14,6 +15,8 @@ from engine.tree.conditions import Condition
 from engine.words import date_text, exact_number
 
 LARGEST = 1e308
+# Characters that a database reads as the model does: no accents, tabs, or quotes that guard a formula.
+PLAIN = string.ascii_letters + " !#$%&()*+,./:;<=>?@[]^_{|}~"
 
 
 def text(words: str, quote: str = "'") -> str:
@@ -81,8 +84,10 @@ class ColumnTerms:
         )
 
     def _date_test(self, condition: Condition) -> str:
+        """ISO moments in UTC sort as text. One in another zone, or of another form, meets no test."""
         moment = f"SUBSTR(REPLACE({self._text}, 'T', ' ') || ' 00:00:00', 1, 19)"
-        tests = [f"{self._text} LIKE '____-__-__%'"]
+        zone = f"LTRIM(SUBSTR({self._text}, 17), ':.0123456789')"
+        tests = [f"{moment} LIKE '____-__-__ __:__%'", _among(zone, ["", "Z", "+00", "+00:00"])]
         for sign, end in ((">", condition.low), ("<=", condition.high)):
             if math.isfinite(end):
                 tests.append(f"{moment} {sign} {text((date_text(end) + ' 00:00:00')[:19])}")
@@ -96,13 +101,17 @@ class ColumnTerms:
     @cached_property
     def _is_new(self) -> str:
         """Text that is surely no other spelling of a level. What might be one gives NULL."""
-        field = self._field
+        field, trimmed = self._field, f"TRIM(CAST({self._name} AS VARCHAR))"
         known = [spelling for code, texts in self._spellings.items() if code >= BLANK for spelling in texts]
         folded = list(caseless_levels(field))
-        tests = [_among(self._text, known, negated=True)]
-        if any(map(math.isfinite, level_values(field))):
-            tests.append(f"SUBSTR({self._text}, 1, 1) NOT IN ({', '.join(map(text, '+-.0123456789'))})")
+        if values := [value for value in level_values(field) if math.isfinite(value)]:
             folded += sorted(BLANK_WORDS)
+        # The model also finds a level by its value, as in $5, and an accountant's dash is a nought.
+        plain = PLAIN + string.digits * (not values) + "-" * (0 not in values)
+        tests = [
+            _among(trimmed, [spelling.strip(" ") for spelling in known], negated=True),
+            f"LTRIM({self._text}, {text(plain)}) = ''",
+        ]
         if folded:
-            tests.append(_among(f"LOWER({self._text})", folded, negated=True))
+            tests.append(_among(f"LOWER({trimmed})", folded, negated=True))
         return " AND ".join(tests)

@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import duckdb
 import numpy as np
@@ -11,6 +12,7 @@ from engine.errors import UserError
 from engine.export.sql import sql_text
 from engine.export.sql_terms import number
 from engine.learn.settings import Learner
+from engine.table.parsing import encode_texts
 from engine.table.schema import Field, Kind, Schema
 from engine.table.table import Column
 from engine.tree.routing import route
@@ -85,11 +87,48 @@ def test_another_spelling_of_a_known_level_is_never_taken_for_a_new_one(database
     assert run(database, tree, {"x": "VARCHAR"}, rows) == ["a", None, "b"]
 
 
+@pytest.mark.parametrize(
+    ("level", "other", "spelling"),
+    [
+        ("High", "Low", "High\t"),
+        ("High", "Low", "\u00a0high\r\n"),
+        ("High", "Low", "Hi\u200bgh"),
+        ("High", "Low", '="High"'),
+        ("élevé", "bas", "ÉLEVÉ"),
+        ("élevé", "bas", "e\u0301leve\u0301"),
+        ("5", "none at all", "$5"),
+        ("-5", "none at all", "(5)"),
+        ("0", "none at all", "$ -"),
+    ],
+)
+def test_a_spelling_that_only_the_model_can_read_gives_null(database, level, other, spelling):
+    field = Field("x", Kind.CATEGORICAL, (level, other))
+    schema = Schema((field,), Field("y", Kind.CATEGORICAL, ("a", "b")))
+    splits = [Split(0, branches={0: 0}, blank_branch=1, other_branch=1), None, None]
+    tree = replace(build_tree(schema, splits, [[1, 1], [1, 0], [0, 1]]), new_is_other=True)
+    assert encode_texts(field, [spelling]).tolist() == [0]
+    assert run(database, tree, {"x": "VARCHAR"}, [[level], [spelling], ["Huge"]]) == ["a", None, "b"]
+
+
 @pytest.mark.parametrize("kind", ["DATE", "TIMESTAMP", "VARCHAR"])
 def test_a_date_on_the_threshold_goes_the_way_the_edge_says(database, kind):
     days = Column(Field("day", Kind.DATE), 86_400.0 * np.array([19_000, 19_002]))
     tree = grown({"day": days, "y": ["early", "late"]})
     assert run(database, tree, {"day": kind}, [["2022-01-09"], ["2022-01-10"]]) == ["early", "late"]
+
+
+def test_a_time_in_another_zone_or_form_gives_null(database):
+    days = Column(Field("day", Kind.DATE), 86_400.0 * np.array([19_000, 19_002]))
+    tree = grown({"day": days, "y": ["early", "late"]})
+    expected = {
+        "2022-01-09T03:00:00+05:00": None,  # the evening before, in UTC
+        "2022-01-09 12:00 am": None,
+        "2022-01-09 0:00": None,
+        "2022-01-09 00:00": "early",
+        "2022-01-09T03:00:00.250Z": "late",
+        "2022-01-09 03:00:00+00": "late",
+    }
+    assert run(database, tree, {"day": "VARCHAR"}, [[text] for text in expected]) == list(expected.values())
 
 
 def test_what_sql_cannot_say_is_refused_with_the_reason():
