@@ -88,6 +88,13 @@ def tidy_value(tree: Tree, move: Move, value: float) -> float | None:
     return None
 
 
+def whole_value(tree: Tree, column: int, value: float, tidy: float) -> float:
+    """In a column of whole numbers, the first one from `tidy` on, coming from `value`. Otherwise `tidy`."""
+    if tidy % 1 > 0 and _counts(tree.schema.features[column], value, _thresholds(tree, column)):
+        return float(math.floor(tidy) if tidy < value else math.ceil(tidy))
+    return tidy
+
+
 def _thresholds(tree: Tree, column: int) -> Floats:
     thresholds = np.unique(tree.threshold[tree.column == column])
     return thresholds[np.isfinite(thresholds)]

@@ -13,7 +13,7 @@ from itertools import combinations, islice, product
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.explain.moves import Move, Moves, distance, tidy_value
+from engine.explain.moves import Move, Moves, distance, tidy_value, whole_value
 from engine.table.schema import BLANK, NEW
 from engine.tree.conditions import Condition, Paths
 from engine.tree.routing import follow, predict
@@ -162,7 +162,19 @@ class _Search:
                 if (value := tidy_value(self._tree, move, self._values[move.column])) is not None
             }
             if len(changes) == len(candidate.moves):
-                yield Suggestion(changes, candidate.outputs)
+                yield self._in_whole_numbers(Suggestion(changes, candidate.outputs))
+
+    def _in_whole_numbers(self, suggestion: Suggestion) -> Suggestion:
+        """Two branches may cut a count at 3 and at 3.5. Then 4 is better than 3.1, if it does as well."""
+        whole = {
+            column: whole_value(self._tree, column, self._values[column], value)
+            for column, value in suggestion.changes.items()
+        }
+        if whole == suggestion.changes:
+            return suggestion
+        outputs = self._predict({column: np.array([value]) for column, value in whole.items()}, 1)[0]
+        does_as_well = self._outcomes(outputs) == self._outcomes(suggestion.outputs)
+        return Suggestion(whole, outputs) if does_as_well else suggestion
 
     def _rank(self, candidate: _Candidate) -> tuple[float, float]:
         """Nearer first, and then the surer answer, or the smaller change of value."""

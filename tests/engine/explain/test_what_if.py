@@ -9,9 +9,10 @@ from engine.explain import what_if as what_if_module
 from engine.explain.case import plain_text, read_case
 from engine.explain.what_if import what_if
 from engine.learn.settings import Learner
-from engine.table.schema import Kind
+from engine.table.schema import BLANK, Field, Kind, Schema
 from engine.tree.conditions import Paths
 from engine.tree.routing import predict, route
+from engine.tree.shaping import Split, build_tree
 from engine.tree.tree import likeliest
 from tests.predicting import ask, bare_model, example_model, trained
 from tests.random_trees import class_trees, probing_cases, seeds, trees
@@ -127,6 +128,15 @@ def test_too_many_combinations_are_admitted(monkeypatch):
 def test_a_number_moves_just_across_the_threshold(column, typed, nearest):
     model = trained({"x": column, "y": list("aabb")})
     assert suggested(model, {"x": typed}) == [{"x": nearest}]
+
+
+def test_a_column_of_whole_numbers_gets_a_whole_number_between_close_thresholds():
+    features = (Field("kind", Kind.CATEGORICAL, ("p", "q")), Field("x", Kind.NUMERIC, span=(0, 9)))
+    splits = [Split(0, branches={0: 0, 1: 1}), Split(1, 3.0), Split(1, 3.5), *[None] * 4]
+    counts = [[5, 5], [4, 4], [1, 1], [4, 0], [0, 4], [1, 0], [0, 1]]
+    tree = build_tree(Schema(features, Field("y", Kind.CATEGORICAL, ("a", "b"))), splits, counts)
+    (suggestion,) = what_if(Paths(tree), [BLANK, 1]).suggestions
+    assert (suggestion.changes, suggestion.outputs.tolist()) == ({1: 4}, [0, 1])
 
 
 def test_a_blank_is_suggested_where_only_blanks_get_the_other_class():
