@@ -164,6 +164,21 @@ def test_the_help_names_every_subcommand_without_loading_the_engine():
     assert set(printed.decode().split()) >= cli.SUBCOMMANDS
 
 
+def test_scikit_learn_keeps_quiet_about_many_classes(tmp_path):
+    table = tmp_path / "table.csv"
+    table.write_text("x,class\n" + "".join(f"{row / 2},kind {row % 20}\n" for row in range(30)))
+    command = [
+        sys.executable,
+        "main.py",
+        "train",
+        table,
+        "--target=class",
+        "--learner=sklearn",
+        "--holdout=0",
+    ]
+    assert not subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stderr
+
+
 def test_a_date_that_reads_two_ways_is_named_when_training_and_settled_when_predicting(run, tmp_path):
     table, cases, model = tmp_path / "table.csv", tmp_path / "cases.csv", tmp_path / "model.json"
     table.write_text("day,y\n" + "01/02/2024,early\n03/07/2024,late\n" * 4)

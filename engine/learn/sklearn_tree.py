@@ -14,13 +14,13 @@ from engine.learn.encoding import Encoded
 from engine.learn.settings import Settings
 from engine.table.encodings import Origin, label_encode, label_order, one_hot, one_hot_columns
 from engine.table.schema import Field
+from engine.tree.conditions import LARGEST_FLOAT32
 from engine.tree.shaping import Split, build_tree, recount
 from engine.tree.tree import Criterion, Tree
 from engine.work import Watch
 
 MOST_CELLS = 400_000_000
 QUICK_ROWS, QUICK_CELLS = 15_000, 1_000_000  # small enough to finish in this process
-LARGEST = float(np.finfo(np.float32).max)
 
 
 def _fit(matrix: Array, labels: Array, parameters: dict[str, Any]) -> list[tuple[int, float, bool] | None]:
@@ -93,7 +93,7 @@ def fit_sklearn_tree(encoded: Encoded, settings: Settings, watch: Watch) -> Tree
             "cannot take. Use label encoding, or CART."
         )
     for field in fields:
-        if field.span and max(map(abs, field.span)) >= LARGEST:
+        if field.span and max(map(abs, field.span)) >= LARGEST_FLOAT32:
             raise UserError(f"“{field.name}” has numbers too large for scikit-learn. Use CART.")
     parameters = _parameters(encoded, settings, len(origins))
     if settings.one_hot:

@@ -12,6 +12,7 @@ from engine.tree.tree import Tree
 from engine.words import exact_number, listed
 
 NO_LEVELS = LevelSet()
+LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 MOST_NAMED = 12  # levels spelt out on an edge before "or 7 more"
 
 
@@ -78,7 +79,7 @@ class Condition:
 
     def _bound(self, threshold: float) -> tuple[str, bool]:
         """A threshold's text, and whether that very number goes to the lower branch."""
-        if not self.float32 or self.field.kind is Kind.DATE:
+        if not self.float32 or self.field.kind is Kind.DATE or abs(threshold) >= LARGEST_FLOAT32:
             return self.field.show(threshold), True
         below = np.float32(threshold)
         ends = [exact_number(float(str(end))) for end in (below, np.nextafter(below, np.float32(np.inf)))]

@@ -15,7 +15,8 @@ from engine.learn.learners import fit, outputs_of
 from engine.learn.settings import Learner, Settings
 from engine.table.cases import cases_of
 from engine.table.encodings import label_encode, one_hot
-from engine.tree.conditions import Paths
+from engine.table.schema import Field, Kind
+from engine.tree.conditions import Condition, Paths
 from engine.tree.routing import route
 from engine.work import Watch
 from tests.random_trees import probing_cases, random_table, seeds
@@ -55,6 +56,12 @@ def test_a_case_on_a_printed_float32_threshold_goes_the_way_the_edge_says(seed):
     tree = fit(table, table.labelled_rows, Settings(Learner.SKLEARN)).predictor
     sign, number = Paths(tree).edge(1).label().split()
     assert route(tree, [np.array([float(number)])])[0] == {"≤": 1, "<": 2}[sign]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("threshold", "label"), [(1e300, "≤ 1e+300"), (-1e39, "≤ -1e+39")])
+def test_a_threshold_past_float32_is_worded_as_it_is(threshold, label):
+    assert Condition(0, Field("x", Kind.NUMERIC), high=threshold, float32=True).label() == label
 
 
 def test_one_hot_splits_read_in_the_users_words():
