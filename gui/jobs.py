@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from traceback import clear_frames
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -91,6 +92,7 @@ class Jobs(QObject):
             error = UserError("There is not enough memory for this. Try fewer rows or columns.")
         except Exception as caught:
             error = caught
+            clear_frames(caught.__traceback__)  # or they hold the job's arrays until a garbage collection
         if not job.stop.is_set():
             self._ended.emit(job, [result], error)  # in a list, or Qt would convert some results
 

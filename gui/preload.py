@@ -8,10 +8,10 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, QTimer
 
 from engine.work import Watch
+from gui.collector import Collector
 from gui.window import MainWindow
 
 _PAUSE_MILLISECONDS = 40
-_NEVER = 2**30
 
 
 def _importing(*modules: str) -> Callable[[Watch], object]:
@@ -35,10 +35,7 @@ class Preloader(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._jobs = window.workspace.jobs
-        # A full collection stops every thread while it visits what was loaded, which lives for ever anyway.
-        # So there is none until loading ends, and by then all that is frozen.
-        young, middle, old = gc.get_threshold()
-        gc.set_threshold(young, middle, _NEVER)
+        collector = Collector(self)  # idle until loading ends: what is loaded lives for ever, and is frozen
         self._run(_importing("gui.dataset.table_page", "gui.training.tab"))
         # Widgets are built on the UI thread, and take twice as long beside a job: so before the long jobs.
         self.waiting: deque[Callable[[], object]] = deque(
@@ -48,7 +45,7 @@ class Preloader(QObject):
                 lambda: self._run(_importing("engine.table.reading", "gui.prediction.pages")),
                 lambda: self._run(_draw_a_chart),
                 lambda: self._run(_load_kernels),
-                lambda: gc.set_threshold(young, middle, old),
+                collector.start,
             ]
         )
         self._pause = QTimer(self, interval=_PAUSE_MILLISECONDS, singleShot=True)
