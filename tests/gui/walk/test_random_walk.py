@@ -1,0 +1,39 @@
+"""A seeded random walk through the window, which fails on any exception, hang or stale result.
+
+TREEWRIGHT_WALK=FIRST_SEED,SEEDS,STEPS makes it longer. Jobs end when they will, so a seed that failed may
+take another way next time: the failure lists the last moves.
+"""
+
+import os
+import sys
+from random import Random
+
+import pytest
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtPrintSupport import QPrintDialog
+from PySide6.QtWidgets import QFileDialog, QMessageBox
+
+from tests.gui.walk.walker import Walker
+
+FIRST_SEED, SEEDS, STEPS = map(int, os.environ.get("TREEWRIGHT_WALK", "0,1,150").split(","))
+
+
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + SEEDS))
+def test_a_random_walk(seed, qapp, tmp_path, monkeypatch):
+    walker = Walker(Random(seed), tmp_path)
+    monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: walker.errors.append(error))
+    monkeypatch.setattr(QMessageBox, "exec", lambda box: walker.answer_box(box))
+    monkeypatch.setattr(QFileDialog, "exec", lambda dialog: walker.answer_file_dialog(dialog))
+    monkeypatch.setattr(QFileDialog, "selectedFiles", lambda dialog: [str(dialog.answer)])
+    monkeypatch.setattr(QPrintDialog, "exec", lambda dialog: False)
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda address: False)
+    qapp.clipboard().setText("size\tsold\n1\tyes\n5\tno\n")
+    try:
+        for _ in range(STEPS):
+            walker.step()
+        walker.rest()
+    except Exception as error:
+        error.add_note("After: " + " | ".join(walker.trail[-40:]))
+        raise
+    finally:
+        walker.leave()
