@@ -93,8 +93,7 @@ class Cards:
             field = tree.schema.features[column]
             key: tuple[Hashable, ...] = column, len(children), tree.blank_branch.item(node)
             if field.has_levels:
-                entries = slice(tree.level_start.item(node), tree.level_start.item(node + 1))
-                key += tree.level_codes[entries].tobytes(), tree.level_branches[entries].tobytes()
+                key += tuple(part.tobytes() for part in tree.listed_levels(node))
                 key += tree.threshold[node].tobytes(), tree.other_branch.item(node), above.get(column)
             else:
                 key += (shape_of(self.wording.threshold(node)),)

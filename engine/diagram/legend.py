@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from engine.diagram.cards import Cards
 from engine.diagram.text import LABEL, TITLE, Style
+from engine.words import short_number
 
 SWATCH, RAMP = 11, 96
 RAMP_CODE = -1  # in place of a class: the scale of a regression tree
@@ -34,7 +35,7 @@ def lay_out_legend(cards: Cards, room: float, most: int) -> Legend:
     items: list[tuple[int | None, str]] = [(None, schema.target.name)]
     if schema.is_regression:
         low, high = wording.answer_span
-        items += [(None, wording.amount(low)), (RAMP_CODE, wording.amount(high))]
+        items += [(None, short_number(low)), (RAMP_CODE, short_number(high))]
     elif len(schema.classes) <= most:
         items += enumerate(schema.classes)
     else:

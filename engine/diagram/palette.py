@@ -90,10 +90,6 @@ def contrast(first: str, second: str) -> float:
     return (lighter + 0.05) / (darker + 0.05)
 
 
-def ink_on(colour: str) -> str:
-    return max("#000000", "#ffffff", key=lambda ink: contrast(ink, colour))
-
-
 def _channels(colour: str) -> bytes:
     return bytes.fromhex(colour[1:])
 

@@ -6,11 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.table.schema import Kind
 from engine.tree.conditions import MOST_NAMED, Condition, Paths
 from engine.tree.impurity import node_gain, node_impurity
 from engine.tree.tree import SPREAD, Criterion, Tree
-from engine.words import SECONDS_A_DAY, count_text, counted, date_text, percent, short_number
+from engine.words import count_text, counted, percent, short_number
 
 MOST_CLASSES_NAMED = 5
 NAMED_OF_MANY = 4
@@ -39,8 +38,7 @@ class Wording:
     def title(self, node: int, as_leaf: bool) -> str:
         if not as_leaf:
             return self.tree.schema.features[self.tree.column.item(node)].name
-        answer = self.tree.answers.item(node)
-        return self.amount(answer) if self._regression else self.tree.schema.classes[int(answer)]
+        return self.tree.answer_text(node)
 
     def notes(self, node: int, as_leaf: bool) -> list[str]:
         notes = self._count_notes(node, as_leaf) if self._counts else []
@@ -50,7 +48,7 @@ class Wording:
 
     def hidden(self, node: int) -> str:
         """What a folded node hides."""
-        return "+ " + counted(self._leaves_below[node], "leaf", "leaves")
+        return "+ " + counted(self.tree.leaves_below.item(node), "leaf", "leaves")
 
     def edge(self, node: int) -> str:
         """A list that is too long to give in full is kept short, or it would crowd out the tree."""
@@ -77,10 +75,6 @@ class Wording:
         lines = [f"{'Answers' if as_leaf else 'Asks about'} {title}", rule[0].upper() + rule[1:]]
         return "\n".join([*lines, *self._count_notes(node, False), *self._class_notes(node)])
 
-    def amount(self, value: float) -> str:
-        """A value of a numeric target."""
-        return date_text(value)[:10] if self.tree.schema.target.kind is Kind.DATE else short_number(value)
-
     @cached_property
     def answer_span(self) -> tuple[float, float]:
         """The lowest and highest mean in a regression tree."""
@@ -97,13 +91,7 @@ class Wording:
         if rows <= 0:
             return ["no rows"]
         if self._regression:
-            spread = tree.stats.item(node, SPREAD)
-            dated = tree.schema.target.kind is Kind.DATE
-            about = (
-                f"± {short_number(spread / SECONDS_A_DAY, 3)} days"
-                if dated
-                else f"± {short_number(spread, 3)}"
-            )
+            about = f"± {short_number(tree.stats.item(node, SPREAD), 3)}"
             return [about if as_leaf else f"{self.title(node, True)} {about}", counted(rows, "row")]
         if as_leaf:
             return [
@@ -153,10 +141,6 @@ class Wording:
     @cached_property
     def _gain(self) -> Floats:
         return node_gain(self.tree)
-
-    @cached_property
-    def _leaves_below(self) -> Floats:
-        return self.tree.totals(self.tree.is_leaf.astype(np.float64))
 
 
 def _rows_text(rows: float) -> str:

@@ -50,7 +50,7 @@ def contenders(table: Table, settings: Settings) -> list[Contender]:
     learners = [
         Contender(learner.label, settings if learner is settings.learner else replace(usual, learner=learner))
         for learner in Learner
-        if learner.regresses or table.outcome.field.has_levels
+        if learner.regresses or not table.is_regression
     ]
     return [Contender(FOREST), *learners, Contender(BASELINE)]
 
@@ -65,7 +65,7 @@ def comparison_folds(table: Table, validation: Validation) -> Folds:
 
 def standing_of(contender: Contender, table: Table, folds: Folds, watch: Watch = UNWATCHED) -> Standing:
     outcome, play = table.outcome, _player(contender, table, folds, watch.quiet())
-    is_regression = not outcome.field.has_levels
+    is_regression = table.is_regression
 
     def run(fold: int) -> tuple[_Round, Floats]:
         unseen = folds.rows[folds.unseen(fold)]
@@ -85,7 +85,7 @@ def standing_of(contender: Contender, table: Table, folds: Folds, watch: Watch =
 def _player(contender: Contender, table: Table, folds: Folds, watch: Watch) -> Callable[[Ints, Ints], _Round]:
     """A function that trains on some rows and answers for others."""
     outcome, settings = table.outcome, contender.settings
-    is_regression = not outcome.field.has_levels
+    is_regression = table.is_regression
 
     def learner(seen: Ints, unseen: Ints) -> _Round:
         assert settings is not None

@@ -7,14 +7,13 @@ from functools import cached_property
 from engine.arrays import Array, Floats, Ints
 from engine.errors import UserError
 from engine.learn.learners import Predictor
-from engine.learn.settings import Settings
+from engine.learn.settings import MOST_SEED, Settings
 from engine.table.schema import Schema
 from engine.table.table import Table
 from engine.tree.conditions import Paths
 from engine.tree.tree import Tree
 
 MOST_FOLDS = 100
-MOST_SEED = 2**31 - 1
 
 
 class Method(StrEnum):

@@ -55,7 +55,7 @@ class Search:
 
     @property
     def is_regression(self) -> bool:
-        return not self.table.outcome.field.has_levels
+        return self.table.is_regression
 
     @cached_property
     def ranked(self) -> list[Point]:
@@ -150,16 +150,15 @@ def _full_tree(seen: Rows, settings: Settings, knob: Knob, watch: Watch) -> Tree
 def _values(seen: Rows, settings: Settings, knob: Knob, watch: Watch) -> tuple[list[float], Tree | None]:
     """The values to try, and the full tree if one was grown to find them."""
     table, rows = seen
-    outcome = table.outcome
     if settings.learner is Learner.COMPACT:
         return list(COMPACT_LEAVES), None
     if knob in (Knob.DEPTH, Knob.LEAVES):
         tree = _full_tree(seen, settings, knob, watch)
-        return knobs.depths_to_try(tree.depth) if knob is Knob.DEPTH else knobs.leaves_to_try(
-            tree.leaf_count
-        ), tree
+        if knob is Knob.DEPTH:
+            return knobs.depths_to_try(tree.depth), tree
+        return knobs.leaves_to_try(tree.leaf_count), tree
     if knob is Knob.PENALTY:
-        return knobs.penalties_to_try(outcome.values[rows], settings, not outcome.field.has_levels), None
+        return knobs.penalties_to_try(table.outcome.values[rows], settings, table.is_regression), None
     if knob is Knob.MIN_LEAF:
         return knobs.leaf_sizes_to_try(len(rows)), None
     return list(knobs.COSTS if knob is Knob.COST else knobs.CONFIDENCES), None
@@ -188,17 +187,8 @@ def search(
         return _losses((table, folds.seen(fold)), [unseen], settings, knob, values, watch.quiet())[0]
 
     by_fold = np.array(each_fold(run, folds, watch.part(first_part, 1)))
-    is_regression = not table.outcome.field.has_levels
     points = tuple(
-        _point(
-            value,
-            turned(settings, knob, value),
-            whole[:, place],
-            by_fold[:, place],
-            plan,
-            folds,
-            is_regression,
-        )
+        _point(value, turned(settings, knob, value), whole[:, place], by_fold[:, place], plan, folds, table)
         for place, value in enumerate(values)
     )
     return Search(
@@ -207,17 +197,11 @@ def search(
 
 
 def _point(
-    value: float,
-    settings: Settings,
-    whole: Floats,
-    by_fold: Floats,
-    plan: Plan,
-    folds: Folds,
-    is_regression: bool,
+    value: float, settings: Settings, whole: Floats, by_fold: Floats, plan: Plan, folds: Folds, table: Table
 ) -> Point:
     mean = float(by_fold.sum() / len(folds.rows))
     error = float((by_fold / np.bincount(folds.fold_of)).std(ddof=1) / math.sqrt(folds.count))
-    loss = math.sqrt if is_regression else float
+    loss = math.sqrt if table.is_regression else float
     return Point(
         value,
         settings,

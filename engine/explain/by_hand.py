@@ -65,7 +65,7 @@ def finished(site: Site, watch: Watch = UNWATCHED) -> Model:
             )
         settings = replace(settings, max_depth=settings.max_depth - site.depth)
     if settings.max_leaves is not None:
-        elsewhere = tree.leaf_count - round(tree.totals(tree.is_leaf.astype(np.float64))[site.node])
+        elsewhere = tree.leaf_count - tree.leaves_below.item(site.node)
         if elsewhere + 2 > settings.max_leaves:
             raise UserError(f"The limit of {settings.max_leaves:,} leaves has no room for a split here.")
         settings = replace(settings, max_leaves=settings.max_leaves - elsewhere)

@@ -4,7 +4,6 @@ A case is held and kept as plain texts by column name: a category's level, a num
 an ISO date, or whatever was typed where that cannot be read. They mean the same in every locale.
 """
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +12,7 @@ from engine.explain.cautions import Entry
 from engine.learn.learners import Predictor
 from engine.table.cells import Cells, trimmed
 from engine.table.parsing import encode_cells
-from engine.table.schema import BLANK, Field, Kind, Schema
+from engine.table.schema import Field, Kind, Schema
 from engine.table.table import Table
 from engine.tree.tree import Tree
 
@@ -28,7 +27,7 @@ class Case:
     @cached_property
     def values(self) -> list[float]:
         """One for each feature; a column that the model does not read is blank."""
-        values = [BLANK if field.has_levels else math.nan for field in self.schema.features]
+        values = [field.blank_value for field in self.schema.features]
         for column, entry in self.entries.items():
             values[column] = float(entry.values[0])
         return values

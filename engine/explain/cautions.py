@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Array, Floats, Mask
 from engine.table.cells import Cells, quoted
 from engine.table.parsing import encode_cells, why_unreadable
-from engine.table.schema import BLANK, NEW, Field
+from engine.table.schema import NEW, Field
 from engine.tree.tree import TIE
 from engine.words import counted, listed
 
@@ -43,7 +43,7 @@ class Entry:
 
     @cached_property
     def is_blank(self) -> Mask:
-        return self.values == BLANK if self.field.has_levels else np.isnan(self.values)
+        return self.field.is_blank(self.values)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,6 @@ import numpy as np
 from engine.arrays import Floats
 from engine.explain.case import Case
 from engine.learn.learners import Predictor, outputs_of
-from engine.table.schema import BLANK
 from engine.tree.tree import likeliest
 from engine.work import UNWATCHED, Watch
 
@@ -26,7 +25,7 @@ def influences(predictor: Predictor, case: Case, watch: Watch = UNWATCHED) -> li
     filled = [column for column in case.entries if column not in case.blanks][:MOST_WEIGHED]
     cases = [np.repeat(entry.values, len(filled) + 1) for entry in case.entries.values()]
     for row, column in enumerate(filled):
-        cases[column][row] = BLANK if case.entries[column].field.has_levels else np.nan
+        cases[column][row] = case.entries[column].field.blank_value
     *others, whole = outputs_of(predictor, cases, watch)
     code = likeliest(whole)
     found = [

@@ -64,7 +64,7 @@ def describe_node(model: Model, node: int) -> list[Paragraph | Counts]:
     tree, paths = model.tree, model.paths
     assert tree is not None and paths is not None
     rows, target = float(tree.rows[node]), tree.schema.target.name
-    rule, answer = paths.rule_text(node, MOST_NAMED), answer_text(tree, node)
+    rule, answer = paths.rule_text(node, MOST_NAMED), tree.answer_text(node)
     if not node:
         blocks: list[Paragraph | Counts] = [
             Paragraph(

@@ -17,7 +17,7 @@ from engine.work import UNWATCHED, Watch
 
 def practice_root(table: Table, validation: Validation, watch: Watch = UNWATCHED) -> Model:
     """Textbook ID3, whatever limits the settings have."""
-    if not table.outcome.field.has_levels:
+    if table.is_regression:
         raise UserError(f"Practice is with ID3, which predicts classes, and “{table.target}” is a number.")
     return replace(bare_root(table, Settings(Learner.ID3), validation, watch), name="ID3, practice")
 
@@ -47,8 +47,8 @@ def marking(contest: Contest) -> str:
 def next_question(study: Study, watch: Watch = UNWATCHED) -> int | None:
     """The first leaf in reading order that ID3 would split."""
     tree = study.tree
-    mixed = np.flatnonzero(tree.is_leaf & (np.count_nonzero(tree.stats, axis=1) > 1))
-    for node in mixed[np.argsort(tree.rule_numbers[mixed])].tolist():
+    is_mixed = np.count_nonzero(tree.stats, axis=1) > 1
+    for node in tree.rule_leaves[is_mixed[tree.rule_leaves]].tolist():
         if is_question(contest_at(study.site(node), watch.quiet())):
             return node
     return None

@@ -19,10 +19,6 @@ class Reach:
     rows: Floats
     score: Floats  # accuracy, or RMSE; NaN for a rule without rows
 
-    @property
-    def coverage(self) -> Floats:
-        return self.rows / (self.rows.sum() or 1)
-
 
 @dataclass(frozen=True, eq=False)
 class RuleTable:
@@ -35,8 +31,7 @@ class RuleTable:
 def rule_table(model: Model, watch: Watch = UNWATCHED) -> RuleTable:
     tree, trial = model.tree, model.trial
     assert tree is not None
-    leaves = np.flatnonzero(tree.is_leaf)
-    leaves = leaves[np.argsort(tree.rule_numbers[leaves])]
+    leaves = tree.rule_leaves
     training = _reach(tree, leaves, tree.stats, tree.answers[leaves])
     if trial is None or not len(trial.test_rows):
         return RuleTable(leaves, training, None)

@@ -6,7 +6,6 @@ from engine.errors import UserError
 from engine.explain.contest import Contest, contest_at
 from engine.explain.document import Block, Document, Heading, Paragraph, Tabulation
 from engine.explain.inspection import (
-    answer_text,
     describe_node,
     detail_of,
     node_title,
@@ -111,10 +110,9 @@ def _rules(study: Study) -> Tabulation:
         [
             str(tree.rule_numbers[leaf]),
             paths.rule_text(leaf, MOST_NAMED),
-            answer_text(tree, leaf),
+            tree.answer_text(leaf),
             count_text(tree.rows[leaf]),
         ]
-        for leaf in tree.walk()
-        if tree.is_leaf[leaf]
+        for leaf in tree.rule_leaves.tolist()
     ]
     return Tabulation(["Rule", "If", tree.schema.target.name, "Rows"], rows, 3)

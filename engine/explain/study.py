@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Floats, Ints, Mask
 from engine.errors import UserError
 from engine.evaluate.model import Model
 from engine.explain.parting import Sample, impurity_of
@@ -78,9 +78,8 @@ class Site:
     def values(self, column: int) -> Array:
         return self.study.encoded.cases[column][self.rows]
 
-    def is_blank(self, column: int) -> Array:
-        values = self.values(column)
-        return values < 0 if self.study.tree.schema.features[column].has_levels else np.isnan(values)
+    def is_blank(self, column: int) -> Mask:
+        return self.study.tree.schema.features[column].is_blank(self.values(column))
 
     @cached_property
     def table_rows(self) -> tuple[Ints, Floats]:

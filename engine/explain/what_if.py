@@ -75,7 +75,7 @@ def _moves_to_meet(condition: Condition, value: float) -> list[Move]:
         return [Move.to(column, code) for code in codes[nearest].tolist()]
     if not field.has_levels and condition.takes_values:
         return [Move(column, condition.low, condition.high)]
-    return [Move.to(column, BLANK if field.has_levels else math.nan)] * condition.blank
+    return [Move.to(column, field.blank_value)] * condition.blank
 
 
 class _Search:

@@ -2,7 +2,6 @@
 
 from engine.diagram.wording import Wording
 from engine.errors import UserError
-from engine.table.schema import Kind
 from engine.tree.tree import Tree
 from engine.work import UNWATCHED, Watch
 
@@ -26,7 +25,7 @@ def dictionary_text(tree: Tree, watch: Watch = UNWATCHED) -> str:
         is_first = node == 0 or node == tree.first_child[tree.parent[node]]
         piece = f"{keys.pop(node)!r}: " if node else ""
         if tree.is_leaf[node]:
-            piece += repr(_answer(wording, node))
+            piece += repr(tree.answers.item(node) if tree.schema.is_regression else tree.answer_text(node))
         else:
             piece += f"{{{wording.title(node, False)!r}: {{"
             keys |= _branch_keys(wording, node)
@@ -37,11 +36,6 @@ def dictionary_text(tree: Tree, watch: Watch = UNWATCHED) -> str:
             long.append("    " * tree.node_depth.item(closed) + "}}" + "," * bool(closed))
     line = "".join(short)
     return (line if len(line) <= ONE_LINE else "\n".join(long)) + "\n"
-
-
-def _answer(wording: Wording, leaf: int) -> str | float:
-    tree = wording.tree
-    return tree.answers.item(leaf) if tree.schema.target.kind is Kind.NUMERIC else wording.title(leaf, True)
 
 
 def _branch_keys(wording: Wording, node: int) -> dict[int, str]:

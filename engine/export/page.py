@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.diagram.figure import FigureOptions
 from engine.diagram.palette import LIGHT, class_colour
-from engine.evaluate.headline import headline, score_text
+from engine.evaluate.headline import headline, score_figure, score_text
 from engine.evaluate.model import Model
 from engine.evaluate.scores import class_scores
 from engine.explain.cautions import FEW_CASES, span_text
@@ -95,7 +95,7 @@ def _scores(model: Model, tree: Tree) -> Iterator[str]:
     if estimate:
         yield _tile(score_text(estimate.score, regresses), f"judged by {estimate.source}")
         if estimate.interval:
-            low, high = (score_text(end, regresses).removeprefix("RMSE ") for end in estimate.interval)
+            low, high = (score_figure(end, regresses) for end in estimate.interval)
             yield _tile(f"{low} to {high}", "its 95% interval")
         guess = "the mean" if regresses else "one class"
         yield _tile(score_text(estimate.baseline, regresses), f"by always guessing {guess}")

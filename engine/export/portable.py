@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from engine.table.numerals import Numerals
+from engine.table.parsing import LARGEST_CODE
 from engine.table.schema import Field
 from engine.table.spelling import case_key_for
 from engine.tree.tree import BLEND, Tree
 from engine.work import UNWATCHED, Watch
-
-LARGEST_CODE = 1e15  # a longer number is not matched to a level by its value
 
 
 def caseless_levels(field: Field) -> dict[str, str]:
@@ -71,8 +70,8 @@ def _split(tree: Tree, node: int) -> dict[str, Any]:
 
     split: dict[str, Any] = {"column": field.name}
     if math.isnan(threshold := tree.threshold.item(node)):
-        entries = slice(tree.level_start[node], tree.level_start[node + 1])
-        listed = zip(tree.level_codes[entries].tolist(), tree.level_branches[entries].tolist(), strict=True)
+        codes, branches = tree.listed_levels(node)
+        listed = zip(codes.tolist(), branches.tolist(), strict=True)
         split["levels"] = {field.levels[code]: child(branch) for code, branch in listed}
         split["other"] = child(tree.other_branch.item(node))
     else:

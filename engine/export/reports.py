@@ -50,26 +50,17 @@ def table_report(table: Table) -> Report:
         gains, problems = {}, [f"No gains: {error}"]
     facts = describe(table, {name: gain for name, (gain, _) in gains.items()})
     facts["notices"] = [*(notice.text for notice in remarks(table)), *problems]
-    target = (
-        f"predicting {table.target}{' (a guess)' * table.target_is_guess}" if table.target else "no target"
-    )
     rows = [("column", "kind", "role", "blanks", "distinct", "gain")]
     for column in facts["columns"]:
         gain = "" if column["gain"] is None else f"{column['gain']:,.4f}"
-        rows.append(
-            (
-                column["name"],
-                column["kind"],
-                column["role"],
-                f"{column['missing']:,}",
-                f"{column['distinct']:,}",
-                gain,
-            )
-        )
-    lines = [
-        f"{table.name}: {counted(table.row_count, 'row')}, {counted(len(table.columns), 'column')}, {target}"
-    ]
-    return facts, [*lines, "", *_aligned(rows, 3), *_notes(facts["notices"])]
+        counts = f"{column['missing']:,}", f"{column['distinct']:,}"
+        rows.append((column["name"], column["kind"], column["role"], *counts, gain))
+    size = f"{counted(table.row_count, 'row')}, {counted(len(table.columns), 'column')}"
+    return facts, [f"{table.name}: {size}, {_aim(table)}", "", *_aligned(rows, 3), *_notes(facts["notices"])]
+
+
+def _aim(table: Table) -> str:
+    return f"predicting {table.target}{' (a guess)' * table.target_is_guess}" if table.target else "no target"
 
 
 def _notes(texts: Sequence[str]) -> list[str]:
@@ -105,7 +96,7 @@ def model_report(model: Model, found: Search | None) -> Report:
         "notices": notices,
     }
     lines = [
-        f"{model.name}, predicting {table.target}{' (a guess)' * table.target_is_guess}",
+        f"{model.name}, {_aim(table)}",
         headline(model),
         f"{score_text(model.train_score, regresses)} on {counted(facts['train_rows'], 'training row')}, "
         f"fitted in {short_number(model.fit_seconds, 2)} s",

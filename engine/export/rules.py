@@ -20,11 +20,10 @@ class Rule:
 
 def rules_of(tree: Tree, watch: Watch = UNWATCHED, most_named: int | None = None) -> Iterator[Rule]:
     wording = Wording(tree)
-    for leaf in filter(tree.is_leaf.item, tree.walk()):
-        number = tree.rule_numbers.item(leaf)
+    for number, leaf in enumerate(tree.rule_leaves.tolist(), 1):
         watch.step(number / tree.leaf_count)
         conditions = [condition.sentence(most_named) for condition in wording.paths.rule(leaf)]
-        yield Rule(number, leaf, conditions, wording.title(leaf, True), ", ".join(wording.notes(leaf, True)))
+        yield Rule(number, leaf, conditions, tree.answer_text(leaf), ", ".join(wording.notes(leaf, True)))
 
 
 def rules_text(tree: Tree, watch: Watch = UNWATCHED) -> str:

@@ -88,7 +88,7 @@ def column_gains(
     """
     columns = table.features if columns is None else columns
     rows = table.labelled_rows if rows is None else rows
-    regresses = not table.outcome.field.has_levels
+    regresses = table.is_regression
     settings = Settings(Learner.CART if regresses else Learner.ID3)
     policy = Policy(Criterion.VARIANCE if regresses else criterion, Blanks.OWN_BRANCH)
     size = max(BATCH_CELLS // max(table.row_count, 1), 1)

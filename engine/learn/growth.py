@@ -1,7 +1,7 @@
 """One run of the growing kernel: its arrays, and sharing its nodes among threads."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -137,10 +137,8 @@ class Growth:
             budget = max(ROUND_CELLS, largest * (len(self.columns) + 1))
             if kernel is grow_nodes.interpreted:
                 budget = INTERPRETED_STEPS // 4
-            arguments = [(self._data, self._rules, self.nodes, desk, budget) for desk in busy]
-            cells += sum(
-                in_parallel(lambda given: given[0](*given[1]), [(kernel, given) for given in arguments])
-            )
+            turns = [partial(kernel, self._data, self._rules, self.nodes, desk, budget) for desk in busy]
+            cells += sum(in_parallel(lambda turn: turn(), turns))
 
     def _gather(self, rows: Ints | None, shares_rows: bool) -> Data:
         encoded, in_average = self.encoded, counts_in_average(self.encoded)

@@ -10,8 +10,8 @@ from engine.tree.tree import Criterion
 
 FEW_WHOLE_NUMBERS = 10  # ID3 gives each a branch, up to this many
 SMALL_TABLE = 100  # rows; below this a table is trained whole and scored by cross-validation
+MOST_SEED = 2**31 - 1
 COMPACT_LEAVES = range(2, 33)
-TAUGHT_BELOW = 4000  # training rows; with fewer, Compact also learns from a forest
 
 
 class Learner(StrEnum):
@@ -86,7 +86,7 @@ class Settings:
             ("Minimum weight fraction per leaf", self.min_weight_fraction_leaf, 0, 0.5),
             ("Minimum impurity decrease", self.min_impurity_decrease, 0, 1e300),
             ("C", self.cost, 1e-9, 1e9),
-            ("The seed", self.seed, 0, most),
+            ("The seed", self.seed, 0, MOST_SEED),
             *((f"The weight of “{level}”", weight, 0.001, 1000) for level, weight in self.class_weights),
         ]
         for name, value, low, high in ranges:

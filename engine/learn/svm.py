@@ -63,6 +63,11 @@ class Svm:
     def is_linear(self) -> bool:
         return len(self.support) == 0
 
+    @property
+    def _sides(self) -> Floats:
+        """(machines, 2, classes): `pairs` one-hot, where THE_REST is all zeros."""
+        return np.eye(len(self.known) + 1, len(self.known))[self.pairs]
+
     def class_scores(self, inputs: Floats) -> Floats:
         """(rows, classes): votes, with the margins to break ties. The highest is the answer."""
         if not self.is_linear:
@@ -71,7 +76,7 @@ class Svm:
             )
             inputs = np.exp(-self.gamma * distances.clip(min=0))
         margins = inputs @ self.weights.T + self.intercepts
-        sides = np.eye(len(self.known) + 1, len(self.known))[self.pairs]  # THE_REST is the row of zeros
+        sides = self._sides
         scores = margins @ (sides[:, 0] - sides[:, 1])
         if len(self.pairs) > 1 and (self.pairs != THE_REST).all():
             scores = (
@@ -93,8 +98,7 @@ class Svm:
 
     def class_input_weights(self) -> Floats:
         """(classes, inputs) for a linear machine: how strongly each input speaks for each class."""
-        sides = np.eye(len(self.known) + 1, len(self.known))[self.pairs]
-        signs = (sides[:, 0] - sides[:, 1]).T
+        signs = (self._sides[:, 0] - self._sides[:, 1]).T
         return signs @ self.weights / np.abs(signs).sum(axis=1, keepdims=True).clip(min=1)
 
 

@@ -20,6 +20,7 @@ QUOTED = "\ufdd0"
 
 MANY_TEXTS = 100_000  # a column with more is a key or a timestamp, and is spared the finer checks
 _BATCH = 10_000
+_MOST_QUOTED = 40  # characters
 _FORMULA_GUARDS = ("'=", "'+", "'-", "'@")  # how a CSV file keeps a spreadsheet from running text
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u2060\ufeff" + QUOTED)) | {0xA0: " "}
@@ -36,10 +37,10 @@ def trimmed(text: str) -> str:
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
 
 
-def quoted(text: str, most: int = 40) -> str:
+def quoted(text: str) -> str:
     """A user's text, fit for a one-line message."""
-    text = " ".join(trimmed(text[: 10 * most]).split())
-    return f"“{text if len(text) <= most else text[: most - 1] + '…'}”"
+    text = " ".join(trimmed(text[: 10 * _MOST_QUOTED]).split())
+    return f"“{text if len(text) <= _MOST_QUOTED else text[: _MOST_QUOTED - 1] + '…'}”"
 
 
 def in_batches(texts: Sequence[str], watch: Watch = UNWATCHED) -> Iterator[Sequence[str]]:

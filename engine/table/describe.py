@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
+from engine.table.summary import value_counts
 from engine.table.table import Column, Table
 
 MOST_LISTED_VALUES = 50
@@ -21,13 +20,12 @@ def describe(table: Table, gains: Mapping[str, float]) -> dict[str, Any]:
 
 
 def _described(table: Table, column: Column, gain: float | None) -> dict[str, Any]:
-    known = column.values[~column.is_blank]
-    distinct, counts = np.unique(known, return_counts=True)
+    distinct, counts = value_counts(column)
     described: dict[str, Any] = {
         "name": column.name,
         "kind": column.field.kind.value,
         "role": table.role(column.name).value,
-        "missing": table.row_count - len(known),
+        "missing": table.row_count - int(counts.sum()),
         "distinct": len(distinct),
         "gain": gain,
     }

@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Ints
 from engine.errors import UserError
 from engine.table.limits import check_size
+from engine.table.names import stand_in_name
 from engine.table.recoding import without_unused_levels
 from engine.table.schema import BLANK, Field, Kind
 from engine.table.table import Column, Table
@@ -18,7 +19,7 @@ NEW_TABLE_NAME = "New table"
 
 
 def new_table() -> Table:
-    columns = (_empty_column("column 1", 0), _empty_column("column 2", 0))
+    columns = tuple(_empty_column(stand_in_name(position), 0) for position in range(2))
     return Table(NEW_TABLE_NAME, columns, columns[-1].name, target_is_guess=True)
 
 
@@ -42,7 +43,7 @@ def insert_rows(table: Table, before: int, how_many: int, watch: Watch = UNWATCH
     check_size(table.name, table.row_count + how_many, len(table.columns))
 
     def longer(column: Column) -> Column:
-        blanks = np.full(how_many, blank_of(column.field), column.values.dtype)
+        blanks = np.full(how_many, column.field.blank_value, column.values.dtype)
         return Column(column.field, np.concatenate((column.values[:before], blanks, column.values[before:])))
 
     return replace(table, columns=tuple(in_parallel(longer, table.columns, watch, pays=False)))
@@ -66,7 +67,7 @@ def delete_rows(table: Table, rows: Ints, watch: Watch = UNWATCHED) -> Table:
 def insert_column(table: Table, before: int, name: str = "") -> Table:
     """An empty column. In a table that is being typed, a guessed target moves on to the new last column."""
     check_size(table.name, table.row_count, len(table.columns) + 1)
-    spare_names = (f"column {number}" for number in count(len(table.columns) + 1))
+    spare_names = map(stand_in_name, count(len(table.columns)))
     name = _free_name(table, name or next(spare for spare in spare_names if spare not in table.positions))
     columns = (*table.columns[:before], _empty_column(name, table.row_count), *table.columns[before:])
     follows = table.name == NEW_TABLE_NAME and table.target_is_guess
@@ -128,10 +129,6 @@ def use_columns(table: Table, names: Collection[str], used: bool) -> Table:
         fresh = (column.name for column in table.features if column.name in wanted)
         ignored = (*table.ignored, *((name, "") for name in fresh))
     return table if ignored == table.ignored else replace(table, ignored=ignored)
-
-
-def blank_of(field: Field) -> float:
-    return BLANK if field.has_levels else np.nan
 
 
 def _empty_column(name: str, row_count: int) -> Column:

@@ -11,7 +11,7 @@ from engine.arrays import Array, Ints
 from engine.errors import UserError
 from engine.table import topics
 from engine.table.cells import Cells, trimmed
-from engine.table.edits import NEW_TABLE_NAME, blank_of, insert_column, insert_rows, with_columns
+from engine.table.edits import NEW_TABLE_NAME, insert_column, insert_rows, with_columns
 from engine.table.inference import column_from_texts
 from engine.table.parsing import encode_cells, why_unreadable
 from engine.table.recoding import recoded, without_unused_levels
@@ -78,7 +78,7 @@ def _with_identifiers_ignored(table: Table) -> Table:
 def _written(column: Column, rows: Ints, texts: list[str]) -> Column:
     """`texts` holds a text for each row, or one for them all."""
     values = column.values.copy()
-    values[rows] = blank_of(column.field)
+    values[rows] = column.field.blank_value
     rest = without_unused_levels(Column(column.field, values))
     if not any(texts):
         return rest

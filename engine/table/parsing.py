@@ -21,6 +21,8 @@ from engine.table.table import code_type
 
 Key = TypeVar("Key")
 
+LARGEST_CODE = 1e15  # a longer number is not matched to a level by its value
+
 
 def encode_texts(field: Field, texts: Sequence[str]) -> Array:
     """Numbers with NaN, or codes with BLANK and NEW. Refuses a number or date that cannot be read."""
@@ -106,7 +108,7 @@ class _LooseLevels:
     def _by_value(self) -> dict[float, int]:
         # A spreadsheet drops the zeros of 00123, so 123 finds it; it also rounds long codes, so those do not.
         return _unless_shared(
-            [(value, code) for code, value in enumerate(self._level_values) if abs(value) < 1e15]
+            [(value, code) for code, value in enumerate(self._level_values) if abs(value) < LARGEST_CODE]
         )
 
 

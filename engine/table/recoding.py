@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.errors import UserError
 from engine.table.inference import retype
-from engine.table.schema import BLANK, Kind
+from engine.table.schema import BLANK, PLAIN_BLANKS, Kind
 from engine.table.summary import level_counts
 from engine.table.table import Column, code_type
 
@@ -60,7 +60,7 @@ def move_levels(column: Column, chosen: Collection[str], step: int) -> Column:
 def merge_levels(column: Column, chosen: Sequence[str], word: str) -> Column:
     """Show these levels as one, called `word`. This renames a lone level; a word in use joins in."""
     field, word = column.field, word.strip()
-    if word in ("", "?"):
+    if word in PLAIN_BLANKS:
         raise UserError("A value needs a name. To empty its cells, use Make blank.")
     merging = set(chosen)
     if word in field.words:

@@ -9,8 +9,6 @@ from engine.table.table import Column, Notice, Table
 from engine.words import counted, listed
 from engine.work import UNWATCHED, Watch
 
-OUTSIDE = "outside"  # the topic of values that a codebook does not allow
-
 
 def remarks(table: Table, watch: Watch = UNWATCHED) -> list[Notice]:
     """Reading's notices that still apply, and fresh ones, the most urgent first."""
@@ -44,7 +42,7 @@ def _still_applies(notice: Notice, table: Table) -> bool:
 def _outside(column: Column, values: dict[str, int]) -> Notice:
     cells, examples = counted(sum(values.values()), "cell"), listed([*map(quoted, values)], "and", most=5)
     return Notice(
-        f"{quoted(column.name)} has {cells} outside its codebook: {examples}.", column.name, OUTSIDE
+        f"{quoted(column.name)} has {cells} outside its codebook: {examples}.", column.name, topics.OUTSIDE
     )
 
 

@@ -7,10 +7,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+import numpy as np
+
+from engine.arrays import Array, Mask
 from engine.words import date_text, exact_number
 
 BLANK = -1  # the code of an empty category cell; an empty number or date is NaN
 NEW = -2  # the code of a category that the field does not know
+PLAIN_BLANKS = ("", "?")  # the texts that are blank in every column
 
 
 class Kind(StrEnum):
@@ -28,7 +32,7 @@ class Field:
     declared: bool = False  # the levels come from the file's header or a codebook, so unused ones are kept
     labels: Mapping[str, str] = dataclasses.field(default_factory=dict)  # level -> the word shown for it
     aliases: Mapping[str, str] = dataclasses.field(default_factory=dict)  # merged spelling -> level
-    blanks: tuple[str, ...] = ("", "?")  # cell texts that mean "no value"
+    blanks: tuple[str, ...] = PLAIN_BLANKS  # cell texts that mean "no value"
     decimal: str = "."  # the decimal mark of the file that the column came from
     point_groups: bool = False  # that file writes a thousand as 1.000
     day_first: bool | None = None  # how that file writes 01/02/2024, where it showed
@@ -38,6 +42,14 @@ class Field:
     @property
     def has_levels(self) -> bool:
         return self.kind in (Kind.CATEGORICAL, Kind.ORDERED)
+
+    @property
+    def blank_value(self) -> float:
+        """What an empty cell holds."""
+        return BLANK if self.has_levels else math.nan
+
+    def is_blank(self, values: Array) -> Mask:
+        return values == BLANK if self.has_levels else np.isnan(values)
 
     @cached_property
     def words(self) -> tuple[str, ...]:

@@ -12,11 +12,10 @@ from engine.arrays import Array, Ints
 from engine.table import topics
 from engine.table.cells import MANY_TEXTS, QUOTED, Cells, numbering, quoted, watched
 from engine.table.numerals import NA_MARKS, Numerals, is_number
-from engine.table.schema import BLANK, Field
+from engine.table.schema import BLANK, PLAIN_BLANKS, Field
 from engine.table.table import Column, Notice, Table, code_type
 from engine.words import counted, listed
 
-PLAIN_BLANKS = ("", "?")
 _ANSWER_PAIRS = (({"y", "yes", "si", "sí", "ja"}, {"n", "no", "nein"}), ({"t", "true"}, {"f", "false"}))
 # Two letters at most, three beside digits, or runs of a letter as in genotypes and ratings: AaBb, Aaa.
 _SHORT_CODE = re.compile(r"\W*\w?\W*\w?\W*|(?=.*\d)[\W\d]*(?:[^\W\d][\W\d]*){0,3}|(?:(\w)\1++)++")

@@ -45,7 +45,7 @@ class Column:
 
     @property
     def is_blank(self) -> Mask:
-        return self.values == BLANK if self.field.has_levels else np.isnan(self.values)
+        return self.field.is_blank(self.values)
 
     @cached_property
     def order(self) -> Ints:
@@ -122,6 +122,10 @@ class Table:
         if distinct is not None and (len(distinct) <= 2 or 2 * len(distinct) <= (~column.is_blank).sum()):
             return column.as_categories(distinct)
         return column
+
+    @property
+    def is_regression(self) -> bool:
+        return not self.outcome.field.has_levels
 
     @cached_property
     def labelled_rows(self) -> Ints:

@@ -2,6 +2,7 @@
 
 AMBIGUOUS = "ambiguous"  # a number or date that reads two ways
 STRAY = "stray"  # text among numbers or dates, or a row that does not fit
+OUTSIDE = "outside"  # values that a codebook does not allow
 GIVEAWAY = "giveaway"
 NO_TARGET = "no target"
 NA = "na"

@@ -119,8 +119,7 @@ def branch_condition(tree: Tree, node: int, branch: int) -> Condition:
         )
 
     is_other = bool(branch == tree.other_branch[node])
-    entries = slice(tree.level_start[node], tree.level_start[node + 1])
-    codes, branches = tree.level_codes[entries], tree.level_branches[entries]
+    codes, branches = tree.listed_levels(node)
     if not math.isnan(threshold):
         levels = LevelSet(code for code in range(len(field.levels)) if (code > threshold) == branch)
     elif is_other:
@@ -128,10 +127,6 @@ def branch_condition(tree: Tree, node: int, branch: int) -> Condition:
     else:
         levels = LevelSet(codes[branches == branch].tolist())
     return Condition(column, field, levels=levels, blank=blank, new=tree.new_is_other and is_other)
-
-
-def branch_conditions(tree: Tree, node: int) -> list[Condition]:
-    return [branch_condition(tree, node, branch) for branch in range(tree.child_count[node])]
 
 
 class Paths:

@@ -82,9 +82,9 @@ def stops(tree: Tree, cases: Cases, watch: Watch = UNWATCHED) -> Ints:
     return reached
 
 
-def route(tree: Tree, cases: Cases, watch: Watch = UNWATCHED) -> Ints:
+def route(tree: Tree, cases: Cases) -> Ints:
     """Each row's leaf, or BLEND where it reaches several."""
-    reached = stops(tree, cases, watch)
+    reached = stops(tree, cases)
     reached[~tree.is_leaf.take(reached)] = BLEND
     return reached
 

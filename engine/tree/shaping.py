@@ -34,11 +34,11 @@ class Split:
 def split_at(tree: Tree, node: int) -> Split | None:
     if tree.is_leaf[node]:
         return None
-    entries = slice(tree.level_start[node], tree.level_start[node + 1])
+    codes, branches = tree.listed_levels(node)
     return Split(
         int(tree.column[node]),
         float(tree.threshold[node]),
-        dict(zip(tree.level_codes[entries].tolist(), tree.level_branches[entries].tolist(), strict=True)),
+        dict(zip(codes.tolist(), branches.tolist(), strict=True)),
         int(tree.blank_branch[node]),
         int(tree.other_branch[node]),
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask, offsets
 from engine.table.schema import Schema
+from engine.words import short_number
 
 LEAF = -1  # in `column`
 BLEND = -1  # in place of a branch: follow every branch, weighted by its share of the training rows
@@ -142,6 +143,15 @@ class Tree:
         first = int(self.first_child[node])
         return range(first, first + int(self.child_count[node]))
 
+    def answer_text(self, node: int) -> str:
+        answer = self.answers.item(node)
+        return short_number(answer) if self.schema.is_regression else self.schema.classes[int(answer)]
+
+    def listed_levels(self, node: int) -> tuple[Ints, Ints]:
+        """The levels that a split lists, and the branch of each."""
+        entries = slice(self.level_start.item(node), self.level_start.item(node + 1))
+        return self.level_codes[entries], self.level_branches[entries]
+
     def path_to(self, node: int) -> list[int]:
         """The nodes from the root down to this one."""
         path = [int(node)]
@@ -165,12 +175,22 @@ class Tree:
         return totals
 
     @cached_property
+    def leaves_below(self) -> Ints:
+        """How many leaves each node leads to; 1 at a leaf."""
+        return self.totals(self.is_leaf).astype(np.int64)
+
+    @cached_property
     def rule_numbers(self) -> Ints:
         """Leaves numbered from 1 in reading order; an inner node has the number of its first leaf."""
-        leaves = self.totals(self.is_leaf.astype(np.float64)).astype(np.int64)
-        before = offsets(leaves)
+        before = offsets(self.leaves_below)
         numbers = np.ones(len(self), np.int64)
         for layer in self.layers[1:]:
             parents = self.parent[layer]
             numbers[layer] = numbers[parents] + before[layer] - before[self.first_child[parents]]
         return numbers
+
+    @cached_property
+    def rule_leaves(self) -> Ints:
+        """The leaves in reading order, which is that of their rule numbers."""
+        leaves = np.flatnonzero(self.is_leaf)
+        return leaves[np.argsort(self.rule_numbers[leaves])]

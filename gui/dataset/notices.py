@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from engine.table import topics
 from engine.table.codebook import blank_outside
 from engine.table.edits import NEW_TABLE_NAME
-from engine.table.remarks import OUTSIDE, remarks
+from engine.table.remarks import remarks
 from engine.table.spelling import case_is_merged, na_is_blank
 from engine.table.table import Notice as TableNotice
 from engine.table.table import Table
@@ -19,7 +19,7 @@ from gui.widgets.layouts import column
 from gui.widgets.lazy_page import LazyPage
 from gui.widgets.notice_bar import Notice, NoticeBar
 
-_WARNINGS = (topics.AMBIGUOUS, topics.STRAY, topics.GIVEAWAY, OUTSIDE)
+_WARNINGS = (topics.AMBIGUOUS, topics.STRAY, topics.GIVEAWAY, topics.OUTSIDE)
 _ABOUT_READING = (topics.AMBIGUOUS, topics.STRAY, topics.LAYOUT, topics.NA, topics.CASE)
 _HOW_TO_TYPE = (
     "Type each column's name and press Tab, ending with the column to predict, then Enter. "
@@ -77,7 +77,7 @@ class TableNotices(LazyPage):
             return offer("Use it", partial(use, editor, [name], True))
         if topic == topics.GIVEAWAY:
             return offer("Ignore it", partial(use, editor, [name], False))
-        if topic == OUTSIDE:
+        if topic == topics.OUTSIDE:
             return offer(
                 "Make them blank", partial(editor.edit_column, "Make values blank", name, blank_outside)
             )

@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from engine.diagram.palette import DARK, LIGHT, class_colour, contrast, ink_on, scale_colour, tint
+from engine.diagram.palette import DARK, LIGHT, class_colour, contrast, scale_colour, tint
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
 VISION = {
@@ -44,4 +44,3 @@ def test_text_is_readable_wherever_it_is_put(colours):
     assert contrast(colours.on_accent, colours.accent) >= 4.5
     for fill in [*map(class_colour, range(60)), *map(scale_colour, (-1, 0, 0.3, 1, 2))]:
         assert contrast(colours.text, tint(fill, colours)) >= 4.5
-        assert contrast(ink_on(fill), fill) >= 4.5

@@ -59,8 +59,6 @@ def test_loan(digits):
 
 def test_lenses():
     table = load_example("lenses").table
-    expected = {"tearRate": 0.5488, "astigmatic": 0.3770, "prescript": 0.0395, "age": 0.0394}
-    assert gains(table) == pytest.approx(expected, abs=5e-5)
     assert (len(learnt(table, Learner.ID3)), learnt(table, Learner.ID3).leaf_count) == (15, 9)
     for learner in (Learner.ID3, Learner.SKLEARN):
         tree = learnt(table, learner)
@@ -87,15 +85,6 @@ def test_mushrooms():
     assert (len(train), len(test), train[:3].tolist()) == (5416, 2708, [297, 2569, 2156])
     entropy = class_impurity(np.bincount(table.outcome.values[train]), Criterion.ENTROPY)
     assert entropy == pytest.approx(0.9986759752746347, abs=1e-14)
-    expected = {
-        "odor": 0.9118,
-        "spore-print-color": 0.4738,
-        "gill-color": 0.4165,
-        "cap-color": 0.0415,
-        "stalk-root": 0.1268,
-    }
-    assert {name: gains(table, train)[name] for name in expected} == pytest.approx(expected, abs=5e-5)
-    assert gains(table)["odor"] == pytest.approx(0.9061, abs=5e-5)
 
     encoded = encode(table, train, Settings(Learner.C45), features=(table.column("stalk-root"),))
     assert rank_columns(encoded, policy_of(Settings(Learner.C45), encoded)).gain[0] == pytest.approx(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from engine.table.schema import BLANK, NEW, Field, Kind, Schema
 from engine.tree import routing
-from engine.tree.conditions import Paths, branch_conditions
+from engine.tree.conditions import Paths, branch_condition
 from engine.tree.routing import follow, predict, route
 from engine.tree.shaping import Split, build_tree, cut, graft, split_at, subtree, surviving
 from tests.random_trees import probing_cases, trees
@@ -24,9 +24,7 @@ def by_hand(tree, case, node=0, weight=1.0):
         return weight * tree.outputs[node]
     children, value = tree.children(node), case[tree.column[node]]
     taken = [
-        child
-        for child, asked in zip(children, branch_conditions(tree, node), strict=True)
-        if holds(asked, value)
+        child for branch, child in enumerate(children) if holds(branch_condition(tree, node, branch), value)
     ]
     assert len(taken) <= 1
     shares = {taken[0]: 1} if taken else {child: tree.rows[child] / tree.rows[node] for child in children}
