@@ -6,12 +6,13 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
+from cli_parser import new_parser
 from engine.errors import UserError
 from engine.export.formats import EXPORTS
 from engine.table.options import SPACES, ReadOptions
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from engine.learn.settings import Settings
     from engine.table.table import Table
 
-SUBCOMMANDS = frozenset({"describe", "train", "predict", "export", "add-to-desktop", "remove-from-desktop"})
 FAILED, INTERRUPTED = 2, 130
 FEW_CELLS = 5_000  # a table this small trains without the compiled kernels
 PICTURES = ("png", "svg", "pdf")
@@ -33,8 +33,8 @@ def main(argv: Sequence[str]) -> int:
         if hasattr(stream, "reconfigure"):  # a windowed launcher has no streams
             stream.reconfigure(encoding="utf-8", errors="replace", newline="")
     try:
-        arguments = _parser().parse_args(argv)
-        arguments.run(arguments)
+        arguments = new_parser().parse_args(argv)
+        SUBCOMMANDS[arguments.command](arguments)
         print(end="", flush=True)
     except SystemExit as finished:  # after --help or --version
         return int(finished.code or 0)
@@ -63,140 +63,6 @@ def _remark(text: str) -> None:
 def _one_line(text: str) -> str:
     """Without line breaks, or control characters that a terminal would obey."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UserError(f"{message} (see “{self.prog} --help”)")
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *rest: Any, **options: Any) -> None:
-        from importlib.metadata import version
-
-        print("Treewright", version("treewright"))
-        parser.exit()
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog="treewright",
-        description="Decision trees that explain themselves.",
-        epilog="With no command, or just a table, model or project file, the window opens.",
-    )
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-
-    def command(name: str, run: object, about: str) -> argparse.ArgumentParser:
-        made = commands.add_parser(name, help=about, description=about[0].upper() + about[1:] + ".")
-        made.set_defaults(run=run)
-        return made
-
-    _add_table(command("describe", _describe, "show how a table is read, and each column's gain"))
-    train = command("train", _train, "train a model and score it on unseen rows")
-    _add_table(train)
-    _add_training(train)
-
-    predict = command("predict", _predict, "add a model's answers to every row of a table")
-    predict.add_argument("model", type=Path, metavar="MODEL", help="a model file, or a project")
-    predict.add_argument("table", type=Path, metavar="TABLE")
-    predict.add_argument("--output", type=Path, metavar="FILE", help="csv, tsv or xlsx; else CSV is printed")
-    _add_reading(predict)
-
-    export = command("export", _export, "write a model as a picture, rules, code or a web page")
-    export.add_argument("model", type=Path, metavar="MODEL", help="a model file, or a project")
-    export.add_argument(
-        "file", type=Path, metavar="FILE", help="ends in png, svg, pdf, dot, txt, py, sql or html"
-    )
-    export.add_argument(
-        "--format", choices=[form.key for form in EXPORTS], help="write this form, whatever the file's ending"
-    )
-    export.add_argument("--depth", type=_count, metavar="N", help="draw only the first N levels of a picture")
-    export.add_argument("--sideways", action=argparse.BooleanOptionalAction, help="draw from left to right")
-
-    command(
-        "add-to-desktop", lambda arguments: print(desktop.add()), "list Treewright among your applications"
-    )
-    command("remove-from-desktop", lambda arguments: print(desktop.remove()), "take it off that list")
-    return parser
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"needs a whole number from 0 up, not {text!r}")
-    return int(text)
-
-
-def _encoding(name: str) -> str:
-    try:
-        "a".encode(name)
-    except (LookupError, UnicodeError):
-        raise argparse.ArgumentTypeError(f"{name!r} is not the name of a text encoding") from None
-    return name
-
-
-def _add_table(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", type=Path, metavar="TABLE")
-    parser.add_argument("--target", metavar="COL", help="the column to predict; guessed if left out")
-    parser.add_argument("--ignore", action="append", default=[], metavar="COL", help="leave a column out")
-    parser.add_argument("--use", action="append", default=[], metavar="COL", help="use one that was ignored")
-    parser.add_argument(
-        "--regression", action="store_true", help="predict a number, even from a few whole ones"
-    )
-    parser.add_argument("--json", action="store_true", help="print JSON")
-    reading = _add_reading(parser)
-    for kind in ("numeric", "categorical", "date"):
-        reading.add_argument(f"--{kind}", action="append", default=[], metavar="COL", help=f"read as {kind}")
-    reading.add_argument("--keep-case", action="append", default=[], metavar="COL", help="High is not HIGH")
-    reading.add_argument("--na-blank", action="append", default=[], metavar="COL", help="NA is a blank")
-    reading.add_argument("--na-category", action="append", default=[], metavar="COL", help="NA is a category")
-
-
-def _add_reading(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
-    group = parser.add_argument_group("reading the table (each is found without asking if left out)")
-    add, either = group.add_argument, argparse.BooleanOptionalAction
-    add("--encoding", type=_encoding, metavar="NAME", help="such as utf-8 or cp1252")
-    add("--sheet", metavar="NAME", help="of a workbook")
-    add("--separator", metavar="MARK", help="one character, “tab” or “spaces”")
-    add("--quote", metavar="MARK", help="empty where quotation marks are ordinary text")
-    add("--decimal", choices=[".", ","], metavar="MARK", help="a point or a comma")
-    add("--header", action=either, help="whether the first row names the columns")
-    add("--day-first", action=either, help="whether 01/02/2024 is in February")
-    add("--skip-rows", type=_count, metavar="N", help="rows above the table")
-    add("--keep-all-rows", action="store_true", help="keep totals, notes and repeated headers")
-    add("--skip-long-rows", action="store_true", help="leave out rows with too many cells")
-    return group
-
-
-def _add_training(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--save", type=Path, metavar="MODEL.json", help="write a model file")
-    add = parser.add_argument_group("the learner").add_argument
-    learners = ["id3", "c45", "cart", "compact", "sklearn", "svm"]
-    add("--learner", choices=learners, help="default: cart, or id3 for a small table of categories")
-    add("--criterion", choices=["entropy", "gini"], help="for cart and sklearn; default: gini")
-    add("--max-depth", type=int, metavar="N")
-    add("--max-leaves", type=int, metavar="N", help="for compact, 2 to 32; default there: 8")
-    add("--min-split", type=int, metavar="N", help="fewest rows to split")
-    add("--min-leaf", type=int, metavar="N", help="fewest rows in a leaf")
-    add("--prune", choices=["none", "cv"], help="cart and c45 prune unless this is none")
-    add("--confidence", type=float, metavar="SHARE", help="of c45's pruning; default: 0.25")
-    add("--balance", action="store_true", help="give rare classes as much say as common ones")
-    add("--kernel", choices=["linear", "rbf"], help="for svm; default: linear")
-    add("--cost", type=float, metavar="C", help="for svm; default: 1")
-    add("--search", choices=["depth"], help="choose the depth by cross-validation on the training rows")
-    add = parser.add_argument_group(
-        "scoring (default: a third held out, or 10 folds under 100 rows)"
-    ).add_argument
-    add("--holdout", type=float, metavar="FRACTION", help="the share held out; 0 trains on every row")
-    add(
-        "--folds",
-        type=int,
-        metavar="K",
-        help="score by cross-validation; with a hold-out, the search's folds",
-    )
-    add("--no-shuffle", action="store_true", help="make the folds in the table's order")
-    add("--test", type=Path, metavar="TABLE", help="score on a second file")
-    add("--seed", type=int, default=1, metavar="N", help="default: 1")
 
 
 def _read_options(arguments: argparse.Namespace) -> ReadOptions:
@@ -380,3 +246,13 @@ def _pictures() -> ModuleType:
         qt_libraries.stop_if_missing(qt_libraries.FOR_QT)
         raise
     return image_files
+
+
+SUBCOMMANDS: dict[str, Callable[[argparse.Namespace], None]] = {
+    "describe": _describe,
+    "train": _train,
+    "predict": _predict,
+    "export": _export,
+    "add-to-desktop": lambda _: print(desktop.add()),
+    "remove-from-desktop": lambda _: print(desktop.remove()),
+}

@@ -161,7 +161,7 @@ def test_an_error_is_one_line_and_status_2(run, model, monkeypatch, arguments, c
 def test_the_help_names_every_subcommand_without_loading_the_engine():
     script = "import cli, sys; cli.main(['--help']); assert not {'numpy', 'PySide6'} & set(sys.modules)"
     printed = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, check=True).stdout
-    assert set(printed.decode().split()) >= cli.SUBCOMMANDS
+    assert set(printed.decode().split()) >= set(cli.SUBCOMMANDS)
 
 
 def test_scikit_learn_keeps_quiet_about_many_classes(tmp_path):
