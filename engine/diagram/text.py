@@ -71,9 +71,9 @@ class Ruler:
             if lines and self.width(joined := f"{lines[-1]} {word}", style) <= room:
                 lines[-1] = joined
                 continue
-            while self.width(word, style) > 1.5 * room and (end := self._break(word, style, room)) < len(
-                word
-            ):
+            while self.width(word, style) > 1.5 * room:
+                if (end := self._break(word, style, room)) == len(word):
+                    break
                 lines.append(word[:end].rstrip())
                 word = word[end:].lstrip()
             lines.append(word)

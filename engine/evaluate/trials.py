@@ -18,9 +18,7 @@ from engine.work import UNWATCHED, Watch, in_parallel
 Result = TypeVar("Result")
 
 ROWS_WORTH_THREADS = 1_000
-CELLS_A_BATCH = (
-    4_000_000  # rows are predicted a batch at a time, which bounds memory and lets Cancel be heard
-)
+CELLS_A_BATCH = 4_000_000  # predicted at a time, which bounds memory and lets Cancel be heard
 
 
 def _batches(schema: Schema, rows: Ints, watch: Watch) -> Iterator[slice]:

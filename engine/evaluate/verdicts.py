@@ -1,6 +1,6 @@
 """What is wrong with a model, in plain words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -80,10 +80,6 @@ def _score_verdicts(model: Model, estimate: Estimate) -> Iterator[str]:
         yield f"It overfits: {gap}. Try a simpler model."
 
 
-def _quoted(words: Sequence[str], joint: str) -> str:
-    return listed([f"“{word}”" for word in words], joint, MOST_NAMED)
-
-
 def _class_verdicts(model: Model, trial: Trial, counts: list[int]) -> Iterator[str]:
     words, tree = model.schema.classes, model.tree
     if tree is not None:
@@ -91,7 +87,7 @@ def _class_verdicts(model: Model, trial: Trial, counts: list[int]) -> Iterator[s
     else:
         said, expected = likeliest(trial.outputs), np.unique(trial.actual[trial.actual >= 0])
     if len(never := np.setdiff1d(expected, said)):
-        named = _quoted([words[code] for code in never], "or")
+        named = listed([f"“{words[code]}”" for code in never], "or", MOST_NAMED)
         yield f"It never predicts {named}. Class weights give rare classes more say."
     # The appended entries serve the negative codes of classes that only a second file has.
     if trial.held_out and (new := int((np.append(counts, [0, 0])[trial.actual] == 0).sum())):

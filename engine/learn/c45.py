@@ -22,11 +22,13 @@ def collapse(tree: Tree) -> Tree:
     return cut(tree, tree.totals(as_leaf * tree.is_leaf) >= as_leaf - 1e-3)
 
 
+def _z_score(confidence: float) -> float:
+    return NormalDist().inv_cdf(1 - confidence)
+
+
 def leaf_errors(tree: Tree, node: int, confidence: float) -> float:
     """The errors that C4.5 expects from a node as a leaf."""
-    return estimated_errors(
-        tree.stats[node], tree.class_weights, confidence, NormalDist().inv_cdf(1 - confidence)
-    )
+    return estimated_errors(tree.stats[node], tree.class_weights, confidence, _z_score(confidence))
 
 
 def prune(
@@ -49,7 +51,7 @@ def prune(
         shares=np.zeros(children),
         cursors=np.zeros(children, np.int64),
         confidence=float(confidence),
-        z=NormalDist().inv_cdf(1 - confidence),
+        z=_z_score(confidence),
     )
     job.stack[0] = (0, 0, len(rows), len(rows), DEAL)
     kernel, pending = prune_nodes.for_steps(len(rows) * tree.depth**2), 1

@@ -58,7 +58,7 @@ def rank_columns(
     watch: Watch = UNWATCHED,
 ) -> Ranking:
     """Score every feature on these rows, whatever the limits on depth, rows to split and gain."""
-    growth = Growth(encoded, _one_split(policy), rows, weights, range(len(encoded.ranked)))
+    growth = Growth(encoded, _one_split(policy), rows, weights)
     growth.run(watch)
     gain, split_info, merit = (
         growth.last_scores[:, place] for place in (layout.GAIN, layout.SPLIT_INFO, layout.MERIT)

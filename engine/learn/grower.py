@@ -24,9 +24,7 @@ def grow(
     columns: Sequence[int] | None = None,
 ) -> Tree:
     """Grow on all the encoded rows and features, or on some. `weights`, all positive, go with `rows`."""
-    growth = Growth(
-        encoded, policy, rows, weights, range(len(encoded.ranked)) if columns is None else columns
-    )
+    growth = Growth(encoded, policy, rows, weights, columns)
     growth.run(watch)
     return freeze(growth)
 

@@ -77,8 +77,9 @@ class Growth:
         policy: Policy,
         rows: Ints | None,
         weights: Floats | None,
-        columns: Sequence[int],
+        columns: Sequence[int] | None = None,
     ) -> None:
+        columns = range(len(encoded.ranked)) if columns is None else columns
         self.encoded, self.policy, self.columns = encoded, policy, columns
         self._size = len(encoded) if rows is None else len(rows)
         ranked = [encoded.ranked[column] for column in columns]

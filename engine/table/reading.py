@@ -85,10 +85,8 @@ def read_table(path: Path, options: ReadOptions = AUTOMATIC, watch: Watch = UNWA
     return read_source(Source.of(path), options, watch)
 
 
-def read_pasted(
-    text: str, html: str = "", options: ReadOptions = AUTOMATIC, watch: Watch = UNWATCHED
-) -> Reading:
-    return read_source(Source.pasted(text, html), options, watch)
+def read_pasted(text: str, html: str = "", watch: Watch = UNWATCHED) -> Reading:
+    return read_source(Source.pasted(text, html), watch=watch)
 
 
 def read_source(source: Source, options: ReadOptions = AUTOMATIC, watch: Watch = UNWATCHED) -> Reading:

@@ -166,9 +166,8 @@ def _counts_columns(first: Texts, below: Sequence[Texts]) -> bool:
         return False
     if min(numbers) >= 1900 and max(numbers) <= 2100:
         under = [row[place] for row in below for place in places if place < len(row)]
-        return 2 * sum(text.isdecimal() and len(text) == 4 and "19" <= text < "21" for text in under) < len(
-            under
-        )
+        years = sum(text.isdecimal() and len(text) == 4 and "19" <= text < "21" for text in under)
+        return 2 * years < len(under)
     if steps != {1} or numbers[0] > 1 or len(numbers) < 3:
         return False
     # Otherwise these are small counts like those below.
