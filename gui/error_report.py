@@ -8,12 +8,12 @@ from pathlib import Path
 from types import TracebackType
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from gui.folders import log_folder
 from gui.theme import GAP
 from gui.widgets.buttons import button, primary_button
+from gui.widgets.code_view import code_view
 from gui.widgets.icon_label import IconLabel
 from gui.widgets.labels import Label
 from gui.widgets.layouts import STRETCH, column, row
@@ -31,11 +31,7 @@ class ErrorDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Unexpected error")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.details = QPlainTextEdit(details, readOnly=True)
-        self.details.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self.details.setTabChangesFocus(True)
-        self.details.setAccessibleName("Details of the error")
-        self.details.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.details = code_view("Details of the error", details)
         self.copy_button = button("Copy details", lambda: QApplication.clipboard().setText(details), "copy")
         carry_on = primary_button("Carry on", self.close)
         self.setLayout(

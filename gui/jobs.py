@@ -85,7 +85,8 @@ class Jobs(QObject):
             thread.join(patience)
 
     def _work(self, job: Job, work: Callable[[Watch], object]) -> None:
-        result, error = None, None
+        result: object = None
+        error: Exception | None = None
         try:
             result = work(Watch(lambda fraction: setattr(job, "progress", fraction), job.stop.is_set))
         except MemoryError:

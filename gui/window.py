@@ -53,8 +53,7 @@ class MainWindow(QMainWindow):
         theme.dress(self)
         self.setWindowTitle("Treewright")
         self.setAcceptDrops(True)
-        self.menus = Menus(self)
-        self.commands = self.menus.commands
+        self.commands = Menus(self).commands
         self.status = StatusBar(workspace)
         self.setStatusBar(self.status)
         self.notices = NoticeBar()

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, QPointF, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPen
 from PySide6.QtWidgets import QLineEdit, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
@@ -14,26 +14,15 @@ from engine.table.table import Column, Table
 from engine.words import short_number
 from gui import theme
 from gui.theme import GAP
-from gui.widgets.grid import Index
+from gui.widgets.items import ENTER_KEYS, LEFT, RIGHT, TOP, Index, ItemRole
 from gui.widgets.labels import plain_tip
 
 DOT_ROOM = 14  # for a class's colour
-_TOP = QModelIndex()
-_Role = Qt.ItemDataRole
-_TEXT_ROLES = (_Role.DisplayRole, _Role.EditRole, _Role.AccessibleTextRole)
+_TEXT_ROLES = (ItemRole.DisplayRole, ItemRole.EditRole, ItemRole.AccessibleTextRole)
 _EDITABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsEditable
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _SELECTED, _FOCUSED = QStyle.StateFlag.State_Selected, QStyle.StateFlag.State_HasFocus
 _LONGEST_NUMBER, _LONGEST_TEXT = 12, 200
-_LEAVING_KEYS = (
-    Qt.Key.Key_Return,
-    Qt.Key.Key_Enter,
-    Qt.Key.Key_Tab,
-    Qt.Key.Key_Backtab,
-    Qt.Key.Key_Up,
-    Qt.Key.Key_Down,
-)
+_LEAVING_KEYS = (*ENTER_KEYS, Qt.Key.Key_Tab, Qt.Key.Key_Backtab, Qt.Key.Key_Up, Qt.Key.Key_Down)
 
 
 def short_text(column: Column, row: int) -> str:
@@ -71,19 +60,19 @@ class CellModel(QAbstractTableModel):
         self.shown_count = table.row_count if rows is None else len(rows)
         height, width = self.shown_count + 1, len(table.columns) + 1
         if height > self._height:
-            self.beginInsertRows(_TOP, self._height, height - 1)
+            self.beginInsertRows(TOP, self._height, height - 1)
             self._height = height
             self.endInsertRows()
         elif height < self._height:
-            self.beginRemoveRows(_TOP, height, self._height - 1)
+            self.beginRemoveRows(TOP, height, self._height - 1)
             self._height = height
             self.endRemoveRows()
         if width > self._width:
-            self.beginInsertColumns(_TOP, self._width, width - 1)
+            self.beginInsertColumns(TOP, self._width, width - 1)
             self._width = width
             self.endInsertColumns()
         elif width < self._width:
-            self.beginRemoveColumns(_TOP, width, self._width - 1)
+            self.beginRemoveColumns(TOP, width, self._width - 1)
             self._width = width
             self.endRemoveColumns()
 
@@ -100,38 +89,40 @@ class CellModel(QAbstractTableModel):
             return None
         return self.table.columns[position], place if self.rows is None else self.rows[place]
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else self._height
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else self._width
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         return _EDITABLE if index.column() < len(self.table.columns) else Qt.ItemFlag.NoItemFlags
 
-    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
-        if role not in _TEXT_ROLES and role != _Role.ToolTipRole:
+    def data(self, index: Index, role: int = ItemRole.DisplayRole) -> Any:
+        if role not in _TEXT_ROLES and role != ItemRole.ToolTipRole:
             return None
         cell = self.cell(index)
         text = cell[0].field.show(cell[0].values[cell[1]]) if cell else ""
-        return plain_tip(text if len(text) > _LONGEST_NUMBER else "") if role == _Role.ToolTipRole else text
+        return (
+            plain_tip(text if len(text) > _LONGEST_NUMBER else "") if role == ItemRole.ToolTipRole else text
+        )
 
-    def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
+    def setData(self, index: Index, value: Any, role: int = ItemRole.EditRole) -> bool:
         if value.strip() != self.data(index):
             self.typed.emit(index.row(), index.column(), value)
         return True
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
-        if role != _Role.DisplayRole and role != _Role.ToolTipRole:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = ItemRole.DisplayRole) -> Any:
+        if role != ItemRole.DisplayRole and role != ItemRole.ToolTipRole:
             return None
         if orientation == Qt.Orientation.Horizontal:
             name = self.table.columns[section].name if section < len(self.table.columns) else "Add a column"
-            return name if role == _Role.DisplayRole else plain_tip(name)
+            return name if role == ItemRole.DisplayRole else plain_tip(name)
         if section >= self.shown_count:
-            return "+" if role == _Role.DisplayRole else "Type here to add a row"
+            return "+" if role == ItemRole.DisplayRole else "Type here to add a row"
         return (
             f"{1 + (section if self.rows is None else self.rows[section]):,}"
-            if role == _Role.DisplayRole
+            if role == ItemRole.DisplayRole
             else None
         )
 
@@ -164,7 +155,7 @@ class CellDelegate(QStyledItemDelegate):
             QColor(colours.text if text and column.name not in table.why_ignored else colours.muted)
         )
         text = option.fontMetrics.elidedText(text or "·", Qt.TextElideMode.ElideRight, inside.width())
-        painter.drawText(inside, _RIGHT if column.field.kind is Kind.NUMERIC else _LEFT, text)
+        painter.drawText(inside, RIGHT if column.field.kind is Kind.NUMERIC else LEFT, text)
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
         editor = QLineEdit(parent)

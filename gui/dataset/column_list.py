@@ -29,15 +29,12 @@ from gui import theme
 from gui.dataset.column_menu import ColumnMenu, change_kind, use
 from gui.dataset.editor import Editor
 from gui.dataset.kinds import KIND_ICONS, KIND_NAMES
-from gui.dataset.selection import selected_blocks
 from gui.theme import GAP
-from gui.widgets.buttons import button, tool_button
-from gui.widgets.grid import Index
+from gui.widgets.buttons import button, menu_tool_button
+from gui.widgets.items import RIGHT, TOP, Index, ItemRole, selected_blocks
 from gui.widgets.labels import ElidedLabel, plain_tip
 from gui.widgets.layouts import STRETCH, column, row
 
-_TOP = QModelIndex()
-_Role = Qt.ItemDataRole
 _SHOWN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _BAR_WIDTH = 44
 _MOST_WITHOUT_SEARCH = 16
@@ -59,28 +56,28 @@ class _ColumnModel(QAbstractListModel):
         self.names: list[str] = []
         self.shares: Mapping[str, float] = {}  # of the highest gain
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.names)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         return _SHOWN | Qt.ItemFlag.ItemIsUserCheckable
 
-    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = ItemRole.DisplayRole) -> Any:
         name, table = self.names[index.row()], self.table
-        if role == _Role.DisplayRole:
+        if role == ItemRole.DisplayRole:
             return name[:200]
-        if role == _Role.CheckStateRole:
+        if role == ItemRole.CheckStateRole:
             return Qt.CheckState.Unchecked if name in table.why_ignored else Qt.CheckState.Checked
-        if role == _Role.DecorationRole:
+        if role == ItemRole.DecorationRole:
             return theme.icon(KIND_ICONS[table.column(name).field.kind], "muted")
-        if role == _Role.ForegroundRole and name in table.why_ignored:
+        if role == ItemRole.ForegroundRole and name in table.why_ignored:
             return QColor(theme.colours().muted)
-        if role in (_Role.ToolTipRole, _Role.AccessibleDescriptionRole):
+        if role in (ItemRole.ToolTipRole, ItemRole.AccessibleDescriptionRole):
             about = f"{KIND_NAMES[table.column(name).field.kind]}. {role_text(table, name)}"
-            return plain_tip(f"{name}\n{about}") if role == _Role.ToolTipRole else about
+            return plain_tip(f"{name}\n{about}") if role == ItemRole.ToolTipRole else about
         return None
 
-    def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
+    def setData(self, index: Index, value: Any, role: int = ItemRole.EditRole) -> bool:
         name = self.names[index.row()]
         if name == self.table.target:
             self._editor.workspace.said.emit(f"“{name}” is the column to predict, so it cannot be ignored")
@@ -108,7 +105,7 @@ class _ColumnDelegate(QStyledItemDelegate):
         box, role = option.rect.adjusted(0, 0, -GAP, 0), self._model.table.role(name)
         if role is not Role.FEATURE:
             painter.setPen(QColor(colours.accent if role is Role.TARGET else colours.muted))
-            painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, role.value)
+            painter.drawText(box, RIGHT, role.value)
         elif name in self._model.shares:
             bar = QRect(box.right() - _BAR_WIDTH + 1, box.center().y() - 2, _BAR_WIDTH, 6)
             painter.fillRect(bar, QColor(colours.border))
@@ -147,9 +144,7 @@ class ColumnList(QFrame):
         self.kind.setAccessibleName("Kind of the chosen column")
         for kind, caption in KIND_NAMES.items():
             self.kind.addItem(theme.icon(KIND_ICONS[kind], "muted"), caption)
-        more = tool_button("more", "Change the chosen column")
-        more.setMenu(self.menu)
-        more.setPopupMode(more.ToolButtonPopupMode.InstantPopup)
+        more = menu_tool_button("more", "Change the chosen column", self.menu)
         chosen = column(self._name, self.about, gap=0)
         top = row(self._heading, STRETCH, self.use_all, self.use_none, gap=0)
         self.setLayout(

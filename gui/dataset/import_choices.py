@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QSpinBox, QWidget
 
 from engine.table.formats.encoding import ENCODINGS
@@ -118,25 +118,27 @@ class ImportChoices(QWidget):
         self, options: ReadOptions, found: ReadOptions, sheets: Sequence[str], is_file: bool, is_read: bool
     ) -> None:
         """After a reading, the choices that its format leaves open; after a refusal, all of them."""
-        self.blockSignals(True)
-        self.boxes["sheet"].offer({sheet: sheet for sheet in sheets})
-        for option, box in self.boxes.items():
-            box.show_choice(getattr(options, option), getattr(found, option))
-        is_laid_out = not is_read or found.skip_rows is not None or found.separator is not None
-        is_delimited = not sheets and (not is_read or found.separator is not None)
-        for widget, is_shown in (
-            (self.boxes["sheet"], bool(sheets)),
-            (self.boxes["encoding"], is_file and not sheets),
-            *(
-                (widget, is_delimited)
-                for widget in (self.boxes["separator"], self.boxes["quote"], self.skip_long_rows)
-            ),
-            *((widget, is_laid_out) for widget in (self.skip_rows, self.boxes["header"], self.keep_all_rows)),
-        ):
-            self._form.setRowVisible(widget, is_shown)
-        is_found = options.skip_rows is None and found.skip_rows is not None
-        self.skip_rows.setSpecialValueText(f"{found.skip_rows} (found)" if is_found else "Automatic")
-        self.skip_rows.setValue(-1 if options.skip_rows is None else options.skip_rows)
-        self.keep_all_rows.setChecked(options.keep_all_rows)
-        self.skip_long_rows.setChecked(options.skip_long_rows)
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            self.boxes["sheet"].offer({sheet: sheet for sheet in sheets})
+            for option, box in self.boxes.items():
+                box.show_choice(getattr(options, option), getattr(found, option))
+            is_laid_out = not is_read or found.skip_rows is not None or found.separator is not None
+            is_delimited = not sheets and (not is_read or found.separator is not None)
+            for widget, is_shown in (
+                (self.boxes["sheet"], bool(sheets)),
+                (self.boxes["encoding"], is_file and not sheets),
+                *(
+                    (widget, is_delimited)
+                    for widget in (self.boxes["separator"], self.boxes["quote"], self.skip_long_rows)
+                ),
+                *(
+                    (widget, is_laid_out)
+                    for widget in (self.skip_rows, self.boxes["header"], self.keep_all_rows)
+                ),
+            ):
+                self._form.setRowVisible(widget, is_shown)
+            is_found = options.skip_rows is None and found.skip_rows is not None
+            self.skip_rows.setSpecialValueText(f"{found.skip_rows} (found)" if is_found else "Automatic")
+            self.skip_rows.setValue(-1 if options.skip_rows is None else options.skip_rows)
+            self.keep_all_rows.setChecked(options.keep_all_rows)
+            self.skip_long_rows.setChecked(options.skip_long_rows)

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFontDatabase, QHideEvent, QKeyEvent
-from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QWidget
+from PySide6.QtGui import QHideEvent, QKeyEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from engine.errors import UserError
 from engine.table import topics
@@ -15,17 +15,20 @@ from engine.table.schema import Kind
 from engine.words import counted
 from engine.work import Watch
 from gui.dataset.import_choices import ChoiceBox, ImportChoices
+from gui.dataset.kinds import KIND_NAMES
 from gui.theme import GAP
 from gui.widgets.buttons import button, primary_button
+from gui.widgets.code_view import code_view
 from gui.widgets.grid import Grid
 from gui.widgets.labels import ElidedLabel, Label
-from gui.widgets.layouts import STRETCH, column, divider, panel, row, scrolling
+from gui.widgets.layouts import STRETCH, Scrolling, column, divider, panel, row
 from gui.widgets.notice_bar import Notice, NoticeBar
+from gui.widgets.table_rows import show_rows
 from gui.workspace import Workspace
 
 _JOB = "import preview"
 _SIDE_WIDTH = 360
-_KINDS: dict[object, str] = {Kind.NUMERIC: "Numbers", Kind.CATEGORICAL: "Categories", Kind.DATE: "Dates"}
+_KINDS = {kind: KIND_NAMES[kind] for kind in (Kind.NUMERIC, Kind.CATEGORICAL, Kind.DATE)}
 _WARNINGS = (topics.AMBIGUOUS, topics.STRAY)
 _ABOUT_THE_TARGET = (topics.GIVEAWAY, topics.NO_TARGET, topics.IGNORED)
 
@@ -34,8 +37,8 @@ class ImportPanel(QWidget):
     accepted = Signal(object)  # a Reading
     dismissed = Signal()
 
-    def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
         self._jobs = workspace.jobs
         self._source = Source("")
         self._options = AUTOMATIC
@@ -57,10 +60,7 @@ class ImportPanel(QWidget):
         self.preview = Grid("Preview of the table")
         self.preview.cell_chosen.connect(lambda _, position: self._show_column(position))
         self.preview.header_clicked.connect(self._show_column)
-        self.lines = QPlainTextEdit(readOnly=True)
-        self.lines.setAccessibleName("Lines of the file")
-        self.lines.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self.lines.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.lines = code_view("Lines of the file")
         self._lay_out()
 
     def _lay_out(self) -> None:
@@ -74,7 +74,7 @@ class ImportPanel(QWidget):
         choices = column(
             self.choices, row(self.reset_button, STRETCH), self._column_part, STRETCH, margin=2 * GAP
         )
-        side = panel(column(scrolling(panel(choices))), "side")
+        side = panel(column(Scrolling(panel(choices))), "side")
         side.setFixedWidth(_SIDE_WIDTH)
         bar = row(
             (self.title, 1), self.status, self.cancel_button, self.open_button, margin=(2 * GAP, GAP) * 2
@@ -103,7 +103,7 @@ class ImportPanel(QWidget):
         if self.isHidden():  # put away, rather than behind another tab
             self._jobs.cancel(_JOB)
             self._reading = None
-            self.preview.show_cells((), 0, lambda row, column: "")
+            self.preview.clear_cells()
         super().hideEvent(event)
 
     def _read(self, options: ReadOptions) -> None:
@@ -153,13 +153,7 @@ class ImportPanel(QWidget):
             for notice in table.notices
             if notice.topic not in _ABOUT_THE_TARGET
         )
-        self.preview.show_cells(
-            [each.name for each in columns],
-            table.row_count,
-            lambda row, position: columns[position].field.show(columns[position].values[row]),
-            numeric=[position for position, each in enumerate(columns) if each.field.kind is Kind.NUMERIC],
-            row_headers=lambda row: f"{row + 1:,}",
-        )
+        show_rows(self.preview, columns, range(table.row_count))
         self._views.setCurrentWidget(self.preview)
         self._show_column(min(self._column, len(columns) - 1))
 

@@ -104,7 +104,7 @@ class RowsPage(QWidget):
 
         def fail(message: str) -> None:
             self._show(table, self.sheet.cells.table_rows(0, 0))
-            self._say(message)
+            self.status.say(message)
 
         if view == View(descending=view.descending) or self._editor.cell_count <= QUICK_CELLS:
             try:
@@ -112,7 +112,7 @@ class RowsPage(QWidget):
             except UserError as error:
                 fail(str(error))
         else:
-            self._say("Finding the rows…")
+            self.status.say("Finding the rows…")
             jobs.run(
                 _JOB,
                 "",
@@ -128,11 +128,7 @@ class RowsPage(QWidget):
             parts.append(f"{len(rows):,} of {counted(table.row_count, 'row')}")
         if self.view.sort_by:
             parts.append(f"sorted by {self.view.sort_by}, in this view only")
-        self._say(" · ".join(parts))
-
-    def _say(self, status: str) -> None:
-        self.status.setText(status)
-        self.status.setVisible(bool(status))
+        self.status.say(" · ".join(parts))
 
     def _fill_row_menu(self) -> None:
         menu, commands = self.row_menu, self.commands

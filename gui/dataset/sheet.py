@@ -1,6 +1,6 @@
 """The grid of cells: how it is laid out, and how the keyboard moves through it."""
 
-from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt, Signal
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
@@ -11,10 +11,9 @@ from gui.dataset.cell_model import DOT_ROOM, CellDelegate, CellModel, short_text
 from gui.dataset.editor import Editor
 from gui.dataset.sheet_header import ColumnHeader, RowHeader
 from gui.theme import GAP
-from gui.widgets.grid import Index, style_table
+from gui.widgets.items import ENTER_KEYS, Index, style_table
 
 _Key = Qt.Key
-_ENTER = (_Key.Key_Return, _Key.Key_Enter)
 _MEASURED_ROWS = 30
 _NARROWEST, _EMPTY_WIDTH, _WIDEST, _SPARE_WIDTH = 64, 112, 280, 36
 
@@ -55,12 +54,13 @@ class Sheet(QTableView):
     def show_rows(self, table: Table, rows: Ints | None, view: View) -> None:
         place, position = self.currentIndex().row(), self.currentIndex().column()
         self.header.view = view
-        blocked = self.selectionModel().blockSignals(True)  # Qt moves the cursor off rows that go
-        self.cells.show(table, rows)
-        if position >= 0 and table.columns:
-            kept = self.cells.index(min(place, self.cells.shown_count), min(position, len(table.columns) - 1))
-            self.selectionModel().setCurrentIndex(kept, QItemSelectionModel.SelectionFlag.NoUpdate)
-        self.selectionModel().blockSignals(blocked)
+        with QSignalBlocker(self.selectionModel()):  # Qt moves the cursor off rows that go
+            self.cells.show(table, rows)
+            if position >= 0 and table.columns:
+                kept = self.cells.index(
+                    min(place, self.cells.shown_count), min(position, len(table.columns) - 1)
+                )
+                self.selectionModel().setCurrentIndex(kept, QItemSelectionModel.SelectionFlag.NoUpdate)
         self.updateGeometries()
         self._fit_columns()
         for part in (self, self.header, self.verticalHeader()):
@@ -105,7 +105,7 @@ class Sheet(QTableView):
             self.clear_requested.emit()
         elif key == _Key.Key_Escape:
             self.setTabKeyNavigation(False)
-        elif key in (*_ENTER, _Key.Key_Tab, _Key.Key_Backtab) and current.isValid():
+        elif key in (*ENTER_KEYS, _Key.Key_Tab, _Key.Key_Backtab) and current.isValid():
             self._move_on(key)
         elif key == _Key.Key_Up and current.row() == 0 and not event.isAutoRepeat():
             self.start_naming(current.column())
@@ -150,7 +150,7 @@ class Sheet(QTableView):
             self._line_start = start if next_place == place else None
             self.go_to(next_place, position)
         else:
-            if key in _ENTER and self._line_start is not None:
+            if key in ENTER_KEYS and self._line_start is not None:
                 position = min(self._line_start, width - 1)
             self._line_start = None
             self.go_to(place - 1 if key == _Key.Key_Up else place + 1, position)

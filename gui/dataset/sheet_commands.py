@@ -18,8 +18,8 @@ from engine.words import counted
 from engine.work import UNWATCHED, Watch
 from gui.dataset.editor import QUICK_CELLS, Editor
 from gui.dataset.kinds import KIND_NAMES
-from gui.dataset.selection import selected_blocks
 from gui.dataset.sheet import Sheet
+from gui.widgets.items import selected_blocks
 
 MOST_COPIED_CELLS = 2_000_000
 Change = Callable[[Table, Watch], Table]

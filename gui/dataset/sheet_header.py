@@ -11,17 +11,11 @@ from gui.dataset.cell_model import CellModel, is_window_shortcut
 from gui.dataset.editor import Editor
 from gui.dataset.kinds import KIND_ICONS
 from gui.theme import GAP
+from gui.widgets.items import ENTER_KEYS, RIGHT
 
 _ICON = 16
 _PASSING = (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
-_ENDING_KEYS = (
-    Qt.Key.Key_Return,
-    Qt.Key.Key_Enter,
-    Qt.Key.Key_Down,
-    Qt.Key.Key_Tab,
-    Qt.Key.Key_Backtab,
-    Qt.Key.Key_Escape,
-)
+_ENDING_KEYS = (*ENTER_KEYS, Qt.Key.Key_Down, Qt.Key.Key_Tab, Qt.Key.Key_Backtab, Qt.Key.Key_Escape)
 
 
 class ColumnHeader(QHeaderView):
@@ -148,6 +142,4 @@ class RowHeader(QHeaderView):
         painter.fillRect(box.right(), box.top(), 1, box.height(), QColor(colours.border))
         painter.setPen(QColor(colours.muted))
         text = self._model.headerData(section, Qt.Orientation.Vertical)
-        painter.drawText(
-            box.adjusted(0, 0, -GAP, 0), Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text
-        )
+        painter.drawText(box.adjusted(0, 0, -GAP, 0), RIGHT, text)

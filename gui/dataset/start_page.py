@@ -13,8 +13,9 @@ from gui import recent, theme
 from gui.theme import GAP
 from gui.widgets.buttons import button, primary_button
 from gui.widgets.icon_label import IconLabel
+from gui.widgets.items import ENTER_KEYS
 from gui.widgets.labels import ElidedLabel, Label, plain_tip
-from gui.widgets.layouts import STRETCH, clear, column, panel, row, scrolling
+from gui.widgets.layouts import STRETCH, Scrolling, clear, column, panel, row
 
 _CARDS_ACROSS = 3
 _MOST_RECENT = 6
@@ -39,7 +40,7 @@ class _Card(QAbstractButton):
         return QWidget.sizeHint(self)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self.click()
         else:
             super().keyPressEvent(event)
@@ -82,7 +83,7 @@ class StartPage(QWidget):
         centred = column(
             STRETCH, row(STRETCH, (content, 1000), STRETCH, gap=0), STRETCH, margin=2 * GAP, gap=0
         )
-        self.setLayout(column(scrolling(panel(centred))))
+        self.setLayout(column(Scrolling(panel(centred))))
         recent.changed.connect(self._show_recent)
         self._show_recent()
 

@@ -18,7 +18,6 @@ from engine.work import Watch
 from gui.dataset.codebook_panel import CodebookPanel
 from gui.dataset.column_menu import change_kind
 from gui.dataset.editor import Editor
-from gui.dataset.selection import selected_blocks
 from gui.theme import GAP
 from gui.widgets.buttons import button, tool_button
 from gui.widgets.empty_state import EmptyState
@@ -116,19 +115,14 @@ class ValuesPage(LazyPage):
         if codes:
             self.grid.selectionModel().setCurrentIndex(model.index(codes[0], 0), flag.NoUpdate)
 
-    def _selected_codes(self) -> list[int]:
-        return sorted(
-            {code for rows, _ in selected_blocks(self.grid) for code in range(rows.start, rows.stop)}
-        )
-
     def _selected(self) -> list[str]:
         """The selected levels; none while the list is of a column that has since changed."""
         if self._column is None or self._source is not self._editor.column:
             return []
-        return [self._column.field.levels[code] for code in self._selected_codes()]
+        return [self._column.field.levels[code] for code in self.grid.selected_rows()]
 
     def _follow_selection(self) -> None:
-        codes = self._selected_codes()
+        codes = self.grid.selected_rows()
         for control in (self.word, self.rename, self.blank, self.earlier, self.later):
             control.setEnabled(bool(codes))
         self.rename.setText("Merge" if len(codes) > 1 else "Rename")

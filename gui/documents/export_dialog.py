@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, QUrl, Signal
-from PySide6.QtGui import QDesktopServices, QFontDatabase, QGuiApplication
-from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QPlainTextEdit, QStackedWidget, QWidget
+from PySide6.QtGui import QDesktopServices, QGuiApplication
+from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
 from engine.export.formats import EXPORTS, Export, export_text
 from engine.files import write_text
@@ -15,6 +15,7 @@ from engine.work import Watch
 from gui import theme
 from gui.theme import GAP
 from gui.widgets.buttons import button, primary_button
+from gui.widgets.code_view import code_view
 from gui.widgets.empty_state import EmptyState
 from gui.widgets.file_dialogs import ask_save_path
 from gui.widgets.labels import ElidedLabel, Label
@@ -63,10 +64,7 @@ class ExportDialog(QDialog):
             item = QListWidgetItem(theme.icon(_ICONS.get(form.key, "file")), form.title, self.forms)
             item.setSizeHint(QSize(0, 36))
         self._title, self._about = Label(role="title"), Label(role="muted", wrap=True)
-        self.preview = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.preview.setAccessibleName("Preview")
-        self.preview.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self.preview.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.preview = code_view("Preview")
         self._summary = EmptyState("export", "", " ")
         self._middle = QStackedWidget()
         self._middle.addWidget(self.preview)

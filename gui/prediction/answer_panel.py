@@ -9,10 +9,9 @@ from engine.table.schema import Schema
 from gui import theme
 from gui.prediction.bars import Bars, answer_colour
 from gui.prediction.suggestions import Suggestions
-from gui.prediction.text_button import wrapping
 from gui.theme import GAP
 from gui.widgets.buttons import button
-from gui.widgets.labels import ElidedLabel
+from gui.widgets.labels import ElidedLabel, wrapping
 from gui.widgets.layouts import STRETCH, column, panel, row
 
 _MOST_NOTES = 6  # the last three may be about the answer itself, and always stay
@@ -62,8 +61,7 @@ class AnswerPanel(QFrame):
 
     def _write(self, *texts: str) -> None:
         for label, text in zip((self.verdict, self.support, self.reason, self.notes), texts, strict=True):
-            label.setText(text)
-            label.setVisible(bool(text))
+            label.say(text)
         self.anyway.hide()
         self._ink_verdict()
 

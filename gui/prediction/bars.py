@@ -12,13 +12,12 @@ from engine.tree.tree import likeliest
 from engine.words import counted, percent, short_number
 from gui import theme
 from gui.theme import GAP
+from gui.widgets.items import LEFT, RIGHT
 from gui.widgets.labels import plain_tip
 
 _MOST_BARS = 4
 _MOST_IN_TIP = 30
 _THICKNESS = 10
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 def answer_colour(schema: Schema, outputs: Floats) -> str:
@@ -76,8 +75,8 @@ class Bars(QWidget):
             line = QRectF(0, place * height, self.width(), height)
             painter.setPen(QColor(colours.text if share > 0 else colours.muted))
             one_line = name[:200].replace("\n", " ")
-            painter.drawText(line, _LEFT, metrics.elidedText(one_line, Qt.TextElideMode.ElideRight, names))
-            painter.drawText(line, _RIGHT, percent(share))
+            painter.drawText(line, LEFT, metrics.elidedText(one_line, Qt.TextElideMode.ElideRight, names))
+            painter.drawText(line, RIGHT, percent(share))
             _paint_bar(painter, line.adjusted(names + GAP, 0, -figures, 0), share, colour or colours.muted)
 
     def _paint_gauge(self, painter: QPainter, low: float, value: float, high: float) -> None:
@@ -89,9 +88,9 @@ class Bars(QWidget):
         painter.drawEllipse(QPointF(GAP + share * (self.width() - 2 * GAP), height / 2), GAP, GAP)
         painter.setPen(QColor(colours.muted))
         captions = track.translated(0, height)
-        painter.drawText(captions, _LEFT, short_number(low))
+        painter.drawText(captions, LEFT, short_number(low))
         painter.drawText(captions, Qt.AlignmentFlag.AlignCenter, "training range")
-        painter.drawText(captions, _RIGHT, short_number(high))
+        painter.drawText(captions, RIGHT, short_number(high))
 
 
 def _paint_bar(painter: QPainter, room: QRectF, share: float, colour: str) -> None:

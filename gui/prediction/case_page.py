@@ -15,7 +15,7 @@ from gui.prediction.kept import KeptCases
 from gui.prediction.questions import Questions
 from gui.theme import GAP
 from gui.viewer.view import TreeView
-from gui.widgets.layouts import column, panel, scrolling, splitter
+from gui.widgets.layouts import Scrolling, column, panel, splitter
 from gui.widgets.lazy_page import LazyPage
 from gui.workspace import Workspace
 
@@ -55,8 +55,8 @@ class CasePage(LazyPage):
             for page in pages:
                 stack.addWidget(page)
         self._inputs.setMinimumWidth(280)
-        self._words = panel(column(scrolling(self.answer)), "bar")
-        side = panel(column(scrolling(self.answer.figures)), "paper")
+        self._words = panel(column(Scrolling(self.answer)), "bar")
+        side = panel(column(Scrolling(self.answer.figures)), "paper")
         side.setMinimumWidth(260)
         below = splitter(self._pictures, side, sizes=(440, 300))
         results = splitter(self._words, below, sizes=(150, 490), vertical=True, stretch=1)

@@ -10,7 +10,7 @@ from engine.table.cells import Cells, quoted
 from engine.table.parsing import why_unreadable
 from engine.table.schema import Field, Kind
 from gui import theme
-from gui.widgets.labels import ElidedLabel, Label
+from gui.widgets.labels import ElidedLabel, Label, wrapping
 from gui.widgets.layouts import column, row
 
 
@@ -95,8 +95,7 @@ class FieldEditor(QWidget):
         self.line.textChanged.connect(lambda text: empty.setVisible(bool(text)))
         self.line.setPlaceholderText(placeholder)
         self._wanted = Label("needed", "warning")
-        self.remark = Label(wrap=True)
-        self.remark.setMinimumWidth(1)
+        self.remark = wrapping()
         span = self._notation.typed(field, span_text(field))
         self.line.setAccessibleDescription(span and f"Training range {span}")
         name, self.span = (
@@ -151,7 +150,6 @@ class FieldEditor(QWidget):
             remark = why_unreadable(self.field, typed)
         elif is_doubtful and as_read and as_read != typed:
             remark = f"Read as {as_read}"
-        self.remark.setText(remark)
-        self.remark.setVisible(bool(remark))
+        self.remark.say(remark)
         theme.set_role(self.remark, "danger" if is_unreadable else "muted")
         theme.set_role(self.line, "invalid" * is_unreadable)

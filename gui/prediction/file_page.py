@@ -23,7 +23,7 @@ from gui.theme import GAP
 from gui.widgets.buttons import button, primary_button
 from gui.widgets.empty_state import EmptyState
 from gui.widgets.file_dialogs import TABLES_TO_OPEN, ask_open_path
-from gui.widgets.labels import ElidedLabel, Label
+from gui.widgets.labels import ElidedLabel, wrapping
 from gui.widgets.layouts import STRETCH, column, panel, row
 from gui.widgets.lazy_page import LazyPage
 from gui.widgets.notice_bar import Notice, NoticeBar
@@ -93,8 +93,7 @@ class FilePage(LazyPage):
         self.notices = NoticeBar()
         self.empty = EmptyState("file", *_INVITATION, "Choose a file…", self.open)
         self.mapping = MappingStep()
-        self.score = Label(role="heading", wrap=True, selectable=True)
-        self.score.setMinimumWidth(1)
+        self.score = wrapping("heading", selectable=True)
         self.which = Segmented(["All rows", "With notes", "Wrong"], "Rows to show")
         self.grid = ResultGrid("Predictions")
         self._results = panel(column(row((self.score, 1), self.which), (self.grid, 1)))
@@ -178,7 +177,7 @@ class FilePage(LazyPage):
         self._head.setVisible(reading is not None)
         self.empty.set_text(*_INVITATION)
         self.notices.clear()
-        self.grid.show_cells([], 0, lambda row, column: "")
+        self.grid.clear_cells()
         if reading is None:
             self._stack.setCurrentWidget(self.empty)
             return

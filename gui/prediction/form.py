@@ -2,7 +2,7 @@
 
 import random
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
 from engine.evaluate.model import Model
@@ -16,7 +16,7 @@ from gui.theme import GAP
 from gui.widgets.buttons import button, primary_button, tool_button
 from gui.widgets.fold import Fold
 from gui.widgets.labels import ElidedLabel
-from gui.widgets.layouts import STRETCH, column, divider, panel, row, scrolling
+from gui.widgets.layouts import STRETCH, Scrolling, column, divider, panel, row
 
 _SEARCH_PAUSE = 150  # ms after the last key, since each search builds new editors
 
@@ -55,7 +55,7 @@ class Form(QWidget):
         fields = panel(column(self.used, self.fold, STRETCH, margin=(2 * GAP, 0, 2 * GAP, GAP)))
         top = column(self._filler, self.search, margin=(2 * GAP, 2 * GAP, 2 * GAP, GAP))
         foot = row(self.clear, STRETCH, self.keep, margin=(2 * GAP, GAP, 2 * GAP, GAP))
-        self.setLayout(column(top, (scrolling(fields), 1), divider(), foot, gap=0))
+        self.setLayout(column(top, (Scrolling(fields), 1), divider(), foot, gap=0))
 
         self.row_number.valueChanged.connect(self._fill_from_row)
         self.search.textChanged.connect(lambda: self._pause.start())
@@ -86,9 +86,8 @@ class Form(QWidget):
     def show_table(self, table: Table | None) -> None:
         self._table = table
         self._filler.setVisible(bool(table and table.row_count))
-        self.row_number.blockSignals(True)
-        self.row_number.setMaximum(max(table.row_count, 1) if table else 1)
-        self.row_number.blockSignals(False)
+        with QSignalBlocker(self.row_number):
+            self.row_number.setMaximum(max(table.row_count, 1) if table else 1)
         self.origin.hide()
 
     def reset(self) -> None:

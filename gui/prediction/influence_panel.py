@@ -7,10 +7,9 @@ from engine.explain.answer import answer_text
 from engine.explain.case import Case
 from engine.explain.influence import Influence, influences
 from engine.words import percent
-from gui.prediction.text_button import wrapping
 from gui.theme import GAP
 from gui.widgets.grid import Grid
-from gui.widgets.labels import Label
+from gui.widgets.labels import Label, wrapping
 from gui.widgets.layouts import column
 from gui.workspace import Workspace
 
@@ -33,7 +32,7 @@ class InfluencePanel(QWidget):
 
     def show_case(self, model: Model, case: Case | None) -> None:
         self._jobs.cancel(_JOB)
-        self.grid.show_cells(_HEADERS, 0, lambda row, column: "")
+        self.grid.clear_cells(_HEADERS)
         if case is not None:
             self._jobs.run(
                 _JOB,

@@ -65,7 +65,7 @@ class KeptCases(LazyPage):
     def _show(self, batch: Batch | None) -> None:
         self._batch = batch
         if batch is None:
-            self.grid.show_cells([], 0, lambda row, column: "")
+            self.grid.clear_cells()
         else:
             self.grid.show_batch(batch)
             lines = min(batch.row_count, _MOST_LINES) + 2  # and the header and scroll bar
@@ -73,20 +73,17 @@ class KeptCases(LazyPage):
             self.grid.scrollToBottom()
         self._enable_buttons()
 
-    def _selected(self) -> set[int]:
-        return {index.row() for index in self.grid.selectionModel().selectedRows()}
-
     def _enable_buttons(self) -> None:
-        self.recall.setEnabled(len(self._selected()) == 1)
-        self.remove.setEnabled(bool(self._selected()))
+        self.recall.setEnabled(len(self.grid.selected_rows()) == 1)
+        self.remove.setEnabled(bool(self.grid.selected_rows()))
         self.save.setEnabled(self._batch is not None)
 
     def _recall(self) -> None:
-        if selected := self._selected():
-            self.chosen.emit(self._workspace.kept_cases[min(selected)])
+        if selected := self.grid.selected_rows():
+            self.chosen.emit(self._workspace.kept_cases[selected[0]])
 
     def _remove(self) -> None:
-        if selected := self._selected():
+        if selected := set(self.grid.selected_rows()):
             cases = enumerate(self._workspace.kept_cases)
             self._workspace.keep_cases([case for place, case in cases if place not in selected])
 

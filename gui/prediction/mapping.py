@@ -12,10 +12,10 @@ from engine.table.cells import quoted
 from engine.table.schema import Field, Kind
 from engine.words import counted, listed
 from gui.prediction.field_list import FieldList
-from gui.prediction.text_button import wrapping
 from gui.theme import GAP
 from gui.widgets.buttons import primary_button
-from gui.widgets.layouts import STRETCH, column, panel, row, scrolling
+from gui.widgets.labels import wrapping
+from gui.widgets.layouts import STRETCH, Scrolling, column, panel, row
 
 
 class MappingStep(QWidget):
@@ -29,7 +29,7 @@ class MappingStep(QWidget):
         self.title, self._advice, self.problem = wrapping("headline"), wrapping("muted"), wrapping("danger")
         self.fields = FieldList("leave blank")
         self.go = primary_button("Predict", lambda: self.accepted.emit(dict(self._chosen)))
-        listing = scrolling(panel(column(self.fields, STRETCH)))
+        listing = Scrolling(panel(column(self.fields, STRETCH)))
         foot = row((self.problem, 1), self.go)
         card = panel(column(self.title, self._advice, (listing, 1), foot, margin=2 * GAP), "card")
         card.setMaximumWidth(560)

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QAbstractButton, QWidget
 from engine.table.schema import Field, Schema
 from engine.words import counted
 from gui.prediction.editor import FieldEditor, local_notation
-from gui.prediction.text_button import TextButton, wrapping
+from gui.prediction.text_button import TextButton
 from gui.theme import GAP
 from gui.widgets.buttons import button, primary_button
-from gui.widgets.labels import ElidedLabel, Label
-from gui.widgets.layouts import STRETCH, clear, column, divider, panel, row, scrolling
+from gui.widgets.labels import ElidedLabel, Label, wrapping
+from gui.widgets.layouts import STRETCH, Scrolling, clear, column, divider, panel, row
 
 _MOST_BUTTONS = 12  # more levels than this are searched instead
 _MOST_RECALLED = 30
@@ -44,7 +44,7 @@ class Questions(QWidget):
             margin=2 * GAP,
         )
         foot = row(self.back, STRETCH, self.again, margin=(2 * GAP, GAP, 2 * GAP, GAP))
-        self.setLayout(column((scrolling(panel(page)), 1), divider(), foot, gap=0))
+        self.setLayout(column((Scrolling(panel(page)), 1), divider(), foot, gap=0))
 
     def show_schema(self, schema: Schema) -> None:
         self._fields = {field.name: field for field in schema.features}

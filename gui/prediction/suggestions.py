@@ -1,4 +1,4 @@
-""" "What would change this": the smallest changes, each applied with a click."""
+"""The smallest changes that would alter the answer, each applied with a click."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -13,9 +13,9 @@ from engine.table.schema import Schema
 from engine.words import listed
 from gui.prediction.bars import answer_colour
 from gui.prediction.editor import local_notation
-from gui.prediction.text_button import TextButton, wrapping
+from gui.prediction.text_button import TextButton
 from gui.theme import GAP
-from gui.widgets.labels import Label
+from gui.widgets.labels import Label, wrapping
 from gui.widgets.layouts import column
 
 
@@ -45,8 +45,7 @@ class Suggestions(QWidget):
         for place, button in enumerate(self.buttons):
             button.setVisible(place < len(found.suggestions))
         remark = "" if found.proven else "With so many blanks, a smaller change may exist."
-        self.remark.setText(remark if found.suggestions else "Nothing: every case gets this answer.")
-        self.remark.setVisible(bool(self.remark.text()))
+        self.remark.say(remark if found.suggestions else "Nothing: every case gets this answer.")
         self.setEnabled(True)
         self.show()
 

@@ -1,4 +1,4 @@
-"""Text of any length in a narrow panel: a label and a button that wrap."""
+"""A button whose text wraps, to fit a narrow panel."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QLabel, QPushButton, QSizePolicy
@@ -6,16 +6,10 @@ from PySide6.QtWidgets import QLabel, QPushButton, QSizePolicy
 from gui import theme
 from gui.theme import GAP
 from gui.widgets.icon_label import IconLabel
-from gui.widgets.labels import ElidedLabel, Label
+from gui.widgets.labels import ElidedLabel, wrapping
 from gui.widgets.layouts import row
 
 _ICON_SIDE = 14
-
-
-def wrapping(role: str = "", text: str = "") -> Label:
-    label = Label(text, role, wrap=True)
-    label.setMinimumWidth(1)  # one long word must not widen the panel
-    return label
 
 
 class TextButton(QPushButton):
@@ -38,8 +32,7 @@ class TextButton(QPushButton):
 
     def set_text(self, text: str, result: str = "", colour: str = "") -> None:
         self._label.setText(text)
-        self._result.setText(result)
-        self._result.setVisible(bool(result))
+        self._result.say(result)
         self._dot.setVisible(bool(colour))
         if colour:
             self._dot.setPixmap(

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from engine.diagram.palette import class_colour
@@ -12,7 +12,7 @@ from engine.learn.settings import Settings
 from engine.table.schema import Field
 from gui import theme
 from gui.training.controls import Choice, number_text, read_number
-from gui.widgets.grid import style_table
+from gui.widgets.items import RIGHT, style_table
 from gui.widgets.labels import Label, plain_tip
 from gui.widgets.layouts import column, row
 
@@ -39,7 +39,6 @@ class ClassWeights(QWidget):
         self.weights.setAccessibleName("The weight of each class")
         style_table(self.weights)
         self.weights.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
-        self.weights.setTabKeyNavigation(False)
         self.weights.verticalHeader().hide()
         header = self.weights.horizontalHeader()
         header.hide()
@@ -63,16 +62,15 @@ class ClassWeights(QWidget):
 
     def _list_classes(self, target: Field) -> None:
         weights = dict(self._settings.class_weights)
-        blocked = self.weights.blockSignals(True)
-        self.weights.setRowCount(len(target.levels))
-        for code, (level, word) in enumerate(zip(target.levels, target.words, strict=True)):
-            name = QTableWidgetItem(theme.swatch(class_colour(code)), word)
-            name.setFlags(Qt.ItemFlag.ItemIsEnabled)
-            weight = QTableWidgetItem(number_text(weights.get(level, 1)))
-            weight.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-            self.weights.setItem(code, 0, name)
-            self.weights.setItem(code, 1, weight)
-        self.weights.blockSignals(blocked)
+        with QSignalBlocker(self.weights):
+            self.weights.setRowCount(len(target.levels))
+            for code, (level, word) in enumerate(zip(target.levels, target.words, strict=True)):
+                name = QTableWidgetItem(theme.swatch(class_colour(code)), word)
+                name.setFlags(Qt.ItemFlag.ItemIsEnabled)
+                weight = QTableWidgetItem(number_text(weights.get(level, 1)))
+                weight.setTextAlignment(RIGHT)
+                self.weights.setItem(code, 0, name)
+                self.weights.setItem(code, 1, weight)
         self.weights.setFixedHeight(min(len(target.levels), ROWS_IN_VIEW) * self.weights.rowHeight(0) + 4)
 
     def _choose_kind(self) -> None:
@@ -94,8 +92,7 @@ class ClassWeights(QWidget):
             weight, settings = weights.get(level, 1.0), self._settings
             self.complaint.setText(f"{error} It is still {number_text(weight)}.")
         self.complaint.setVisible(settings is self._settings)
-        blocked = self.weights.blockSignals(True)
-        item.setText(number_text(weight))
-        self.weights.blockSignals(blocked)
+        with QSignalBlocker(self.weights):
+            item.setText(number_text(weight))
         self._settings = settings
         self.changed.emit(settings)

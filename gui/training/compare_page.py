@@ -169,10 +169,7 @@ class ComparePage(LazyPage):
             Notice(f"{entry.name}: {problem}", "warning") for entry, problem in contest.problems.items()
         ]
         if is_stale:
-            notices.insert(
-                0,
-                stale_notice("Compare again", self.start),
-            )
+            notices.insert(0, stale_notice("Compare again", self.start))
         self.notices.show_notices(notices)
         self._results.setEnabled(not is_stale)
         if folds := contest.folds:
@@ -230,9 +227,9 @@ class ComparePage(LazyPage):
         )
 
     def _selected(self) -> Contender | None:
-        rows = self.grid.selectionModel().selectedRows()
+        rows = self.grid.selected_rows()
         entries = self._contest.entries if self._contest else []
-        return entries[rows[0].row()] if rows and rows[0].row() < len(entries) else None
+        return entries[rows[0]] if rows and rows[0] < len(entries) else None
 
     def _offer_use(self) -> None:
         entry = self._selected()

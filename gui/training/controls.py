@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtCore import QLocale, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QLocale, QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QComboBox, QSlider, QStyle, QStyleOptionSlider
 
@@ -147,21 +147,22 @@ class Choice(QComboBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(max(map(len, choices), default=4) * 2 // 3)
-        self._values: list[Any] = []
+        self._choices: Mapping[str, Any] = {}
         self.set_choices(choices)
         self.activated.connect(self.edited)
 
     def set_choices(self, choices: Mapping[str, Any]) -> None:
-        if list(choices.values()) != self._values:
-            self._values = list(choices.values())
+        if list(choices.items()) != list(self._choices.items()):
+            self._choices = choices
             self.clear()
             self.addItems(list(choices))
 
     def value(self) -> Any:
-        return self._values[self.currentIndex()]
+        return list(self._choices.values())[self.currentIndex()]
 
     def set_value(self, value: Any) -> None:
-        self.setCurrentIndex(self._values.index(value) if value in self._values else 0)
+        values = list(self._choices.values())
+        self.setCurrentIndex(values.index(value) if value in values else 0)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling the panel must not change a setting
@@ -191,9 +192,8 @@ class Slider(QSlider):
         self.valueChanged.connect(self.edited)
 
     def set_value(self, value: int) -> None:
-        blocked = self.blockSignals(True)
-        self.setValue(value)
-        self.blockSignals(blocked)
+        with QSignalBlocker(self):
+            self.setValue(value)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """The handle jumps to a click, and can be dragged on from there."""

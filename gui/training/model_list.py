@@ -1,6 +1,6 @@
 """The models trained so far."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QKeySequence, QPainter
 from PySide6.QtWidgets import (
     QListWidget,
@@ -18,12 +18,12 @@ from engine.evaluate.plan import method_for
 from gui import theme
 from gui.training.options import validation_words
 from gui.widgets.buttons import tool_button
+from gui.widgets.items import Index
 from gui.widgets.labels import Label, plain_tip
 from gui.widgets.layouts import STRETCH, column, row
 from gui.workspace import Workspace
 
 LEAST_IN_VIEW = 2
-Index = QModelIndex | QPersistentModelIndex
 
 
 class _TwoLines(QStyledItemDelegate):
@@ -71,21 +71,20 @@ class ModelList(QWidget):
         workspace = self._workspace
         self._models = workspace.models[::-1]
         self.setVisible(bool(self._models))
-        blocked = self.list.blockSignals(True)
-        if self.list.count() != len(self._models):
-            self.list.clear()
-            for _ in self._models:
-                self.list.addItem(QListWidgetItem())
-        for position, model in enumerate(self._models):
-            item = self.list.item(position)
-            item.setText(f"{model.name}\n{self._summary(model)}")
-            item.setToolTip(
-                plain_tip(f"{model.name}. Predicts {model.schema.target.name}: {headline(model)}")
+        with QSignalBlocker(self.list):
+            if self.list.count() != len(self._models):
+                self.list.clear()
+                for _ in self._models:
+                    self.list.addItem(QListWidgetItem())
+            for position, model in enumerate(self._models):
+                item = self.list.item(position)
+                item.setText(f"{model.name}\n{self._summary(model)}")
+                item.setToolTip(
+                    plain_tip(f"{model.name}. Predicts {model.schema.target.name}: {headline(model)}")
+                )
+            self.list.setCurrentRow(
+                self._models.index(workspace.model) if workspace.model in self._models else -1
             )
-        self.list.setCurrentRow(
-            self._models.index(workspace.model) if workspace.model in self._models else -1
-        )
-        self.list.blockSignals(blocked)
         row_height, frame = max(self.list.sizeHintForRow(0), 0), 2 * self.list.frameWidth()
         self.list.setMinimumHeight(min(len(self._models), LEAST_IN_VIEW) * row_height + frame)
         self.list.setMaximumHeight(len(self._models) * row_height + frame)

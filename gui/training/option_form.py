@@ -34,8 +34,7 @@ class OptionRow(QWidget):
             self.setLayout(column(row((self.label, 1), self.control), self.complaint, gap=4))
 
     def complain(self, message: str) -> None:
-        self.complaint.setText(message)
-        self.complaint.setVisible(bool(message))
+        self.complaint.say(message)
         theme.set_role(self.control, "invalid" if message else "")
 
     def show_value(self, value: Any) -> None:

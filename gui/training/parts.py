@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtWidgets import QFrame, QWidget
 
 from gui.widgets.grid import Grid
-from gui.widgets.layouts import column, panel
+from gui.widgets.layouts import Scrolling, column, panel
 from gui.widgets.notice_bar import Notice
 
 NO_FIGURE = "–"
@@ -28,22 +28,14 @@ def stale_notice(action: str, on_click: Callable[[], object]) -> Notice:
     return Notice("Out of date: the table or the settings have changed.", "warning", action, on_click)
 
 
-class SnugScrollArea(QScrollArea):
+class SnugScrollArea(Scrolling):
     """Grows no higher than its content, so that what follows it stays close."""
 
-    def __init__(self, content: QWidget) -> None:
-        super().__init__()
-        self._content = content
-        self.setWidgetResizable(True)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setWidget(content)
-        content.setAutoFillBackground(False)
-
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if watched is self._content and event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
+        if watched is self.widget() and event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
             QTimer.singleShot(0, self, self._fit)  # by then the nested layouts know their new heights
         return super().eventFilter(watched, event)
 
     def _fit(self) -> None:
-        self.setMaximumHeight(max(self._content.heightForWidth(self._content.width()), 0) + 2)
+        if content := self.widget():
+            self.setMaximumHeight(max(content.heightForWidth(content.width()), 0) + 2)

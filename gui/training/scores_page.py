@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QSizePolicy
 
-from engine.arrays import Array, Ints
+from engine.arrays import Array
 from engine.diagram.chart import Chart
 from engine.diagram.score_charts import precision_recall_chart, predicted_chart, roc_chart
 from engine.evaluate.curves import curved_classes
 from engine.evaluate.headline import score_figure
-from engine.evaluate.model import Model, Trial
+from engine.evaluate.model import Model
 from engine.evaluate.scores import (
     ClassScores,
     NumberScores,
@@ -23,6 +23,7 @@ from engine.evaluate.scores import (
 )
 from engine.evaluate.verdicts import verdicts
 from engine.table.remarks import doubts
+from engine.table.table import Column, Table
 from gui import theme
 from gui.training.class_scores import NEW_CLASS, ClassTables, cell_words
 from gui.training.importance_view import ImportanceView
@@ -32,10 +33,11 @@ from gui.widgets.chart_view import ChartView
 from gui.widgets.empty_state import EmptyState
 from gui.widgets.grid import Grid
 from gui.widgets.labels import ElidedLabel, Label, plain_tip
-from gui.widgets.layouts import STRETCH, clear, column, panel, row, scrolling, splitter
+from gui.widgets.layouts import STRETCH, Scrolling, clear, column, panel, row, splitter
 from gui.widgets.lazy_page import LazyPage
 from gui.widgets.notice_bar import Notice, NoticeBar
 from gui.widgets.segmented import Segmented
+from gui.widgets.table_rows import show_rows
 from gui.workspace import Workspace
 
 JOB = "scores"
@@ -154,7 +156,7 @@ class ScoresPage(LazyPage):
         self.tables.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.chart.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         top = column(self.notices, self._tiles, margin=(16, 8, 16, 4))
-        self._body = splitter(scrolling(panel(column(top, (middle, 1)))), self._rows_pane, vertical=True)
+        self._body = splitter(Scrolling(panel(column(top, (middle, 1)))), self._rows_pane, vertical=True)
         self._body.hide()
         self.setLayout(column(self.empty, self._body))
         self.tables.cell_chosen.connect(self._open_rows)
@@ -258,7 +260,9 @@ class ScoresPage(LazyPage):
             (confusion_rows(trial.actual, len(classes)) == down) & (report.answers == across)
         )
         self.rows_title.setText(cell_words(len(in_cell), [*classes, NEW_CLASS][down], classes[across]))
-        show_rows(self.rows, report.model, trial, np.sort(trial.test_rows[in_cell]))
+        show_rows(
+            self.rows, _telling_first(report.model, trial.test_table), np.sort(trial.test_rows[in_cell])
+        )
         self._rows_pane.show()
 
     def _close_rows(self) -> None:
@@ -266,17 +270,7 @@ class ScoresPage(LazyPage):
         self.tables.matrix.clearSelection()
 
 
-def show_rows(grid: Grid, model: Model, trial: Trial, rows: Ints) -> None:
-    """Test rows under their own numbers: the target first, then the columns that the tree asks about."""
-    table, features = trial.test_table, model.schema.features
-    used = [features[place].name for place in model.tree.used_columns] if model.tree else []
-    columns = [
-        table.column(name) for name in dict.fromkeys([model.schema.target.name, *used, *table.positions])
-    ]
-    grid.show_cells(
-        [each.name for each in columns],
-        len(rows),
-        lambda at, place: columns[place].field.show(columns[place].values[rows[at]]),
-        numeric=[place for place, each in enumerate(columns) if not each.field.has_levels],
-        row_headers=lambda at: f"{rows[at] + 1:,}",
-    )
+def _telling_first(model: Model, table: Table) -> list[Column]:
+    """The target, then the columns that the tree asks about, then the rest."""
+    used = [model.schema.features[place].name for place in model.tree.used_columns] if model.tree else []
+    return [table.column(name) for name in dict.fromkeys([model.schema.target.name, *used, *table.positions])]

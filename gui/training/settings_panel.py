@@ -179,14 +179,10 @@ class SettingsPanel(QWidget):
                 f"Reading {path.name}",
                 partial(_read, path, table),
                 self._take_file,
-                self._refuse_file,
+                self.file_problem.say,
             )
 
     def _take_file(self, test_table: Table) -> None:
         self._choose_validation(
             replace(self._workspace.validation, method=Method.SECOND_FILE, test_table=test_table)
         )
-
-    def _refuse_file(self, problem: str) -> None:
-        self.file_problem.setText(problem)
-        self.file_problem.show()

@@ -17,7 +17,6 @@ class SizeChart(ChartView):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Score on unseen rows against leaves")
-        self._source = workspace
         self.setFixedHeight(HEIGHT)
         self.clicked.connect(self._choose)
         for signal in (workspace.model_changed, workspace.settings_changed, workspace.table_changed):
@@ -25,7 +24,7 @@ class SizeChart(ChartView):
         self._show_model()
 
     def _show_model(self) -> None:
-        workspace, model = self._source, self._source.model
+        workspace, model = self._workspace, self._workspace.model
         shown = (
             model is not None
             and model.estimate is not None

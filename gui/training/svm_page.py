@@ -40,7 +40,7 @@ class SvmPage(LazyPage):
         svm = self._workspace.model and self._workspace.model.predictor
         if not isinstance(svm, Svm):
             return
-        known = {code: word for code, word in enumerate(svm.schema.classes) if svm.known[code]}
+        known = {word: code for code, word in enumerate(svm.schema.classes) if svm.known[code]}
         self._weights_card.setVisible(svm.is_linear)
         self.importance.setVisible(not svm.is_linear)
         self._class_row.setVisible(svm.is_linear and len(known) > 2)
@@ -55,6 +55,6 @@ class SvmPage(LazyPage):
         self.method.setText(
             f"Method: {svm.method}. Numbers are scaled, so a number's weight is for one standard deviation."
         )
-        self.shown_class.set_choices({word: (code, word) for code, word in known.items()})
-        code, _ = self.shown_class.value() if len(known) > 2 else (max(known), "")
+        self.shown_class.set_choices(known)
+        code = self.shown_class.value() if len(known) > 2 else max(known.values())
         self.weights.set_chart(partial(weights_chart, svm, code))

@@ -111,8 +111,7 @@ class TrainingTab(LazyPage):
         self.refit_button.setEnabled(
             not (model and self.trainer.staleness(model)) and not self.trainer.is_busy
         )
-        self.problem.setText(self.trainer.problem)
-        self.problem.setVisible(bool(self.trainer.problem))
+        self.problem.say(self.trainer.problem)
         is_svm = model is not None and model.tree is None
         self._predictor_page.setCurrentWidget(self.svm_page if is_svm else self.tree_page)
         self.pages.setTabText(PAGES.index("tree"), "SVM" if is_svm else "Tree")

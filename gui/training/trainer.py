@@ -94,7 +94,7 @@ class Trainer(QObject):
     def refit(self) -> None:
         workspace, model = self._workspace, self._workspace.model
         if model is None or self.staleness(model):
-            self._stop("Train on the present table and settings first, so that there is a score to keep.")
+            self._announce("Train on the present table and settings first, so that there is a score to keep.")
         else:
             self._run(
                 "Refitting on all rows",
@@ -134,10 +134,10 @@ class Trainer(QObject):
             done(model)
             self.changed.emit()
 
-        self._workspace.jobs.run(JOB, label, work, finish, self._stop, self._stop)
-        self._stop()
+        self._workspace.jobs.run(JOB, label, work, finish, self._announce, self._announce)
+        self._announce()
 
-    def _stop(self, problem: str = "") -> None:
+    def _announce(self, problem: str = "") -> None:
         self._underway, self.problem = None, problem
         self.changed.emit()
 
@@ -150,7 +150,7 @@ class Trainer(QObject):
             if table is workspace.table and (self._keeping or (fits and validation == workspace.validation)):
                 return
         workspace.jobs.cancel(JOB)
-        self._stop()
+        self._announce()
 
     def _arrive(self, model: Model) -> None:
         workspace, learner = self._workspace, model.settings.learner

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QHeaderView
 
 from engine.diagram.score_charts import search_chart
@@ -185,11 +186,10 @@ class TuningPage(LazyPage):
         if self._drawn != (found, chosen):
             self._drawn = found, chosen
             self.chart.set_chart(partial(search_chart, found, chosen))
-            blocked = self.ranking.blockSignals(True)
-            self.ranking.clearSelection()
-            if chosen is not None:
-                self.ranking.selectRow(found.ranked.index(chosen))
-            self.ranking.blockSignals(blocked)
+            with QSignalBlocker(self.ranking):
+                self.ranking.clearSelection()
+                if chosen is not None:
+                    self.ranking.selectRow(found.ranked.index(chosen))
         if is_new:
             self.ranking.scrollToTop()
 

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QSpinBox, QWidget
 
+from engine.diagram.chart import shorten
 from engine.diagram.folding import levels_below
 from engine.diagram.layout import Diagram
 from engine.diagram.text import printable
@@ -14,8 +15,6 @@ from gui.theme import GAP
 from gui.widgets.buttons import button
 from gui.widgets.labels import ElidedLabel, Label, plain_tip
 from gui.widgets.layouts import STRETCH, clear, row
-
-_LONGEST_CRUMB = 24
 
 
 class DepthBox(QSpinBox):
@@ -61,7 +60,7 @@ class Breadcrumb(QWidget):
         self._crumbs.addWidget(button("Whole tree", partial(self.chosen.emit, 0), role="link"))
         if parent := int(paths.tree.parent[top]):
             words = printable(paths.edge(parent).sentence(MOST_NAMED))
-            short = words if len(words) <= _LONGEST_CRUMB else words[: _LONGEST_CRUMB - 1] + "…"
+            short = shorten(words)
             self._crumbs.addWidget(Label("› … ›" if paths.tree.parent[parent] else "›", "muted"))
             self._crumbs.addWidget(button(short, partial(self.chosen.emit, parent), tip=words, role="link"))
         here = ElidedLabel(printable(paths.edge(top).sentence(MOST_NAMED)))

@@ -16,6 +16,7 @@ from gui.viewer.preview import Likeness, Preview, make_likeness
 from gui.viewer.sending import copy_picture, print_picture
 from gui.widgets.buttons import button, primary_button
 from gui.widgets.file_dialogs import ask_save_path, unused_paths
+from gui.widgets.items import RIGHT
 from gui.widgets.labels import ElidedLabel
 from gui.widgets.layouts import STRETCH, column, row
 from gui.widgets.notice_bar import Notice, NoticeBar
@@ -37,7 +38,7 @@ class FigureDialog(QDialog):
         self.copy_button = button("Copy", self._copy, "copy")
         self.print_button = button("Print…", self._print, "print")
         self.destination = ElidedLabel(role="muted")
-        self.destination.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.destination.setAlignment(RIGHT)
         self.save_as_button = button("Save as…", self._save_as, tip="Choose the name and the folder")
         self.save_button = primary_button("Save", lambda: self._write(self._usual_path()))
         ways_out = (self.save_as_button, button("Cancel", self.reject), self.save_button)

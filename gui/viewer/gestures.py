@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 
 from engine.diagram.cards import FOLD_ROOM
 from gui.viewer.canvas import HANDLE, Canvas
+from gui.widgets.items import ENTER_KEYS
 from gui.widgets.labels import plain_tip
 
 ZOOM_STEP = 1.3
@@ -103,7 +104,7 @@ class LiveCanvas(Canvas):
             self.pan(-_KEY_PAN * _ARROWS[key][0], -_KEY_PAN * _ARROWS[key][1], glide=True)
         elif key in _ARROWS:
             self._step(*_ARROWS[key][:: -1 if self.diagram.sideways else 1])
-        elif key in (Key.Key_Space, Key.Key_Return, Key.Key_Enter) and self.selected >= 0:
+        elif key in (Key.Key_Space, *ENTER_KEYS) and self.selected >= 0:
             self.toggled.emit(self.selected)
         elif key == Key.Key_Home:
             self.chosen.emit(self.diagram.top)

@@ -73,6 +73,16 @@ def sheet_image(sheet: Sheet, density: float, watch: Watch = UNWATCHED) -> QImag
     return image
 
 
+def pdf_writer(buffer: QBuffer, page: QPageSize, title: str) -> QPdfWriter:
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    writer.setCreator("Treewright")
+    writer.setTitle(title)
+    writer.setPageLayout(QPageLayout(page, QPageLayout.Orientation.Portrait, QMarginsF()))
+    writer.setResolution(INCH)
+    return writer
+
+
 def _png_bytes(image: QImage) -> bytes:
     buffer = QBuffer()
     writer = QImageWriter(buffer, b"png")
@@ -86,12 +96,7 @@ def _pdf_bytes(sheet: Sheet, watch: Watch) -> bytes:
     points = QSizeF(*(max(3, -(-side * shrink * POINTS_AN_INCH // INCH)) for side in sheet.paper))
     page = QPageSize(points, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch)
     buffer = QBuffer()
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(buffer)
-    writer.setCreator("Treewright")
-    writer.setTitle(f"Decision tree for {sheet.diagram.tree.schema.target.name}")
-    writer.setPageLayout(QPageLayout(page, QPageLayout.Orientation.Portrait, QMarginsF()))
-    writer.setResolution(INCH)
+    writer = pdf_writer(buffer, page, f"Decision tree for {sheet.diagram.tree.schema.target.name}")
     with QPainter(writer) as painter:
         SheetPainter(sheet).paint(painter, shrink, watch)
     return bytes(buffer.data().data())

@@ -11,6 +11,7 @@ from engine.diagram.wording import Wording
 from gui.jobs import Jobs
 from gui.theme import GAP
 from gui.widgets.buttons import tool_button
+from gui.widgets.items import ENTER_KEYS
 from gui.widgets.labels import Label
 from gui.widgets.layouts import row
 
@@ -52,7 +53,7 @@ class SearchBar(QWidget):
         self.closed.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self._visit(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
         elif event.key() == Qt.Key.Key_Escape:
             self.dismiss()

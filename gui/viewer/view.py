@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QMetaMethod, QPoint, Qt, QTimer, Signal
-from PySide6.QtGui import QGuiApplication, QResizeEvent, QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
 from engine.diagram.cards import Cards
@@ -19,6 +19,7 @@ from gui.viewer.controls import Breadcrumb, DepthBox
 from gui.viewer.fonts import new_ruler
 from gui.viewer.gestures import ZOOM_STEP, LiveCanvas
 from gui.viewer.legend_strip import LegendStrip
+from gui.viewer.menus import add_node_actions, add_picture_actions, add_tree_actions
 from gui.viewer.minimap import Minimap
 from gui.viewer.search_bar import SearchBar
 from gui.widgets.buttons import tool_button
@@ -33,8 +34,8 @@ class TreeView(QWidget):
     node_selected = Signal(int)  # -1 for none
     node_menu_requested = Signal(int, QPoint)
 
-    def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
         self._workspace = workspace
         self._ruler = new_ruler()
         self._chosen_sideways: bool | None = None
@@ -174,23 +175,6 @@ class TreeView(QWidget):
         if plan := self._plan:
             self._refit(replace(plan, folding=Folding(node), finds_depth=True))
 
-    def add_node_actions(self, menu: QMenu, node: int) -> None:
-        if (diagram := self.canvas.diagram) is None:
-            return
-        menu.addSeparator()
-        if not diagram.tree.is_leaf[node]:
-            if diagram.slot_of(diagram.tree.children(node)[0]) < 0:
-                menu.addAction(theme.icon("expand"), "Unfold", lambda: self.toggle(node))
-            else:
-                menu.addAction(theme.icon("collapse"), "Fold", lambda: self.toggle(node))
-            menu.addAction("Unfold all below", lambda: self.unfold_below(node))
-            if node != diagram.top:
-                menu.addAction(theme.icon("target"), "Focus on this subtree", lambda: self.focus_on(node))
-        rule = diagram.cards.wording.paths.rule_text
-        menu.addAction(
-            theme.icon("copy"), "Copy rule", lambda: QGuiApplication.clipboard().setText(rule(node))
-        )
-
     def fit(self) -> None:
         self.canvas.fit()
 
@@ -299,12 +283,8 @@ class TreeView(QWidget):
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if node >= 0:
-            self.add_node_actions(menu, node)
+            add_node_actions(menu, self, node)
         else:
-            menu.addAction(theme.icon("fit"), "Fit to the view", self.fit)
-            menu.addAction(theme.icon("expand"), "Unfold all", lambda: self.show_depth(diagram.tree.depth))
-        menu.addSeparator()
-        menu.addAction(theme.icon("image"), "Save image…", self.save_image)
-        menu.addAction("Copy image", self.copy_image)
-        menu.addAction(theme.icon("print"), "Print…", self.print_image)
+            add_tree_actions(menu, self, diagram.tree.depth)
+        add_picture_actions(menu, self)
         menu.popup(place)

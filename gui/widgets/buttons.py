@@ -28,8 +28,8 @@ def primary_button(text: str, on_click: OnClick = None, icon: str = "", tip: str
     return button(text, on_click, icon, tip, "primary")
 
 
-def menu_button(text: str, menu: QMenu, icon: str = "") -> QPushButton:
-    made = button(text, icon=icon, role="menu")
+def menu_button(text: str, menu: QMenu) -> QPushButton:
+    made = button(text, role="menu")
     if menu.parent() is None:
         menu.setParent(made, menu.windowFlags())
     made.setMenu(menu)
@@ -48,6 +48,13 @@ def tool_button(
     if show_text:
         made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     _finish(made, "" if show_text else name, on_click)
+    return made
+
+
+def menu_tool_button(icon: str, name: str, menu: QMenu, show_text: bool = False) -> QToolButton:
+    made = tool_button(icon, name, show_text=show_text)
+    made.setMenu(menu)
+    made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     return made
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMargins, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QToolButton
+from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy
 from shiboken6 import isValid
 
 from engine.diagram.chart import (
@@ -20,7 +20,7 @@ from engine.diagram.chart import (
 )
 from engine.diagram.palette import LIGHT
 from gui import theme
-from gui.widgets.buttons import tool_button
+from gui.widgets.buttons import menu_tool_button
 from gui.widgets.file_dialogs import ask_save_path
 from gui.widgets.lazy_page import LazyPage
 from gui.workspace import Workspace
@@ -55,10 +55,8 @@ class ChartView(LazyPage):
         menu.addAction(theme.icon("image"), "Save chart…", self.save_image)
         menu.addAction(theme.icon("copy"), "Copy chart", self.copy_image)
         self.addActions(menu.actions())
-        self._corner = tool_button("image", f"Save or copy the chart: {name}")
+        self._corner = menu_tool_button("image", f"Save or copy the chart: {name}", menu)
         self._corner.setParent(self)
-        self._corner.setMenu(menu)
-        self._corner.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self._corner.setFixedSize(_GUTTER, _GUTTER)
         self.follow(theme.changed)
         self.set_chart(None)

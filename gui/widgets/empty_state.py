@@ -30,6 +30,5 @@ class EmptyState(QWidget):
 
     def set_text(self, title: str, text: str = "") -> None:
         self._title.setText(title)
-        self._text.setText(text)
-        self._text.setVisible(bool(text))
+        self._text.say(text)
         self.setAccessibleName(title)

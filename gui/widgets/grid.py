@@ -9,41 +9,21 @@ from typing import Any
 from PySide6.QtCore import (
     QAbstractTableModel,
     QItemSelectionModel,
-    QModelIndex,
-    QPersistentModelIndex,
     Qt,
     Signal,
 )
 from PySide6.QtGui import QColor, QFont, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView, QToolTip
+from PySide6.QtWidgets import QAbstractItemView, QApplication, QTableView, QToolTip
 
 from gui import theme
+from gui.widgets.items import LEFT, RIGHT, TOP, Index, ItemRole, selected_blocks, style_table
 from gui.widgets.labels import plain_tip
 
-Index = QModelIndex | QPersistentModelIndex
-_TOP = QModelIndex()
-_Role = Qt.ItemDataRole
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _MEASURED_CELLS = 600
 _MEASURED_COLUMNS = 60
 _WIDEST_COLUMN = 360
 _LONGEST_SHOWN = 500
 _MOST_COPIED_CELLS = 50_000
-
-
-def style_table(view: QTableView) -> None:
-    view.setWordWrap(False)
-    view.setShowGrid(False)
-    view.setAlternatingRowColors(True)
-    view.setTabKeyNavigation(False)
-    view.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-    view.horizontalHeader().setHighlightSections(False)
-    view.horizontalHeader().setDefaultAlignment(_LEFT)
-    view.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
-    view.verticalHeader().setDefaultAlignment(_RIGHT)
-    view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-    view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + theme.GAP)
 
 
 @dataclass(frozen=True)
@@ -61,42 +41,42 @@ class _Cells:
 class _CellModel(QAbstractTableModel):
     cells = _Cells()
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else self.cells.row_count
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.cells.headers)
 
-    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = ItemRole.DisplayRole) -> Any:
         cells = self.cells
-        if role == _Role.DisplayRole:
+        if role == ItemRole.DisplayRole:
             return cells.text(index.row(), index.column())[:_LONGEST_SHOWN]
-        if role == _Role.TextAlignmentRole:
-            return _RIGHT if index.column() in cells.numeric else _LEFT
+        if role == ItemRole.TextAlignmentRole:
+            return RIGHT if index.column() in cells.numeric else LEFT
         if (
-            role == _Role.BackgroundRole
+            role == ItemRole.BackgroundRole
             and cells.fill
             and (colour := cells.fill(index.row(), index.column()))
         ):
             return QColor(colour)
-        if role == _Role.FontRole and cells.bold and cells.bold(index.row(), index.column()):
+        if role == ItemRole.FontRole and cells.bold and cells.bold(index.row(), index.column()):
             font = QFont()
             font.setWeight(QFont.Weight.DemiBold)
             return font
-        if role == _Role.ToolTipRole:
+        if role == ItemRole.ToolTipRole:
             return plain_tip((cells.tip or cells.text)(index.row(), index.column()))
         return None
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = ItemRole.DisplayRole) -> Any:
         cells, across = self.cells, orientation == Qt.Orientation.Horizontal
-        if role == _Role.TextAlignmentRole and across:
-            return _RIGHT if section in cells.numeric else _LEFT
-        if role not in (_Role.DisplayRole, _Role.ToolTipRole):
+        if role == ItemRole.TextAlignmentRole and across:
+            return RIGHT if section in cells.numeric else LEFT
+        if role not in (ItemRole.DisplayRole, ItemRole.ToolTipRole):
             return None
         if not 0 <= section < (len(cells.headers) if across else cells.row_count):
             return None
         text = cells.headers[section] if across else cells.row_headers(section) if cells.row_headers else ""
-        return text[:_LONGEST_SHOWN].replace("\n", " ") if role == _Role.DisplayRole else plain_tip(text)
+        return text[:_LONGEST_SHOWN].replace("\n", " ") if role == ItemRole.DisplayRole else plain_tip(text)
 
 
 class Grid(QTableView):
@@ -138,15 +118,19 @@ class Grid(QTableView):
         self.verticalHeader().setVisible(row_headers is not None)
         self._size_columns()
 
+    def clear_cells(self, headers: Sequence[str] = ()) -> None:
+        self.show_cells(headers, 0, lambda row, column: "")
+
+    def selected_rows(self) -> list[int]:
+        return sorted({row for rows, _ in selected_blocks(self) for row in range(rows.start, rows.stop)})
+
     def text(self, row: int, column: int) -> str:
         return self._model.cells.text(row, column)
 
     def copy(self) -> None:
         """The selected rows under their headers, or all rows where none is selected."""
         cells = self._model.cells
-        selection = self.selectionModel().selection()
-        parts = (selection.at(place) for place in range(selection.count()))
-        spans = sorted({(part.top(), part.bottom() + 1) for part in parts})
+        spans = sorted({(rows.start, rows.stop) for rows, _ in selected_blocks(self)})
         spans = spans or [(0, cells.row_count)]
         if sum(end - start for start, end in spans) * len(cells.headers) > _MOST_COPIED_CELLS:
             message = f"Select up to {_MOST_COPIED_CELLS:,} cells to copy. Nothing was copied."

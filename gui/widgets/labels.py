@@ -33,12 +33,20 @@ class Label(QLabel):
         if selectable:
             self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
 
+    def say(self, text: str) -> None:
+        """For a label that takes no room while it has no text."""
+        self.setText(text)
+        self.setVisible(bool(text))
+
+
+def wrapping(role: str = "", text: str = "", selectable: bool = False) -> Label:
+    label = Label(text, role, wrap=True, selectable=selectable)
+    label.setMinimumWidth(1)  # one long word must not widen the panel
+    return label
+
 
 class ElidedLabel(Label):
     """One line that ends in "…" where it does not fit, and then shows the whole text as its tooltip."""
-
-    def __init__(self, text: str = "", role: str = "") -> None:
-        super().__init__(text, role)
 
     def sizeHint(self) -> QSize:
         margins = self.contentsMargins()

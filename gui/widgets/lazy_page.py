@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 class LazyPage(QWidget):
     """Calls `refresh` once for any number of changes, and not before the page can be seen."""
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__()
         self._out_of_date = True
 
     def refresh(self) -> None:

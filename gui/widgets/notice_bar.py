@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 from gui.theme import GAP
 from gui.widgets.buttons import OnClick, button, tool_button
 from gui.widgets.icon_label import IconLabel
-from gui.widgets.labels import Label
+from gui.widgets.labels import wrapping
 from gui.widgets.layouts import clear, column, panel, row
 
 _TONES = {"info": "accent", "warning": "warning", "error": "danger"}
@@ -78,8 +78,7 @@ class NoticeBar(QWidget):
 
     def _add_line(self, notice: Notice, is_last: bool) -> None:
         text = notice.text if len(notice.text) <= _LONGEST_TEXT else notice.text[:_LONGEST_TEXT] + "…"
-        label = Label(text, wrap=True, selectable=True)
-        label.setMinimumWidth(1)  # one long word must not widen the window
+        label = wrapping(text=text, selectable=True)
         line = row(IconLabel(notice.level, _TONES[notice.level], 16), (label, 1), margin=(GAP, 3, 4, 3))
         if notice.action:
             line.addWidget(button(notice.action, notice.on_click, role="link"))

@@ -15,7 +15,8 @@ from PySide6.QtWidgets import (
 from engine.explain.contest import Candidate, Contest
 from gui import theme
 from gui.widgets.buttons import tool_button
-from gui.widgets.grid import Grid, Index
+from gui.widgets.grid import Grid
+from gui.widgets.items import ENTER_KEYS, Index
 from gui.widgets.labels import Label
 from gui.widgets.layouts import STRETCH, row
 
@@ -71,7 +72,7 @@ class CandidateList(Grid):
         self._fit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self.entered_row.emit()
         else:
             super().keyPressEvent(event)

@@ -19,8 +19,8 @@ from gui.training.tree.mode import Mode
 from gui.training.tree.studies import Studies, label_if_slow
 from gui.training.tree.working_panel import WorkingPanel
 from gui.widgets.buttons import tool_button
-from gui.widgets.labels import ElidedLabel, Label
-from gui.widgets.layouts import STRETCH, column, divider, panel, row, scrolling
+from gui.widgets.labels import ElidedLabel, wrapping
+from gui.widgets.layouts import STRETCH, Scrolling, column, divider, panel, row
 from gui.workspace import Workspace
 
 JOB = "inspect a node"
@@ -64,13 +64,12 @@ class Inspector(QFrame):
         self.rows_button = tool_button("table", "Rows", show_text=True, checkable=True)
         self.rows_button.setToolTip("Show the training rows that reach this node")
         self.summary = DocumentView("The node's rule and classes")
-        self.verdict = Label(wrap=True, selectable=True)
-        self.verdict.setMinimumWidth(1)
+        self.verdict = wrapping(selectable=True)
         self._verdict_box = panel(column(self.verdict, margin=theme.GAP), "notice-info")
         self.candidates, self.working = CandidateList(), WorkingPanel(workspace)
         self._ranking = panel(column(self.candidates, self.candidates.pager, gap=0))
         parts = (self.summary, self._verdict_box, self._ranking, self.working, STRETCH)
-        self._scroller = scrolling(panel(column(*parts, gap=MARGIN, margin=(MARGIN, theme.GAP, 6, MARGIN))))
+        self._scroller = Scrolling(panel(column(*parts, gap=MARGIN, margin=(MARGIN, theme.GAP, 6, MARGIN))))
         self._scroller.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         head = row((self.title, 1), self.rows_button, margin=(MARGIN, 4, 4, 4))
         self.setLayout(column(head, divider(), (self._scroller, 1), foot, gap=0))
@@ -88,8 +87,8 @@ class Inspector(QFrame):
 
     @property
     def picked(self) -> Candidate | None:
-        rows = self.candidates.selectionModel().selectedRows()
-        return self.candidates.candidates[rows[0].row()] if self.contest and rows else None
+        rows = self.candidates.selected_rows()
+        return self.candidates.candidates[rows[0]] if self.contest and rows else None
 
     @property
     def is_asking(self) -> bool:

@@ -1,7 +1,7 @@
 """The tree with its inspector: explored, played step by step, built by hand or practised on."""
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtWidgets import QMenu, QToolButton
+from PySide6.QtWidgets import QMenu
 
 from engine.evaluate.model import Model
 from engine.explain.by_hand import finisher
@@ -15,8 +15,9 @@ from gui.training.tree.node_actions import NodeActions
 from gui.training.tree.rows_panel import RowsPanel
 from gui.training.tree.solution_menu import SolutionMenu
 from gui.training.tree.studies import Studies
+from gui.viewer.menus import add_node_actions
 from gui.viewer.view import TreeView
-from gui.widgets.buttons import tool_button
+from gui.widgets.buttons import menu_tool_button
 from gui.widgets.empty_state import EmptyState
 from gui.widgets.layouts import STRETCH, column, panel, row, splitter
 from gui.widgets.lazy_page import LazyPage
@@ -52,7 +53,7 @@ class TreePage(LazyPage):
         self.node_actions = NodeActions()
         self.inspector = Inspector(workspace, self._studies, self.node_actions)
         self.solution = SolutionMenu(workspace, self._studies, self._keeps_secrets, self)
-        self.solution_button = tool_button("book", "Solution", show_text=True)
+        self.solution_button = menu_tool_button("book", "Solution", self.solution, show_text=True)
         self.empty = EmptyState(
             "tree",
             "No tree yet",
@@ -67,8 +68,6 @@ class TreePage(LazyPage):
         for segment, tip in zip(self.modes.buttons, MODES.values(), strict=True):
             segment.setToolTip(tip)
         self.solution_button.setToolTip("The working of the whole tree, as a PDF or Markdown")
-        self.solution_button.setMenu(self.solution)
-        self.solution_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.notices.setContentsMargins(theme.GAP, 0, theme.GAP, 4)
         top = row(self.modes, STRETCH, self.solution_button, gap=0, margin=(theme.GAP, 4, 4, 4))
         bar = panel(column(top, self.notices, gap=0), "bar")
@@ -283,7 +282,7 @@ class TreePage(LazyPage):
             menu.addAction(
                 theme.icon("tree"), f"Let {finisher(model.settings).label} finish below", self._finish
             )
-        self.view.add_node_actions(menu, node)
+        add_node_actions(menu, self.view, node)
         menu.popup(place)
 
     def _begin_split(self) -> None:

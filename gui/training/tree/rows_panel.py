@@ -18,7 +18,7 @@ class RowsPanel(Grid):
             return
         self._site = site
         if site is None:
-            self.show_cells([], 0, lambda row, column: "")
+            self.clear_cells()
             return
         table, schema = site.study.encoded.table, site.study.tree.schema
         columns = [table.column(field.name) for field in (schema.target, *schema.features)]

@@ -11,7 +11,7 @@ from gui.training.tree.rules_view import FIGURES, NUMBER, RulesModel, RulesView
 from gui.training.tree.studies import label_if_slow
 from gui.widgets.buttons import button
 from gui.widgets.empty_state import EmptyState
-from gui.widgets.labels import Label
+from gui.widgets.labels import wrapping
 from gui.widgets.layouts import column, panel, row
 from gui.widgets.lazy_page import LazyPage
 from gui.workspace import Workspace
@@ -39,8 +39,7 @@ class RulesPage(LazyPage):
         self._workspace = workspace
         self._node, self._node_of = -1, workspace.model
         self._is_following = False
-        self.view, self.note = RulesView(), Label(role="muted", wrap=True)
-        self.note.setMinimumWidth(1)
+        self.view, self.note = RulesView(), wrapping("muted")
         self.sorter = QComboBox()
         self.sorter.setAccessibleName("Sort the rules by")
         self.sorter.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QItemSelection, QModelIndex, QRect, Qt, QTimer, Signal
+from PySide6.QtCore import QAbstractTableModel, QItemSelection, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
@@ -16,13 +16,12 @@ from engine.explain.rule_table import RuleTable
 from engine.tree.conditions import MOST_NAMED
 from engine.words import count_text
 from gui import theme
-from gui.widgets.grid import Index, style_table
+from gui.training.parts import NO_FIGURE
+from gui.widgets.items import ENTER_KEYS, LEFT, RIGHT, TOP, Index, ItemRole, style_table
 from gui.widgets.labels import plain_tip
 
 NUMBER, CONDITIONS, ANSWER, FIGURES = range(4)
 LONGEST_RULE = 700  # characters in a cell; the tooltip and Copy have more
-_TOP = QModelIndex()
-_Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
 
 
 class RulesModel(QAbstractTableModel):
@@ -51,10 +50,10 @@ class RulesModel(QAbstractTableModel):
         alphabetical = sorted(range(len(classes)), key=lambda code: classes[code].casefold())
         return np.argsort(alphabetical)[answers.astype(np.intp)] if classes else answers
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.order)
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.headers)
 
     def leaf(self, row: int) -> int:
@@ -74,27 +73,27 @@ class RulesModel(QAbstractTableModel):
         if column in self._totals:
             return f"{count_text(value)} · {score_figure(value / (self._totals[column] or 1))}"
         if np.isnan(value):
-            return "–"
+            return NO_FIGURE
         return score_figure(value, self.tree.schema.is_regression)
 
-    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = ItemRole.DisplayRole) -> Any:
         row, column = index.row(), index.column()
-        if role == _Role.DisplayRole:
+        if role == ItemRole.DisplayRole:
             text = " ".join(self.text(row, column).split())
             return text if len(text) <= LONGEST_RULE else text[:LONGEST_RULE] + "…"
-        if role == _Role.ToolTipRole and column in (CONDITIONS, ANSWER):
+        if role == ItemRole.ToolTipRole and column in (CONDITIONS, ANSWER):
             return plain_tip(self.text(row, column))
-        if role == _Role.DecorationRole and column == ANSWER and not self.tree.schema.is_regression:
+        if role == ItemRole.DecorationRole and column == ANSWER and not self.tree.schema.is_regression:
             return theme.swatch(class_colour(int(self.tree.answers[self.leaf(row)])))
-        return self._alignment(column) if role == _Role.TextAlignmentRole else None
+        return self._alignment(column) if role == ItemRole.TextAlignmentRole else None
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = ItemRole.DisplayRole) -> Any:
         if orientation != Qt.Orientation.Horizontal:
             return None
-        if role == _Role.TextAlignmentRole:
+        if role == ItemRole.TextAlignmentRole:
             return self._alignment(section)
         # Qt's own arrow takes as much room as the header is tall, which would clip these two-line names.
-        return self._arrows.get(section, "") + self.headers[section] if role == _Role.DisplayRole else None
+        return self._arrows.get(section, "") + self.headers[section] if role == ItemRole.DisplayRole else None
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         """Rules without a figure come last either way."""
@@ -106,9 +105,7 @@ class RulesModel(QAbstractTableModel):
 
     @staticmethod
     def _alignment(column: int) -> Qt.AlignmentFlag:
-        return _Align.AlignVCenter | (
-            _Align.AlignLeft if column in (CONDITIONS, ANSWER) else _Align.AlignRight
-        )
+        return LEFT if column in (CONDITIONS, ANSWER) else RIGHT
 
 
 class RulesView(QTableView):
@@ -180,7 +177,7 @@ class RulesView(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             self.copy()
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        elif event.key() in ENTER_KEYS:
             self.opened.emit()
         else:
             super().keyPressEvent(event)

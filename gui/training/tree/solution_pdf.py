@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPageLayout, QPageSize, QPainter, QPdfWriter
+from PySide6.QtCore import QBuffer, QLocale, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QPageSize, QPainter
 
 from engine.diagram.figure import INCH, FigureOptions, Sheet, on_paper
 from engine.diagram.palette import LIGHT
@@ -18,7 +18,7 @@ from engine.files import replacing
 from engine.tree.tree import Tree
 from engine.work import Watch
 from gui.training.tree.typeset import Line, Typesetter
-from gui.viewer.image_files import sheet_of
+from gui.viewer.image_files import pdf_writer, sheet_of
 from gui.viewer.sheet_painter import SheetPainter
 
 MARGIN, GUTTER = 0.7 * INCH, 0.3 * INCH
@@ -31,14 +31,9 @@ MOST_KEPT_TOGETHER = 0.5  # of a page
 def save_solution_pdf(study: Study, path: Path, font: QFont, watch: Watch) -> None:
     document = solution(study, watch.part(0, 0.6))
     buffer = QBuffer()
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(buffer)
     is_american = QLocale().territory() in (QLocale.Country.UnitedStates, QLocale.Country.Canada)
     paper = QPageSize(QPageSize.PageSizeId.Letter if is_american else QPageSize.PageSizeId.A4)
-    writer.setPageLayout(QPageLayout(paper, QPageLayout.Orientation.Portrait, QMarginsF()))
-    writer.setResolution(INCH)
-    writer.setCreator("Treewright")
-    writer.setTitle(f"{study.encoded.table.name}: the worked solution")
+    writer = pdf_writer(buffer, paper, f"{study.encoded.table.name}: the worked solution")
     width, height = writer.width() - 2 * MARGIN, writer.height() - 2 * MARGIN
 
     typesetter = Typesetter(font, TEXT_PIXELS, width)

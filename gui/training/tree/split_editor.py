@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractListModel, QModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractListModel, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QListView, QWidget
 
 from engine.errors import UserError
@@ -15,11 +15,10 @@ from engine.explain.study import Site
 from engine.table.schema import Field, Kind
 from engine.tree.shaping import Split
 from engine.words import counted
-from gui.widgets.grid import Index
+from gui.widgets.items import TOP, Index, ItemRole
 from gui.widgets.labels import Label
 from gui.widgets.layouts import column, panel, row
 
-_TOP = QModelIndex()
 SHOWN_LEVELS = 5
 
 
@@ -31,21 +30,21 @@ class _Levels(QAbstractListModel):
         self.rows: list[float] = []
         self.ticked: set[int] = set()
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.codes)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         return super().flags(index) | Qt.ItemFlag.ItemIsUserCheckable
 
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = ItemRole.DisplayRole) -> Any:
         code = self.codes[index.row()]
-        if role == Qt.ItemDataRole.DisplayRole:
+        if role == ItemRole.DisplayRole:
             return f"{' '.join(self.words[code][:200].split())}  ·  {counted(self.rows[index.row()], 'row')}"
-        if role == Qt.ItemDataRole.CheckStateRole:
+        if role == ItemRole.CheckStateRole:
             return Qt.CheckState.Checked if code in self.ticked else Qt.CheckState.Unchecked
         return None
 
-    def setData(self, index: Index, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
+    def setData(self, index: Index, value: Any, role: int = ItemRole.EditRole) -> bool:
         ticks = Qt.CheckState(value) == Qt.CheckState.Checked
         (self.ticked.add if ticks else self.ticked.discard)(self.codes[index.row()])
         self.dataChanged.emit(index, index)

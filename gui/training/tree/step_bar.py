@@ -1,6 +1,6 @@
 """Plays a tree's growth, one split at a time."""
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
@@ -38,10 +38,9 @@ class StepBar(QWidget):
 
     def start(self, splits: int) -> None:
         self.set_playing(False)
-        self.slider.blockSignals(True)
-        self.slider.setRange(0, splits)
-        self.slider.setValue(0)
-        self.slider.blockSignals(False)
+        with QSignalBlocker(self.slider):
+            self.slider.setRange(0, splits)
+            self.slider.setValue(0)
         self.setEnabled(splits > 0)
         # As wide as it will ever be, so that the slider keeps still.
         self.caption.setMinimumWidth(self.fontMetrics().horizontalAdvance(f"Split {splits:,} of {splits:,} "))

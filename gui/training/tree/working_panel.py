@@ -110,8 +110,7 @@ class WorkingPanel(QWidget):
         self._say("")
 
     def _say(self, problem: str) -> None:
-        self.problem.setText(problem)
-        self.problem.setVisible(bool(problem))
+        self.problem.say(problem)
         self.arithmetic.setEnabled(not problem)
         self.changed.emit()
 

@@ -1,10 +1,11 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QPushButton
+from PySide6.QtWidgets import QApplication
 
 from gui.dataset.tab import DatasetTab
 from gui.widgets.chart_view import ChartView
+from tests.gui.clicking import press
 
 KEYS = {"\t": Qt.Key.Key_Tab, "\n": Qt.Key.Key_Return}
 
@@ -52,13 +53,8 @@ class User:
         self.click(view.viewport(), view.visualRect(view.model().index(row, column)).center(), modifier)
 
     def press(self, caption):
-        self.click(
-            next(
-                each
-                for each in self.tab.findChildren(QPushButton)
-                if each.text() == caption and each.isVisible()
-            )
-        )
+        press(self.tab, caption)
+        self.settle()
 
     def pick(self, combo, text):
         combo.setCurrentText(text)

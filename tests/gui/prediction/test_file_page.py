@@ -1,11 +1,11 @@
 import openpyxl
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPushButton
 
 from engine.table.inference import column_from_texts
 from gui.prediction.file_page import WRONG
 from gui.prediction.pages import FILE
+from tests.gui.clicking import press
 from tests.predicting import example_model, trained, write_file
 
 LOANS = [["loan", "OWNS_HOUSE", "has job"], ["yes", "yes", "no"], ["yes", "no", "no"], ["no", "no", "maybe"]]
@@ -29,10 +29,6 @@ def predict(page, settle, tmp_path):
 
 def shown(page):
     return [page.grid.text(row, 0) for row in range(page.grid.model().rowCount())]
-
-
-def press(page, text):
-    next(each for each in page.findChildren(QPushButton) if each.isVisible() and each.text() == text).click()
 
 
 def test_a_file_is_chosen_predicted_scored_and_saved(page, settle, answer_dialog, tmp_path):

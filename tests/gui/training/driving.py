@@ -1,12 +1,7 @@
 """Doing in the Training tab what a user does with the mouse and keyboard."""
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-
-
-def click(widget):
-    assert widget.isVisible() and widget.isEnabled()
-    QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=QPoint(8, widget.height() // 2))
 
 
 def pick(box, text):
@@ -44,16 +39,3 @@ def open_page(tab, title):
     bar = tab.pages.tabBar()
     place = [bar.tabText(index) for index in range(bar.count())].index(title)
     QTest.mouseClick(bar, Qt.MouseButton.LeftButton, pos=bar.tabRect(place).center())
-
-
-def click_cell(grid, row, column):
-    index = grid.model().index(row, column)
-    grid.scrollTo(index)
-    QTest.mouseClick(grid.viewport(), Qt.MouseButton.LeftButton, pos=grid.visualRect(index).center())
-
-
-def cells(grid):
-    model = grid.model()
-    return [
-        [grid.text(row, column) for column in range(model.columnCount())] for row in range(model.rowCount())
-    ]

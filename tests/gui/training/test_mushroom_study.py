@@ -3,7 +3,8 @@
 import pytest
 
 from engine.tree.impurity import node_impurity
-from tests.gui.training.driving import cells, click, click_cell, open_page, pick, setting
+from tests.gui.clicking import cells, click, click_cell
+from tests.gui.training.driving import open_page, pick, setting
 
 
 def test_the_mushroom_study(window, workspace, settle):

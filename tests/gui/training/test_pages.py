@@ -8,7 +8,8 @@ import pytest
 from engine.learn.settings import Learner, Settings
 from gui.training.tab import TrainingTab
 from tests.engine.evaluate.samples import noisy_table
-from tests.gui.training.driving import cells, click, click_cell, open_page, pick, scoring, setting, type_in
+from tests.gui.clicking import cells, click, click_cell
+from tests.gui.training.driving import open_page, pick, scoring, setting, type_in
 from tests.tables import make_table
 
 

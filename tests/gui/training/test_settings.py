@@ -9,7 +9,8 @@ from engine.learn.settings import Learner, Settings
 from gui.training import trainer
 from gui.training.options import ADVANCED_OPTIONS, USUAL_OPTIONS
 from tests.engine.evaluate.samples import noisy_table
-from tests.gui.training.driving import click, pick, scoring, setting, type_in
+from tests.gui.clicking import click
+from tests.gui.training.driving import pick, scoring, setting, type_in
 from tests.tables import make_table
 
 

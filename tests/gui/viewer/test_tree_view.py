@@ -15,6 +15,7 @@ from gui.viewer import canvas as canvas_module
 from gui.viewer.figure_dialog import FigureDialog
 from gui.viewer.view import TreeView
 from tests.drawn_trees import chain, fan, full_tree, learnt, lenses
+from tests.gui.clicking import click, press
 from tests.tables import make_table
 
 LEFT, PLAIN, Key = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, Qt.Key
@@ -46,12 +47,6 @@ def in_view(view, node):
 
 def middle(view, node):
     return view.canvas.card_box(node).center().toPoint()
-
-
-def press(parent, text):
-    next(
-        b for b in parent.findChildren(QAbstractButton) if b.text().startswith(text) and b.isVisible()
-    ).click()
 
 
 def colours_in(view):
@@ -199,7 +194,7 @@ def test_arrow_keys_walk_the_tree_in_either_direction(viewing, qtbot):
 
 def test_search_reaches_folded_nodes(viewing, qtbot, settle):
     view = viewing(full_tree(9))
-    press(view, "Find")
+    press(view, "Find in the tree")
     qtbot.keyClicks(view.search.box, "30")
     settle()
     assert (view.selected, view.search.count.text()) == (30, "1 of 11")
@@ -376,7 +371,9 @@ def test_a_png_that_would_be_unreadable_offers_what_works(viewing, settle, offer
     dialog.form.part.setCurrentText("Whole tree")
     settle()
     assert "unreadable" in dialog.notices.texts[0] and not dialog.save_button.isEnabled()
-    press(dialog.notices, offer)
+    click(
+        next(each for each in dialog.notices.findChildren(QAbstractButton) if each.text().startswith(offer))
+    )
     settle()
     assert dialog.notices.texts == [] and dialog.save_button.isEnabled()
     dialog.reject()

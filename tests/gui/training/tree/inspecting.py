@@ -1,26 +1,6 @@
 """Reading and clicking the tree page as a user does."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtTest import QTest
-
-
-def click(widget):
-    assert widget.isVisible() and widget.isEnabled()
-    QTest.mouseClick(widget, Qt.MouseButton.LeftButton)
-
-
-def cells(view):
-    model = view.model()
-    assert view.isVisible()
-    return [
-        [model.index(row, at).data() for at in range(model.columnCount())] for row in range(model.rowCount())
-    ]
-
-
-def click_cell(view, row, column=0):
-    index = view.model().index(row, column)
-    view.scrollTo(index)
-    QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=view.visualRect(index).center())
+from tests.gui.clicking import cells, click_cell
 
 
 def pick(page, name):

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QLabel, QMenu, QWidget
 
 from engine.learn.settings import Learner, Settings
 from gui.training.tree.mode import Mode
-from tests.gui.training.tree.inspecting import cells, click, click_cell, node_where, pick, rules, working
+from tests.gui.clicking import cells, click, click_cell
+from tests.gui.training.tree.inspecting import node_where, pick, rules, working
 
 CART = Settings(Learner.CART, prune=False)
 

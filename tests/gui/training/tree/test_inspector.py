@@ -11,7 +11,8 @@ from engine.learn.settings import Learner, Settings
 from gui.training.tree.mode import Mode
 from gui.training.tree.typeset import Typesetter
 from tests.engine.explain.studying import studied
-from tests.gui.training.tree.inspecting import cells, click, node_where, pick, working
+from tests.gui.clicking import cells, click
+from tests.gui.training.tree.inspecting import node_where, pick, working
 from tests.random_trees import random_table
 
 

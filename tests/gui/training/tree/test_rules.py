@@ -3,7 +3,8 @@ from PySide6.QtTest import QTest
 
 from engine.learn.settings import Learner, Settings
 from gui.training.tree.rules import RulesPage
-from tests.gui.training.tree.inspecting import cells, click_cell, node_where
+from tests.gui.clicking import cells, click_cell
+from tests.gui.training.tree.inspecting import node_where
 
 
 def test_conditions_on_one_column_are_merged(workspace, open_table, show):
