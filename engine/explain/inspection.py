@@ -54,11 +54,6 @@ def node_title(tree: Tree, node: int) -> str:
     return f"Node {node + 1:,} · {kind if node else 'the root'}"
 
 
-def answer_text(tree: Tree, node: int) -> str:
-    answer = tree.answers[node]
-    return short_number(answer) if tree.schema.is_regression else tree.schema.classes[answer]
-
-
 def describe_node(model: Model, node: int) -> list[Paragraph | Counts]:
     """A node's rule and counts, which need no training rows."""
     tree, paths = model.tree, model.paths

@@ -11,7 +11,6 @@ from engine.arrays import Array, Ints
 from engine.diagram.palette import class_colour
 from engine.evaluate.headline import score_figure
 from engine.evaluate.model import Model
-from engine.explain.inspection import answer_text
 from engine.explain.rule_table import RuleTable
 from engine.tree.conditions import MOST_NAMED
 from engine.words import count_text
@@ -68,7 +67,7 @@ class RulesModel(QAbstractTableModel):
         if column == CONDITIONS:
             return self.paths.rule_text(self.leaf(row), MOST_NAMED)
         if column == ANSWER:
-            return answer_text(self.tree, self.leaf(row))
+            return self.tree.answer_text(self.leaf(row))
         value = self._keys[column][self.order[row]]
         if column in self._totals:
             return f"{count_text(value)} · {score_figure(value / (self._totals[column] or 1))}"
