@@ -55,17 +55,20 @@ class Jobs(QObject):
         cancelled: Callable[[], object] | None = None,
     ) -> None:
         """Start `work`, in place of any job with this key. The three callbacks run on the UI thread."""
-        if superseded := self._jobs.pop(key, None):
-            superseded.stop.set()
+        self._stop(key)
         job = self._jobs[key] = Job(key, label, done, failed, cancelled)
         thread = threading.Thread(target=self._work, args=(job, work), name=key, daemon=True)
         self._threads = [*(earlier for earlier in self._threads if earlier.is_alive()), thread]
         thread.start()
         self.changed.emit()
 
+    def drop(self, key: str) -> None:
+        """Stop a job that is no longer wanted, without calling its `cancelled`."""
+        if self._stop(key):
+            self.changed.emit()
+
     def cancel(self, key: str) -> None:
-        if job := self._jobs.pop(key, None):
-            job.stop.set()
+        if job := self._stop(key):
             self.changed.emit()
             if job.cancelled:
                 job.cancelled()
@@ -83,6 +86,11 @@ class Jobs(QObject):
         self._jobs.clear()
         for thread in self._threads:
             thread.join(patience)
+
+    def _stop(self, key: str) -> Job | None:
+        if job := self._jobs.pop(key, None):
+            job.stop.set()
+        return job
 
     def _work(self, job: Job, work: Callable[[Watch], object]) -> None:
         result: object = None

@@ -47,7 +47,6 @@ class Charts(LazyPage):
         self.gains: Gains | None = None  # None until those of the present table are known
         self._earlier: Gains | None = None
         self.ranking: list[tuple[str, float]] = []
-        self._is_waiting = False
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MILLISECONDS)
         self._patience.timeout.connect(self._say_if_waiting)
         self.measure = QComboBox()
@@ -96,7 +95,6 @@ class Charts(LazyPage):
             rows = _training_rows(table, validation) if on_training_rows else None
             return find_gains(table, rows, measure, earlier, watch)
 
-        self._is_waiting = True
         self._patience.start()
         label = "Working out the gains" if self._editor.cell_count > 10 * QUICK_CELLS else ""
         self._editor.workspace.jobs.run(_JOB, label, work, self._show, self._fail, self._stopped)
@@ -126,8 +124,8 @@ class Charts(LazyPage):
             self._forget()
 
     def _forget(self) -> None:
-        self.gains, self._is_waiting = None, False
-        self._editor.workspace.jobs.cancel(_JOB)
+        self.gains = None
+        self._editor.workspace.jobs.drop(_JOB)
         self.invalidate()
 
     def _say(self, text: str) -> None:
@@ -146,8 +144,7 @@ class Charts(LazyPage):
             self._say("Working out the gains…")
 
     def _stopped(self) -> None:
-        if self._is_waiting:  # so the user pressed Cancel, and no newer table took this one's place
-            self._fail("Stopped. Choose a measure to start again.")
+        self._fail("Stopped. Choose a measure to start again.")
 
     def _fail(self, text: str) -> None:
         self._say(text)

@@ -26,7 +26,7 @@ class Arranger(QObject):
         self._shown: Plan | None = None
         self._hold: Hold | None = None
         self._bring: Sequence[int] = ()
-        self.is_waiting = self._stopping = False
+        self.is_waiting = False
 
     def follow(
         self, plan: Plan | None, anchor: tuple[int, int] | None = None, bring: Sequence[int] = ()
@@ -51,9 +51,7 @@ class Arranger(QObject):
         plan, shown, canvas = self.plan, self._shown, self._canvas
         if not self.is_waiting:
             return
-        self._stopping = True
-        self._jobs.cancel(self._key)
-        self._stopping = False
+        self._jobs.drop(self._key)
         room, diagram = room_in((canvas.width(), canvas.height())), canvas.diagram
 
         def arrange(plan: Plan, watch: Watch) -> tuple[Plan, Diagram]:
@@ -92,6 +90,6 @@ class Arranger(QObject):
         self.arranged.emit()
 
     def _go_back(self) -> None:
-        if self._shown and not self._stopping:
+        if self._shown:
             self.plan, self.is_waiting = self._shown, False
             self.arranged.emit()
