@@ -2,7 +2,6 @@
 
 import multiprocessing
 import pickle
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -17,9 +16,6 @@ Result = TypeVar("Result")
 
 _PIECE_BYTES = 2**22
 _idle: SimpleQueue[tuple[BaseProcess, Any]] = SimpleQueue()  # kept, since a child takes a second to start
-
-# scikit-learn, called here or in the child, would ask on standard error whether many classes are a mistake.
-warnings.filterwarnings("ignore", "The number of unique classes is greater than", UserWarning)
 
 
 def _pieces(buffer: memoryview) -> Iterator[memoryview]:

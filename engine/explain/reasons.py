@@ -20,7 +20,7 @@ from engine.work import UNWATCHED, Watch
 
 MOST_NAMED = 4
 LOOKAHEAD = (
-    "Compact chose its splits by looking ahead (against a random forest as teacher, where rows are few) "
+    "Compact chose its splits by looking ahead (with larger models as its teacher, where rows are few) "
     "for the accuracy of the whole tree, and not for the greatest gain here."
 )
 

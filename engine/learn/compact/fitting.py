@@ -3,9 +3,9 @@
 import numpy as np
 
 from engine.learn.compact.binning import bin_features
+from engine.learn.compact.lessons import lessons_for
 from engine.learn.compact.restating import restate
 from engine.learn.compact.search import search_sizes
-from engine.learn.compact.teacher import lessons_for
 from engine.learn.encoding import Encoded
 from engine.learn.settings import COMPACT_LEAVES, Settings
 from engine.tree.tree import Tree

@@ -27,7 +27,7 @@ def accuracy(tree, table):
 
 @pytest.fixture(autouse=True)
 def small_forests(monkeypatch):
-    monkeypatch.setattr(teacher, "FOREST_WORK", 10_000)
+    monkeypatch.setattr(teacher, "TREE_WORK", 10_000)
 
 
 @settings(max_examples=12)
