@@ -1,5 +1,6 @@
 """The application: show the window first, and load everything else behind it."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -41,7 +42,8 @@ def run(file: str | None) -> int:
     application = create_application()
     window = open_window(application, file)
     status = application.exec()
-    window.workspace.jobs.close()
+    if not window.workspace.jobs.close():
+        os._exit(status)  # Python would wait for a compiler that cannot be stopped, or be torn down under it
     return status
 
 

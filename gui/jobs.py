@@ -1,6 +1,7 @@
 """Work that runs off the UI thread, with progress and Cancel."""
 
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from traceback import clear_frames
@@ -79,13 +80,15 @@ class Jobs(QObject):
             if job.label:
                 self.cancel(job.key)
 
-    def close(self, patience: float = 2.0) -> None:
-        """Stop everything, and give each thread `patience` seconds to notice."""
+    def close(self, patience: float = 2.0) -> bool:
+        """Stop everything. False if some thread has not noticed within `patience` seconds."""
         for job in self.running:
             job.stop.set()
         self._jobs.clear()
+        deadline = time.monotonic() + patience
         for thread in self._threads:
-            thread.join(patience)
+            thread.join(max(deadline - time.monotonic(), 0))
+        return not any(thread.is_alive() for thread in self._threads)
 
     def _stop(self, key: str) -> Job | None:
         if job := self._jobs.pop(key, None):

@@ -32,6 +32,23 @@ print(*sys.modules)
     assert not loaded & HEAVY
 
 
+def test_closing_does_not_wait_for_work_that_cannot_be_stopped():
+    script = """
+import time
+from engine.work import in_parallel
+from gui import app
+
+def begin(window, file):
+    window.workspace.jobs.run("deaf", "Working", lambda watch: in_parallel(time.sleep, [900, 900]), print)
+    window.close()
+
+app._begin = begin
+raise SystemExit(app.run(None))
+"""
+    ran = python("-c", script)
+    assert ran.returncode == 0 and "Traceback" not in ran.stderr
+
+
 def test_the_command_line_starts_without_qt():
     ran = python("-X", "importtime", "main.py", "--help")
     assert "describe" in ran.stdout
