@@ -12,6 +12,11 @@ MOST_SPELT_OUT = 64  # a project spells out lists up to this length too
 STRIDE = 20_000  # items handled at a time, so that other threads get their turn
 
 
+def stride_of(array: Array) -> int:
+    """The rows that hold about STRIDE numbers."""
+    return max(1, STRIDE // max(1, array[:1].size))
+
+
 @dataclass
 class Numbers(Shape):
     """An array: a list, or with `wide` a list of rows that are equally long."""
@@ -22,7 +27,7 @@ class Numbers(Shape):
     def write(self, value: Array, store: Store) -> Any:
         if store.members and (value.size > MOST_SPELT_OUT or not value.size):
             return store.members.put_array(value)
-        items, step = [], max(1, STRIDE // max(1, value[:1].size))
+        items, step = [], stride_of(value)
         for start in range(0, len(value), step):
             store.watch.check()
             items += _spell(value[start : start + step])

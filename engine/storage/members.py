@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.storage.json_text import read_json, write_json
-from engine.storage.lists import STRIDE, checked_texts
+from engine.storage.lists import STRIDE, checked_texts, stride_of
 from engine.storage.shapes import TEXT, WHOLE, Many, OneOf, Record, Store, require
 from engine.work import Watch
 
@@ -40,9 +40,10 @@ class MemberWriter:
         total, done = sum(len(items) for _, items in self._lists.values()) or 1, 0
         for name, items in self._lists.values():
             with archive.open(name, "w", force_zip64=True) as member:
-                for start in range(0, len(items), STRIDE):
+                step = stride_of(items) if isinstance(items, np.ndarray) else STRIDE
+                for start in range(0, len(items), step):
                     watch.step((done + start) / total)
-                    part = items[start : start + STRIDE]
+                    part = items[start : start + step]
                     if not isinstance(part, np.ndarray):
                         write_json(list(part), member)
                     else:
