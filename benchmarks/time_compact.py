@@ -21,14 +21,15 @@ from engine.tree.tree import likeliest
 
 LEAVES = (4, 8, 16)
 STANDARD = list(FILES)[:12]
+OTHER_SEEDS = (4, 5)  # show how much the folds matter; the defaults were chosen on other seeds
 COMPACT = Settings(Learner.COMPACT)
 
 
-def accuracies(table: Table) -> Floats:
-    """(ours and theirs, sizes) in percent: the mean of 5 stratified, shuffled folds, seed 0."""
+def accuracies(table: Table, seed: int) -> Floats:
+    """(ours and theirs, sizes) in percent: the mean of 5 stratified, shuffled folds."""
     outcomes, scores = table.outcome.values, []
     matrix = one_hot([c.field for c in table.features], [c.values for c in table.features])[0]
-    for train, test in make_folds(outcomes, 5, shuffled=True, seed=0):
+    for train, test in make_folds(outcomes, 5, shuffled=True, seed=seed):
         sizes = fit(table, train, COMPACT).sizes
         cases = cases_of(table, sizes[0].schema, test)
         ours = [likeliest(outputs_of(sizes[COMPACT_LEAVES.index(leaves)], cases)) for leaves in LEAVES]
@@ -52,7 +53,7 @@ def lead(what: str, scores: Floats, leaves: int, at_least: float) -> Figure:
 def run(tables: Path | None) -> Iterator[Figure]:
     warm_up()
     if tables:
-        scores = {name: accuracies(public_table(tables, name)) for name in STANDARD}
+        scores = {name: accuracies(public_table(tables, name), 0) for name in STANDARD}
         for name, theirs in scores.items():
             yield lead(name, theirs, 8, -2)
         for leaves in LEAVES:
@@ -65,6 +66,9 @@ def run(tables: Path | None) -> Iterator[Figure]:
         for at, leaves in enumerate(LEAVES):
             worst = min(scores, key=lambda name: scores[name][0, at] - scores[name][1, at])
             yield lead(f"Worst table ({worst})", scores[worst], leaves, -2)
+        for seed in OTHER_SEEDS:
+            mean = np.mean([accuracies(public_table(tables, name), seed) for name in STANDARD], axis=0)
+            yield lead(f"Mean on the folds of seed {seed}", mean, 8, 1.5)
     for rows, most in ((1000, 2), (10_000, 2), (1_000_000, 20)):
         x, score = noisy_numbers(rows)
         table = table_of(x, classes_of(score))
