@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QSizeF, Qt
+import numpy as np
+from PySide6.QtCore import QBuffer, QMarginsF, QSizeF
 from PySide6.QtGui import QImage, QImageWriter, QPageLayout, QPageSize, QPainter, QPdfWriter
 
 from engine.diagram.figure import INCH, POINTS_AN_INCH, FigureOptions, Sheet, check_png, compose
@@ -67,7 +68,7 @@ def sheet_image(sheet: Sheet, density: float, watch: Watch = UNWATCHED) -> QImag
     image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
     if image.isNull():
         raise UserError("There is not enough memory for this picture. Save it as PDF or SVG.")
-    image.fill(Qt.GlobalColor.transparent)
+    np.frombuffer(image.bits(), np.uint8).fill(0)  # transparent; QImage.fill would hold up every thread
     with QPainter(image) as painter:
         SheetPainter(sheet).paint(painter, density, watch)
     return image
