@@ -9,7 +9,7 @@ MOST_SHEET_CELLS = 50_000_000  # from a sheet's first filled cell to its last
 MOST_LINE_LENGTH = 5_000_000  # characters
 MOST_ROWS = 20_000_000
 MOST_COLUMNS = 20_000
-MOST_CELLS = 400_000_000
+MOST_CELLS = 200_000_000  # training takes about 40 bytes for each
 MOST_CLASSES = 1_000
 MOST_PROBABILITIES = 200_000_000  # one for each class, for each row that is scored or predicted
 
