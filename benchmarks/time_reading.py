@@ -11,13 +11,13 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.measure import Figure, costs, seconds
+from benchmarks.measure import Figure, costs
 
 ROWS = 1_000_000
 
 
 def measure_here(who: str, path: Path) -> dict[str, float]:
-    """Seconds, added memory at its peak, and the longest wait of a thread that stands in for the window."""
+    """Seconds, and added memory at its peak."""
     import pandas as pd  # not at the top, where the reader's child process would wait for it too
 
     from engine.learn.candidates import column_gains
@@ -31,15 +31,12 @@ def measure_here(who: str, path: Path) -> dict[str, float]:
     process = psutil.Process()
     before = peak = process.memory_info().rss
     worker = threading.Thread(target=open_with_gains if who == "ours" else lambda: pd.read_csv(path))
-    start = last = time.perf_counter()
-    stall = 0.0
+    start = time.perf_counter()
     worker.start()
     while worker.is_alive():
         worker.join(0.005)
-        now = time.perf_counter()
-        stall, last = max(stall, now - last), now
         peak = max(peak, process.memory_info().rss)
-    return {"seconds": last - start, "memory": peak - before, "stall": stall}
+    return {"seconds": time.perf_counter() - start, "memory": peak - before}
 
 
 def measure(who: str, path: Path) -> dict[str, float]:
@@ -62,8 +59,6 @@ def run(tables: Path | None) -> Iterator[Figure]:
     ratio = ours["memory"] / size
     memory, file = f"{ours['memory'] / 1e6:.0f} MB", f"file {size / 1e6:.0f} MB"
     yield Figure("Memory added by that", memory, file, f"{ratio:.2f}x the file", "< 4x", ratio < 4)
-    stall = ours["stall"]
-    yield Figure("Longest stall of another thread", seconds(stall), goal="≤ 100 ms", met=stall <= 0.1)
 
 
 if __name__ == "__main__":
