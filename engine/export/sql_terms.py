@@ -88,9 +88,12 @@ class ColumnTerms:
         moment = f"SUBSTR(REPLACE({self._text}, 'T', ' ') || ' 00:00:00', 1, 19)"
         zone = f"LTRIM(SUBSTR({self._text}, 17), ':.0123456789')"
         tests = [f"{moment} LIKE '____-__-__ __:__%'", _among(zone, ["", "Z", "+00", "+00:00"])]
+        fraction = f"RTRIM(SUBSTR({self._text}, 20), '.0+:Z')"  # of a second, less the zone
         for sign, end in ((">", condition.low), ("<=", condition.high)):
             if math.isfinite(end):
-                tests.append(f"{moment} {sign} {text((date_text(end) + ' 00:00:00')[:19])}")
+                its_fraction = f"{min(end % 1, 0.999999):.6f}"[1:].rstrip(".0")
+                bound = (date_text(end) + " 00:00:00")[:19] + its_fraction
+                tests.append(f"{moment} || {fraction} {sign} {text(bound)}")
         return " AND ".join(tests)
 
     def _level_test(self, condition: Condition) -> str:

@@ -127,6 +127,8 @@ def test_a_time_in_another_zone_or_form_gives_null(database):
         "2022-01-09 00:00": "early",
         "2022-01-09T03:00:00.250Z": "late",
         "2022-01-09 03:00:00+00": "late",
+        "2022-01-09 00:00:00.000+00:00": "early",
+        "2022-01-09 00:00:00.010": "late",
     }
     assert run(database, tree, {"day": "VARCHAR"}, [[text] for text in expected]) == list(expected.values())
 
