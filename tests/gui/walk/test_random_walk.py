@@ -20,7 +20,7 @@ FIRST_SEED, SEEDS, STEPS = map(int, os.environ.get("TREEWRIGHT_WALK", "0,1,150")
 
 @pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + SEEDS))
 def test_a_random_walk(seed, qapp, tmp_path, monkeypatch):
-    walker = Walker(Random(seed), tmp_path)
+    walker = Walker(Random(seed), tmp_path, patience=0.1 if "TREEWRIGHT_WALK" in os.environ else 0)
     monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: walker.errors.append(error))
     monkeypatch.setattr(QMessageBox, "exec", lambda box: walker.answer_box(box))
     monkeypatch.setattr(QFileDialog, "exec", lambda dialog: walker.answer_file_dialog(dialog))

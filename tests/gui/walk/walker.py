@@ -15,7 +15,7 @@ from gui.workspace import Workspace
 from tests.gui.walk.gestures import use_any_control
 from tests.gui.walk.staleness import check_window
 
-PATIENCE = 0.5  # seconds after which the user may press Cancel
+LONG = 0.5  # seconds after which the user may press Cancel
 HUNG = 120  # seconds
 ELSEWHERE = ("add_to_desktop", "remove_from_desktop", "manual", "print", "quit", "full_screen")
 COMMANDS = [each.key for menu in MENUS.values() for each in menu if isinstance(each, Command)]
@@ -41,8 +41,9 @@ def write_tables(folder):
 
 
 class Walker:
-    def __init__(self, random, folder):
-        self.random, self.folder = random, folder
+    def __init__(self, random, folder, patience):
+        """`patience` is the chance of waiting for a long job to end."""
+        self.random, self.folder, self.patience = random, folder, patience
         self.trail, self.errors = [], []
         write_tables(folder)
         self._launch()
@@ -85,14 +86,14 @@ class Walker:
 
     def rest(self):
         self.note("wait")
-        start, quiet_turns, is_patient = time.monotonic(), 0, self.random.random() < 0.1
+        start, quiet_turns, is_patient = time.monotonic(), 0, self.random.random() < self.patience
         while quiet_turns < 4:
             self._turn_the_loop()
             running = self.workspace.jobs.running
             quiet_turns = 0 if running else quiet_turns + 1
             waited = time.monotonic() - start
             assert waited < HUNG, f"hung: {[job.key for job in running]}"
-            if waited > PATIENCE and not is_patient and any(job.label for job in running):
+            if waited > LONG and not is_patient and any(job.label for job in running):
                 self._cancel()
             time.sleep(0.003 if running else 0)
         self._raise_errors()
