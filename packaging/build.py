@@ -7,11 +7,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from importlib.metadata import version
 from pathlib import Path
-
-import platformdirs
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDER, PROGRAM = {
@@ -29,7 +26,6 @@ def build(output: Path) -> None:
 
 def try_out(program: Path) -> None:
     """Train with every learner and write every kind of file, in an empty folder."""
-    start = time.time()
     with tempfile.TemporaryDirectory() as folder:
 
         def run(*arguments: str) -> bytes:
@@ -43,8 +39,6 @@ def try_out(program: Path) -> None:
                 run("train", "table.csv", "--learner", learner, "--save", "model.json", "--json")
             )
             assert result["test_accuracy"] > 0.98, (learner, result)
-        kernels = platformdirs.user_cache_path("treewright", appauthor=False).rglob("*.nbc")
-        assert any(kernel.stat().st_mtime >= start for kernel in kernels), "no compiled kernel was cached"
         run("predict", "model.json", "table.csv", "--output", "answers.xlsx")
         assert json.loads(run("describe", "answers.xlsx", "--json"))["rows"] == ROWS
         for suffix in ("png", "svg", "pdf", "dot", "txt", "py", "sql", "html"):
@@ -63,7 +57,10 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=ROOT, help="where build/ and dist/ go")
     output = parser.parse_args().output.resolve()
     build(output)
-    try_out(output / "dist" / FOLDER / PROGRAM)
+    bundle = output / "dist" / FOLDER
+    shipped = set(bundle.rglob("*.nbc"))
+    try_out(bundle / PROGRAM)
+    assert shipped and set(bundle.rglob("*.nbc")) == shipped, "the bundle had to compile a kernel"
     print(pack(output / "dist"))
 
 

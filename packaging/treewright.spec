@@ -1,5 +1,6 @@
 # The PyInstaller recipe. Run packaging/build.py, which also tries the bundle and packs it.
 import plistlib
+import shutil
 import sys
 from pathlib import Path
 
@@ -21,10 +22,24 @@ files = [
     if file.is_file() and file.suffix not in (".py", ".pyc")
 ]
 
+
+def compile_kernels():
+    """Ship them compiled, so that the first table does not wait for the compiler."""
+    sys.path.insert(0, str(ROOT))
+    from engine.kernels import cache
+    from engine.learn.warm_up import warm_up
+
+    cache.SHIPPED = Path(workpath) / "kernels"
+    shutil.rmtree(cache.SHIPPED, ignore_errors=True)
+    cache.SHIPPED.mkdir(parents=True)
+    warm_up()
+    return str(cache.SHIPPED), "engine/kernels/compiled"
+
+
 analysis = Analysis(
     [str(ROOT / "main.py")],
     pathex=[str(ROOT)],
-    datas=[*files, (str(ROOT / "LICENSE"), "."), *copy_metadata("treewright")],
+    datas=[*files, compile_kernels(), (str(ROOT / "LICENSE"), "."), *copy_metadata("treewright")],
     hiddenimports=[module_name(source) for source in sources],
     module_collection_mode={"engine.kernels": "py"},  # numba caches only what comes from a source file
     hooksconfig={"matplotlib": {"backends": ["Agg", "svg", "pdf"]}},

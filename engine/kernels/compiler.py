@@ -1,13 +1,12 @@
-"""Turns kernels into machine code on first need, and keeps the result in the user's cache folder."""
+"""Turns kernels into machine code on first need."""
 
-import hashlib
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
+
+from engine.kernels.cache import configure_numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,16 +35,6 @@ def helper(function: Function) -> Function:
     return function
 
 
-@cache
-def _cache_folder() -> str:
-    """Named after all the kernels' source, since numba itself misses a change to a helper's file."""
-    import platformdirs
-
-    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    digest = hashlib.sha256(source).hexdigest()[:16]
-    return str(platformdirs.user_cache_path("treewright", appauthor=False) / "kernels" / digest)
-
-
 class Kernel:
     """A function that runs compiled, or interpreted while that is the quicker way to an answer."""
 
@@ -62,11 +51,11 @@ class Kernel:
     def compiled(self) -> Callable[..., Any]:
         with _lock:
             if self._dispatcher is None:
+                configure_numba()
                 import numba
                 from numba.extending import register_jitable
 
                 while _unregistered:
                     register_jitable(forceinline=True, **_OPTIONS)(_unregistered.pop())
-                numba.config.CACHE_DIR = _cache_folder()
                 self._dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(self.interpreted)
         return self._dispatcher
