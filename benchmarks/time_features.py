@@ -51,7 +51,7 @@ def in_window(path: Path, tries_cancel: bool) -> Iterator[tuple[str, Cost]]:
 def on_command_line(arguments: str, folder: Path) -> Cost:
     start, memory = time.perf_counter(), 0
     command = [sys.executable, str(ROOT / "main.py"), *arguments.split()]
-    process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+    process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):
             memory = max(memory, process.memory_info().rss)
