@@ -105,13 +105,20 @@ def _unlimited(settings: Settings, knob: Knob) -> Settings:
     }.get(knob, settings)
 
 
-def _truncation_losses(tree: Tree, knob: Knob, values: Sequence[float], tested: Sequence[Rows]) -> Floats:
+def _truncation_losses(
+    tree: Tree, knob: Knob, values: Sequence[float], tested: Sequence[Rows], watch: Watch
+) -> Floats:
     order = {Knob.DEPTH: depth_order, Knob.LEAVES: leaves_order, Knob.PENALTY: penalty_order}[knob](tree)
     levels = [-value or math.inf for value in values] if knob is Knob.PENALTY else values
     return np.array(
         [
             losses_along(
-                tree, order, levels, cases_of(table, tree.schema, rows), outcomes_of(table, tree.schema, rows)
+                tree,
+                order,
+                levels,
+                cases_of(table, tree.schema, rows),
+                outcomes_of(table, tree.schema, rows),
+                watch=watch,
             )
             for table, rows in tested
         ]
@@ -124,7 +131,7 @@ def _losses(
     """(tested, values): the summed loss on each set of rows, of each value's model trained on `seen`."""
     quiet = watch.quiet()
     if _is_nested(settings, knob):
-        return _truncation_losses(_full_tree(seen, settings, knob, watch), knob, values, tested)
+        return _truncation_losses(_full_tree(seen, settings, knob, watch), knob, values, tested, quiet)
     if settings.learner is Learner.COMPACT:
         sizes = fit(*seen, settings, watch).sizes
         return np.array([summed_losses(sizes, *rows, quiet) for rows in tested])
@@ -178,7 +185,7 @@ def search(
     tested = [training, *[(plan.test_table, plan.test_rows)] * plan.holds_out]
     values, full_tree = _values(training, settings, knob, watch.quiet())
     if full_tree is not None and _is_nested(settings, knob):
-        whole = _truncation_losses(full_tree, knob, values, tested)
+        whole = _truncation_losses(full_tree, knob, values, tested, watch.quiet())
     else:
         whole = _losses(training, tested, settings, knob, values, watch.part(0, first_part))
 

@@ -39,11 +39,14 @@ def prune_by_cross_validation(
 
     def try_fold(fold: Fold) -> tuple[Tree, Floats, Floats]:
         grown = grow_on(rows[fold[0]])
+        watch.check()
         its_order = penalty_order(grown)
         return (
             grown,
             its_order,
-            losses_along(grown, its_order, levels, *test_rows(fold), weights, exact=False),
+            losses_along(
+                grown, its_order, levels, *test_rows(fold), weights, exact=False, watch=watch.quiet()
+            ),
         )
 
     folds = make_folds(encoded.outcomes[rows], inner_folds(len(rows)), seed=seed)

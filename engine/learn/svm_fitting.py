@@ -20,6 +20,7 @@ MOST_EXACT_ROWS = 10_000  # SVC's time grows with the square of the rows
 MOST_EXACT_CLASSES = 100  # and it keeps a machine for every pair of classes
 MOST_INPUTS = 10_000
 MOST_CELLS = 50_000_000
+BLOCK_CELLS = 4_000_000  # encoded between two looks at Cancel
 QUICK_ROWS, QUICK_CELLS = 2000, 100_000  # small enough to finish in this process
 STEPS_A_ROW = 1000  # after which a linear SVC is taken to be stuck
 CALIBRATION_ROWS = 2000
@@ -66,10 +67,11 @@ def _solve_in_the_primal(inputs: Floats, labels: Array, weights: Floats, setting
     return pairs, machine.coef_, machine.intercept_, inputs[:0]
 
 
-def _scaling(encoded: Encoded) -> Scaling:
+def _scaling(encoded: Encoded, watch: Watch) -> Scaling:
     count = len(encoded.ranked)
     scaling = Scaling(np.zeros(count), np.ones(count), np.zeros(count, np.bool_))
     for position, (feature, values) in enumerate(zip(encoded.ranked, encoded.cases, strict=True)):
+        watch.check()
         if not feature.field.has_levels and len(feature.distinct):
             size = np.abs(feature.distinct).max() or 1  # so that squares cannot overflow
             scaling.centres[position] = np.nanmean(values / size) * size
@@ -97,7 +99,7 @@ def _sharpness(svm: Svm, inputs: Floats, labels: Array) -> float:
 
 
 def fit_svm(encoded: Encoded, settings: Settings, watch: Watch) -> Svm:
-    schema, scaling = encoded.schema, _scaling(encoded)
+    schema, scaling = encoded.schema, _scaling(encoded, watch)
     known = np.bincount(encoded.outcomes, minlength=len(schema.classes)) > 0
     width, is_linear = len(scaling.input_names(schema)), settings.kernel == "linear"
     if known.sum() < 2:
@@ -111,11 +113,12 @@ def fit_svm(encoded: Encoded, settings: Settings, watch: Watch) -> Svm:
 
     most_rows = MOST_CELLS // width if is_linear else min(MOST_CELLS // width, MOST_EXACT_ROWS)
     rows = _sample(encoded.outcomes, most_rows, settings.seed)
-    inputs, labels = (
-        scaling.inputs(schema, [values[rows] for values in encoded.cases]),
-        encoded.outcomes[rows],
-    )
-    gamma = float(1 / (width * (inputs.var() or 1)))  # scikit-learn's "scale"
+    inputs, labels = np.empty((len(rows), width)), encoded.outcomes[rows]
+    for start in range(0, len(rows), size := BLOCK_CELLS // width):
+        watch.check()
+        block = slice(start, start + size)
+        inputs[block] = scaling.inputs(schema, [values[rows[block]] for values in encoded.cases])
+    gamma = 1.0 if is_linear else float(1 / (width * (inputs.var() or 1)))  # scikit-learn's "scale"
     problem = (inputs, labels, encoded.class_weights[labels], settings)
     is_quick = len(rows) <= QUICK_ROWS and inputs.size <= QUICK_CELLS and settings.cost <= 10
 

@@ -18,7 +18,9 @@ def class_impurity(counts: Floats, criterion: Criterion) -> Floats:
 def node_impurity(tree: Tree) -> Floats:
     if tree.schema.is_regression:
         return tree.stats[:, SPREAD] ** 2
-    return class_impurity(tree.stats * tree.class_weights, tree.criterion)
+    return tree.each_node(
+        lambda nodes: class_impurity(tree.stats[nodes] * tree.class_weights, tree.criterion)
+    )
 
 
 def impurity_removed(tree: Tree) -> Floats:

@@ -16,6 +16,7 @@ from engine.tree.impurity import impurity_removed
 from engine.tree.routing import predict, route, tally
 from engine.tree.shaping import cut
 from engine.tree.tree import BLEND, COUNT, MEAN, SPREAD, Tree, likeliest
+from engine.work import UNWATCHED, Watch
 
 
 def truncate(tree: Tree, order: Floats, level: float) -> Tree:
@@ -48,8 +49,12 @@ def leaf_losses(tree: Tree, stats: Floats, class_weights: Floats | None = None) 
     """The errors (squared, for regression) that each node would make as a leaf on rows with these stats."""
     if tree.schema.is_regression:
         return stats[:, COUNT] * (stats[:, SPREAD] ** 2 + (stats[:, MEAN] - tree.answers) ** 2)
-    weighted = stats if class_weights is None else stats * class_weights
-    return weighted.sum(axis=1) - weighted[np.arange(len(tree)), tree.answers.astype(np.int64)]
+
+    def errors(nodes: slice) -> Floats:
+        weighted = stats[nodes] if class_weights is None else stats[nodes] * class_weights
+        return weighted.sum(axis=1) - weighted[np.arange(len(weighted)), tree.answers[nodes].astype(np.int64)]
+
+    return tree.each_node(errors)
 
 
 def _saved_by_splits(tree: Tree, losses: Floats) -> Floats:
@@ -88,6 +93,7 @@ def losses_along(
     outcomes: Array,
     class_weights: Floats | None = None,
     exact: bool = True,
+    watch: Watch = UNWATCHED,
 ) -> Floats:
     """The summed `row_losses` of the truncation at each level, from one routing pass.
 
@@ -101,10 +107,11 @@ def losses_along(
     if exact and (blended := route(tree, cases) == BLEND).any():
         their_cases = [values[blended] for values in cases]
         for count, first in zip(*np.unique(made, return_index=True), strict=True):
+            watch.check()
             smaller = truncate(tree, order, levels[first])
             totals[made == count] = row_losses(smaller, their_cases, outcomes[blended], class_weights).sum()
         cases, outcomes = [values[~blended] for values in cases], outcomes[~blended]
-    losses = leaf_losses(tree, tally(tree, cases, outcomes), class_weights)
+    losses = leaf_losses(tree, tally(tree, cases, outcomes, watch), class_weights)
     saved = np.concatenate(([0], np.cumsum(_saved_by_splits(tree, losses)[splits])))
     unknown_classes = 0 if tree.schema.is_regression else np.count_nonzero(outcomes < 0)
     return totals + (losses[0] - saved[made]).clip(min=0) + unknown_classes

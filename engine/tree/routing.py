@@ -128,7 +128,8 @@ def arrivals(tree: Tree, cases: Cases, watch: Watch = UNWATCHED) -> Iterator[Arr
 def predict(tree: Tree, cases: Cases, watch: Watch = UNWATCHED) -> Floats:
     """(rows, classes) probabilities, or (rows, 1) values."""
     reached = stops(tree, cases, watch)
-    outputs = tree.outputs.take(reached, axis=0)
+    few_rows = len(reached) < len(tree)
+    outputs = tree.outputs_at(reached) if few_rows else tree.outputs.take(reached, axis=0)
     outputs[~tree.is_leaf[reached]] = 0
     for rows, leaves, weights in _spread(tree, cases, reached, watch):
         for place in range(outputs.shape[1]):
@@ -180,8 +181,8 @@ def tally(tree: Tree, cases: Cases, outcomes: Array, watch: Watch = UNWATCHED) -
         for rows, leaves, weights in arrivals(tree, cases, watch):
             labels = outcomes[rows]
             places = leaves.astype(np.int64) * classes + labels.clip(min=0)
-            counts += np.bincount(places, weights * (labels >= 0), len(counts))
-        return tree.totals(counts.reshape(len(tree), classes))
+            np.add.at(counts, places, weights * (labels >= 0))
+        return tree.totals(counts.reshape(len(tree), classes), in_place=True)
 
     rows, leaves, weights = (
         np.concatenate(parts) for parts in zip(*arrivals(tree, cases, watch), strict=True)

@@ -1,6 +1,6 @@
 """The one tree type that every tree learner yields."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -14,6 +14,7 @@ from engine.words import short_number
 LEAF = -1  # in `column`
 BLEND = -1  # in place of a branch: follow every branch, weighted by its share of the training rows
 COUNT, MEAN, SPREAD = range(3)  # the columns of a regression tree's `stats`; SPREAD is a standard deviation
+BLOCK_NUMBERS = 2**16
 TIE = 1e-12  # scores this close are equal, and the earliest wins
 
 
@@ -116,23 +117,39 @@ class Tree:
         return np.concatenate(([1.0], np.divide(self.rows[1:], above, out=even, where=above > 0)))
 
     @cached_property
-    def outputs(self) -> Floats:
-        """(nodes, classes) probabilities, or (nodes, 1) means. An empty node answers as its parent."""
-        empty = self.weight <= 0
-        if self.schema.is_regression:
-            outputs = self.stats[:, [MEAN]]
-        else:
-            outputs = self.stats * self.class_weights / np.where(empty, 1, self.weight)[:, None]
+    def _answering(self) -> Ints:
+        """The node whose rows give each node its answer: an empty node answers as its parent."""
+        nodes, empty = np.arange(len(self)), self.weight <= 0
         if empty.any():
             for layer in self.layers[1:]:
-                nodes = layer.start + np.flatnonzero(empty[layer])
-                outputs[nodes] = outputs[self.parent[nodes]]
+                nodes[layer] = np.where(empty[layer], nodes[self.parent[layer]], nodes[layer])
+        return nodes
+
+    def outputs_at(self, nodes: Ints | slice) -> Floats:
+        """(nodes, classes) probabilities, or (nodes, 1) means."""
+        nodes = self._answering[nodes]
+        if self.schema.is_regression:
+            return self.stats[nodes, MEAN][:, None]
+        outputs, weight = self.stats.take(nodes, axis=0), self.weight[nodes]
+        outputs *= self.class_weights
+        outputs /= np.where(weight > 0, weight, 1)[:, None]
         return outputs
+
+    @cached_property
+    def outputs(self) -> Floats:
+        return self.outputs_at(slice(None))
 
     @cached_property
     def answers(self) -> Ints | Floats:
         """Each node's class code, or its mean."""
-        return self.outputs[:, 0] if self.schema.is_regression else likeliest(self.outputs)
+        if self.schema.is_regression:
+            return self.outputs[:, 0]
+        return self.each_node(lambda nodes: likeliest(self.outputs_at(nodes)))
+
+    def each_node(self, figure: Callable[[slice], Array]) -> Array:
+        """One figure a node, worked out in blocks: with many classes a copy of `stats` is hundreds of MB."""
+        size = max(BLOCK_NUMBERS // self.stats.shape[1], 1)
+        return np.concatenate([figure(slice(start, start + size)) for start in range(0, len(self), size)])
 
     @cached_property
     def used_columns(self) -> tuple[int, ...]:
@@ -167,11 +184,16 @@ class Tree:
             yield node
             waiting.extend(reversed(self.children(node)))
 
-    def totals(self, amounts: Array) -> Floats:
+    def totals(self, amounts: Array, in_place: bool = False) -> Floats:
         """For each node, the sum of `amounts` (one entry or row a node) over it and all below it."""
-        totals = np.array(amounts, np.float64)
+        totals = amounts if in_place else np.array(amounts, np.float64)
         for layer in self.layers[:0:-1]:
-            np.add.at(totals, self.parent[layer], totals[layer])
+            parents = self.parent[layer]
+            if totals.ndim > 1 and totals.shape[1] > 100:  # ufunc.at is slow on long rows
+                for parent, amount in zip(parents.tolist(), totals[layer], strict=True):
+                    totals[parent] += amount
+            else:
+                np.add.at(totals, parents, totals[layer])
         return totals
 
     @cached_property

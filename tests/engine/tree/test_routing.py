@@ -5,12 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.learn.learners import fit
+from engine.learn.settings import Settings
+from engine.table.cases import cases_of
 from engine.table.schema import BLANK, NEW, Field, Kind, Schema
 from engine.tree import routing
 from engine.tree.conditions import Paths, branch_condition
-from engine.tree.routing import follow, predict, route
+from engine.tree.routing import follow, predict, route, tally
 from engine.tree.shaping import Split, build_tree, cut, graft, split_at, subtree, surviving
+from engine.tree.tree import BLOCK_NUMBERS
 from tests.random_trees import probing_cases, trees
+from tests.tables import make_table
 
 
 def holds(condition, value):
@@ -97,3 +102,14 @@ def test_conditions_merge_and_read_plainly():
     ]
     assert paths.rule_text(6) == "30 < age ≤ 45 and odor is foul"
     assert paths.rule_text(5) == "30 < age ≤ 45 and (odor is almond, anise or none)"
+
+
+def test_many_classes_are_counted_and_answered_as_few_are():
+    random = np.random.default_rng(0)
+    table = make_table({"x": random.random(900), "y": [f"c{code}" for code in random.integers(0, 200, 900)]})
+    tree = fit(table, table.labelled_rows, Settings(prune=False)).predictor
+    cases, outcomes = cases_of(table, tree.schema), table.outcome.values
+    assert tree.stats.size > 2 * BLOCK_NUMBERS
+    assert np.array_equal(tally(tree, cases, outcomes), tree.stats)
+    assert np.array_equal(tree.answers, tree.stats.argmax(axis=1))
+    assert np.array_equal(predict(tree, cases).argmax(axis=1), outcomes)
