@@ -19,6 +19,8 @@ def fit_sizes(encoded: Encoded, settings: Settings, watch: Watch) -> tuple[Tree,
     lessons = lessons_for(encoded, features, random, watch.part(0.05, 0.25))
     sketches = search_sizes(lessons, random, watch.part(0.25, 0.9))
     distinct = list({id(sketches[leaves]): sketches[leaves] for leaves in COMPACT_LEAVES}.values())
-    trees = in_parallel(lambda sketch: restate(sketch, encoded, features), distinct, watch.part(0.9, 1))
+    trees = in_parallel(
+        lambda sketch: restate(sketch, encoded, features, watch), distinct, watch.part(0.9, 1)
+    )
     tree_of = dict(zip(map(id, distinct), trees, strict=True))
     return tuple(tree_of[id(sketches[leaves])] for leaves in COMPACT_LEAVES)

@@ -1,6 +1,7 @@
 """A sketch as an ordinary Tree, whose splits and counts come from the real training rows alone."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from engine.learn.compact.binning import Binned
 from engine.learn.encoding import Encoded
 from engine.learn.thresholds import readable_between
 from engine.table.schema import Field
-from engine.tree.shaping import Split, build_tree, cut, recount
+from engine.tree.routing import tally
+from engine.tree.shaping import Split, build_tree, cut
 from engine.tree.tree import BLEND, Tree
+from engine.work import Watch
 
 
 def _split(feature: Binned, field: Field, values: Array, right: Mask) -> tuple[Split, Mask]:
@@ -22,7 +25,11 @@ def _split(feature: Binned, field: Field, values: Array, right: Mask) -> tuple[S
     blank_branch = int(second[blank][0]) if blank.any() else BLEND
     low, high = known[~second[~blank]], known[second[~blank]]
     if not feature.is_ordered:
-        branches = dict.fromkeys(np.unique(low).tolist(), 0) | dict.fromkeys(np.unique(high).tolist(), 1)
+        branches = {
+            code: side
+            for side, codes in enumerate((low, high))
+            for code in np.flatnonzero(np.bincount(codes)).tolist()
+        }
         larger = int(len(high) > 0 and 2 * second.sum() > len(second))
         return Split(feature.position, math.nan, branches, blank_branch, larger), second
     threshold = math.inf
@@ -32,10 +39,11 @@ def _split(feature: Binned, field: Field, values: Array, right: Mask) -> tuple[S
     return Split(feature.position, threshold, blank_branch=blank_branch), second
 
 
-def restate(sketch: Sketch, encoded: Encoded, features: list[Binned]) -> Tree:
+def restate(sketch: Sketch, encoded: Encoded, features: list[Binned], watch: Watch) -> Tree:
     splits: list[Split | None] = []
     waiting: list[tuple[int, Ints]] = [(0, np.arange(len(encoded), dtype=np.int32))]
     while waiting:
+        watch.check()
         node, rows = waiting.pop(0)
         if sketch.column[node] < 0:
             splits.append(None)
@@ -51,6 +59,6 @@ def restate(sketch: Sketch, encoded: Encoded, features: list[Binned]) -> Tree:
         waiting += [(left + right[side.argmax()], rows[side]) for side in (~second, second)]
 
     tree = build_tree(encoded.schema, splits, class_weights=encoded.class_weights)
-    tree = recount(tree, encoded.cases, encoded.outcomes)
+    tree = replace(tree, stats=tally(tree, encoded.cases, encoded.outcomes, watch.quiet()))
     differs = np.append(False, tree.answers[1:] != tree.answers[tree.parent[1:]])
     return cut(tree, tree.totals(differs) == differs)  # a split whose leaves all agree says nothing
