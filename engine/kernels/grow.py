@@ -224,6 +224,7 @@ def grow_nodes(data: Data, rules: Rules, nodes: Nodes, desk: Desk, budget: int) 
             column = choose_column(
                 link, start, end, desk.present[:count], mass, tie, enough, data, rules, nodes, desk
             )
+        link[COLUMN] = column
         if column < 0 or desk.scores[column, GAIN] < rules.min_gain - tie:
             state[PENDING] -= 1
             state[SETTLED] += len(keys)
@@ -256,7 +257,7 @@ def grow_nodes(data: Data, rules: Rules, nodes: Nodes, desk: Desk, budget: int) 
             else:
                 deal_out(data.keys[slot], start, end, children, weights, desk)
 
-        link[COLUMN], link[FIRST_CHILD] = column, state[NEXT_NODE]
+        link[FIRST_CHILD] = state[NEXT_NODE]
         # The last child goes on top. Its slice is the highest, so shared-out rows have room to spread.
         for branch in range(children):
             if starts[branch + 1] > starts[branch]:

@@ -58,13 +58,14 @@ def rank_columns(
     watch: Watch = UNWATCHED,
 ) -> Ranking:
     """Score every feature on these rows, whatever the limits on depth, rows to split and gain."""
-    growth = Growth(encoded, _one_split(policy), rows, weights)
+    scoring_only = replace(_one_split(policy), min_gain=np.inf)
+    growth = Growth(encoded, scoring_only, rows, weights)
     growth.run(watch)
     gain, split_info, merit = (
         growth.last_scores[:, place] for place in (layout.GAIN, layout.SPLIT_INFO, layout.MERIT)
     )
-    root = growth.nodes.links[0]
-    chosen = int(root[layout.COLUMN]) if root[layout.CHILDREN] else None
+    winner = int(growth.nodes.links[0, layout.COLUMN])
+    chosen = winner if winner >= 0 else None
     return Ranking(gain, split_info, merit, np.isfinite(gain) & np.array(counts_in_average(encoded)), chosen)
 
 

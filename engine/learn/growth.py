@@ -1,6 +1,6 @@
 """One run of the growing kernel: its arrays, and sharing its nodes among threads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
 import numpy as np
@@ -68,6 +68,11 @@ def _enlarged(array: Array, length: int) -> Array:
     return larger
 
 
+def _waiting(desk: Desk) -> Ints:
+    """The rows of each node on a thread's stack."""
+    return np.diff(desk.stack[: desk.state[PENDING], 1:3])[:, 0]
+
+
 class Growth:
     """Grows on some of the encoded rows and columns. Nodes come out in no particular order, with gaps."""
 
@@ -111,9 +116,9 @@ class Growth:
         self.nodes = Nodes(np.zeros((1, 9), np.int32), np.zeros((1, width)), np.zeros((0, 2), np.int32))
         self._nodes_given, self._levels_given = 1, 0
         self._cells = self._size * (len(columns) + 1)
-        # Shared-out rows spread past their node's slice, into what would be another thread's.
-        alone = shares_rows or self._cells < PARALLEL_CELLS or self._rules.max_depth < 2
+        alone = self._cells < PARALLEL_CELLS or self._rules.max_depth < 2
         self._desks = [self._new_desk() for _ in range(1 if alone else free_cores())]
+        self._data_of = [self._data] * len(self._desks)
         self._desks[0].stack[0], self._desks[0].state[PENDING] = (0, 0, self._size, 0), 1
 
     @property
@@ -130,16 +135,19 @@ class Growth:
         while any(desk.state[PENDING] for desk in self._desks):
             watch.step(min(sum(desk.state[SETTLED] for desk in self._desks) / self._size, 1.0))
             self._share_work()
-            self._desks = [self._provide(desk) for desk in self._desks]
-            busy = [desk for desk in self._desks if desk.state[PENDING]]
+            busy = [index for index, desk in enumerate(self._desks) if desk.state[PENDING]]
+            for index in busy:
+                self._provide(index)
             kernel = grow_nodes.for_steps(cells + self._cells * min(self._rules.max_depth, 4))
             # No thread stops while another is still on its first node.
-            largest = max(int(np.diff(desk.stack[desk.state[PENDING] - 1, 1:3])[0]) for desk in busy)
+            largest = max(int(_waiting(self._desks[index])[-1]) for index in busy)
             budget = max(ROUND_CELLS, largest * (len(self.columns) + 1))
             if kernel is grow_nodes.interpreted:
                 budget = INTERPRETED_STEPS // 4
-            turns = [partial(kernel, self._data, self._rules, self.nodes, desk, budget) for desk in busy]
-            cells += sum(in_parallel(lambda turn: turn(), turns))
+            cells += sum(in_parallel(partial(self._work, kernel, budget), busy))
+
+    def _work(self, kernel: Callable[..., int], budget: int, index: int) -> int:
+        return kernel(self._data_of[index], self._rules, self.nodes, self._desks[index], budget)
 
     def _gather(self, rows: Ints | None, shares_rows: bool) -> Data:
         encoded, in_average = self.encoded, counts_in_average(self.encoded)
@@ -196,7 +204,7 @@ class Growth:
             entries=np.zeros((4, ranks), np.int64),
             shares=np.zeros(ranks),
             present=np.zeros(classes, np.int64),
-            row_weight=self._row_weight,
+            row_weight=self._row_weight.copy() if self._rules.shares_rows else self._row_weight,
             row_amount=np.empty(len(self._data.targets)),
             row_side=np.empty(rows, np.uint8),
             row_branch=np.empty(rows, np.int32),
@@ -207,23 +215,30 @@ class Growth:
 
     def _share_work(self) -> None:
         """Give each idle thread about half the rows that the busiest one has waiting."""
-
-        def waiting(desk: Desk) -> Ints:
-            return np.diff(desk.stack[: desk.state[PENDING], 1:3])[:, 0]
-
         for index, idle in enumerate(self._desks):
             if idle.state[PENDING]:
                 continue
-            busiest = max(self._desks, key=lambda desk: waiting(desk).sum() * (desk.state[PENDING] > 1))
+            giver = int(np.argmax([_waiting(desk).sum() * (desk.state[PENDING] > 1) for desk in self._desks]))
+            busiest = self._desks[giver]
             if (pending := busiest.state[PENDING]) > 1:
-                sizes = np.cumsum(waiting(busiest))
+                sizes = np.cumsum(_waiting(busiest))
                 given = 1 + int(np.abs(sizes[:-1] - sizes[-1] / 2).argmin())
                 self._desks[index] = idle._replace(stack=busiest.stack.copy())
+                if self._rules.shares_rows:
+                    self._copy_slices(giver, index, slice(busiest.stack[0, 1], busiest.stack[given - 1, 2]))
                 busiest.stack[: pending - given] = busiest.stack[given:pending].copy()
                 idle.state[PENDING], busiest.state[PENDING] = given, pending - given
 
-    def _provide(self, desk: Desk) -> Desk:
-        """Make room for whatever the kernel ran out of."""
+    def _copy_slices(self, giver: int, taker: int, slices: slice) -> None:
+        """Shared-out rows spread past their node's slice, so each thread needs keys of its own."""
+        theirs = self._data_of[giver]
+        own = theirs._replace(keys=np.empty_like(theirs.keys), weights=np.empty_like(theirs.weights))
+        own.keys[:, slices], own.weights[slices] = theirs.keys[:, slices], theirs.weights[slices]
+        self._data_of[taker] = own
+
+    def _provide(self, index: int) -> None:
+        """Make room for whatever a thread's kernel ran out of."""
+        desk, data = self._desks[index], self._data_of[index]
         state, children = desk.state, self._rules.most_children
         links, stats, levels = self.nodes
         if state[NEXT_NODE] + children > state[NODE_END]:
@@ -242,13 +257,9 @@ class Growth:
             state[LEVEL_END] = self._levels_given
             levels = _enlarged(levels, self._levels_given)
         self.nodes = Nodes(links, stats, levels)
-        if state[KEYS_NEEDED] > self._data.keys.shape[1]:
-            more = 2 * int(state[KEYS_NEEDED]) - self._data.keys.shape[1]
-            keys, weights = (
-                np.pad(self._data.keys, ((0, 0), (0, more))),
-                np.pad(self._data.weights, (0, more)),
-            )
-            self._data = self._data._replace(keys=np.ascontiguousarray(keys), weights=weights)
+        if state[KEYS_NEEDED] > data.keys.shape[1]:
+            more = 2 * int(state[KEYS_NEEDED]) - data.keys.shape[1]
+            keys = np.ascontiguousarray(np.pad(data.keys, ((0, 0), (0, more))))
+            self._data_of[index] = data._replace(keys=keys, weights=np.pad(data.weights, (0, more)))
         if state[PENDING] + children > len(desk.stack):
-            return desk._replace(stack=_enlarged(desk.stack, 2 * (state[PENDING] + children)))
-        return desk
+            self._desks[index] = desk._replace(stack=_enlarged(desk.stack, 2 * (state[PENDING] + children)))

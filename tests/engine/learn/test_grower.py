@@ -155,18 +155,22 @@ def test_kernels_give_the_same_tree_interpreted(learner, monkeypatch):
         assert same_tree(fit(table, table.labelled_rows, Settings(learner)).predictor, tree)
 
 
-@pytest.mark.parametrize("learner", [Learner.ID3, Learner.CART])
+@pytest.mark.parametrize("learner", [Learner.ID3, Learner.C45, Learner.CART])
 def test_threads_grow_the_tree_that_one_thread_grows(learner, monkeypatch):
     random = np.random.default_rng(0)
     words = [f"w{code}" for code in random.integers(0, 90, 20_000)]
     numbers = {f"x{at}": random.normal(size=20_000).round(at) for at in range(4)}
-    table = make_table({**numbers, "word": words, "y": random.integers(0, 3, 20_000)})
+    y = np.digitize(sum(numbers.values()) + random.normal(size=20_000), [-1, 1])
+    numbers = {name: np.where(random.random(20_000) < 0.1, np.nan, x) for name, x in numbers.items()}
+    table = make_table({**numbers, "word": words, "y": y})
     monkeypatch.setattr(growth, "ROUND_CELLS", 10_000)
     monkeypatch.setattr(growth, "free_cores", lambda: 4)
     shared = grown(table, learner)
     monkeypatch.setattr(growth, "free_cores", lambda: 1)
     assert same_tree(shared, grown(table, learner))
-    assert tally(shared, cases_of(table, shared.schema), table.outcome.values) == pytest.approx(shared.stats)
+    assert tally(shared, cases_of(table, shared.schema), table.outcome.values) == pytest.approx(
+        shared.stats, abs=1e-3
+    )
 
 
 @pytest.mark.parametrize("learner", [Learner.ID3, Learner.CART])
