@@ -168,12 +168,13 @@ def _open_file(path: Path, encoding: str | None, watch: Watch) -> Workbook | tup
     if not stat.S_ISREG(status.st_mode):
         raise UserError(f"{path.name or path} is {'a folder, ' * stat.S_ISDIR(status.st_mode)}not a file.")
     check_bytes(path.name, status.st_size)
-    if (content := path.read_bytes()).startswith(_WORKBOOK_SIGNATURES):
-        return Workbook(path.name, content)
-    if content:
-        encoding = encoding or encoding_of(path, len(content), watch)
-        if _hold_text(blocks := text_blocks(path.name, content, encoding, watch)):
-            return blocks, encoding
+    with path.open("rb") as file:
+        if file.peek().startswith(_WORKBOOK_SIGNATURES):
+            return Workbook(path.name, file.read())
+        if status.st_size:
+            encoding = encoding or encoding_of(path, status.st_size, watch)
+            if _hold_text(blocks := text_blocks(path.name, file, encoding, watch)):
+                return blocks, encoding
     raise UserError(f"{path.name} is empty.")
 
 

@@ -1,6 +1,7 @@
 """Bytes to text, in blocks that can be parsed apart."""
 
 import io
+from typing import BinaryIO
 
 from engine.errors import UserError
 from engine.table import topics
@@ -13,10 +14,11 @@ _BLOCK = 3_000_000  # characters
 _LONGEST_RECORD = 500  # lines that a block may run on for, to close a quoted cell
 
 
-def text_blocks(name: str, content: bytes, encoding: str, watch: Watch) -> list[str]:
+def text_blocks(name: str, file: BinaryIO, encoding: str, watch: Watch) -> list[str]:
     """The text with `\\n` line ends, cut between records."""
     try:
-        return blocks_of(name, io.TextIOWrapper(io.BytesIO(content), encoding), watch)
+        with io.TextIOWrapper(file, encoding) as text:
+            return blocks_of(name, text, watch)
     except UnicodeError as error:
         raise UserError(
             f"{name} is not {ENCODINGS.get(encoding, encoding)} text. Choose its encoding."
