@@ -55,4 +55,4 @@ def run(tables: Path | None) -> Iterator[Figure]:
         yield within(f"{name} to the lenses tree, clicking at once", at_once["tree"], goal)
         yield within(f"{name}: longest stall, clicking at once", at_once["stall"], 0.1)
         yield within(f"{name}: longest stall, a second before each click", paced["stall"], 0.1)
-    yield Figure("First launch: every kernel compiled, behind the window", seconds(first["idle"]))
+    yield Figure("First launch: all loaded and compiled, behind the window", seconds(first["idle"]))

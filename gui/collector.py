@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 
 _NEVER = 2**30
-_PAUSE_MILLISECONDS = 100
-_DUE = 10  # younger collections, as in Python's own rule
+_PAUSE_MILLISECONDS = 30
+_DUE = 5  # younger collections
 _NOTICEABLE_SECONDS = 0.015
 _REST = 10  # times as long as the last one took
 

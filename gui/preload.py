@@ -45,6 +45,7 @@ class Preloader(QObject):
                 lambda: self._run(_importing("engine.table.reading", "gui.prediction.pages")),
                 lambda: self._run(_draw_a_chart),
                 lambda: self._run(_load_kernels),
+                lambda: self._run(_importing("engine.learn.compact.fitting", "pandas")),  # with scikit-learn
                 collector.start,
             ]
         )

@@ -177,7 +177,8 @@ def tally(tree: Tree, cases: Cases, outcomes: Array, watch: Watch = UNWATCHED) -
     """What `tree.stats` would be for these rows. A class that the tree does not know is left out."""
     if not tree.schema.is_regression:
         classes = tree.stats.shape[1]
-        counts = np.zeros(len(tree) * classes)
+        # Not np.zeros, whose pages would be first touched below, with every other thread held up.
+        counts = np.full(len(tree) * classes, 0.0)
         for rows, leaves, weights in arrivals(tree, cases, watch):
             labels = outcomes[rows]
             places = leaves.astype(np.int64) * classes + labels.clip(min=0)
