@@ -8,6 +8,7 @@ from traceback import clear_frames
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
 
 from engine.errors import Cancelled, UserError
 from engine.work import Watch
@@ -113,6 +114,8 @@ class Jobs(QObject):
             return
         del self._jobs[job.key]
         try:
+            if not isValid(getattr(job.done, "__self__", self)):
+                return  # the widget that asked has been deleted
             if error is None:
                 job.done(result[0])
             elif isinstance(error, UserError):

@@ -53,8 +53,8 @@ class FigureDialog(QDialog):
         self.form.changed.connect(self._refresh)
 
     def done(self, result: int) -> None:
+        super().done(result)  # first, since a half-typed number asks for a preview as it loses the focus
         self._workspace.jobs.cancel(self._key)
-        super().done(result)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

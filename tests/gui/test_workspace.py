@@ -1,6 +1,8 @@
 import threading
 
 import pytest
+import shiboken6
+from PySide6.QtWidgets import QLabel
 
 from engine.evaluate.model import Method, Validation
 from engine.evaluate.training import train_model
@@ -63,3 +65,17 @@ def test_a_job_that_breaks_releases_its_page_and_reports(workspace, qtbot):
         workspace.jobs.run("key", "Work", lambda watch: 1 / 0, print, cancelled=lambda: released.append(True))
         qtbot.waitUntil(lambda: bool(errors))
     assert (released, errors[0][0]) == ([True], ZeroDivisionError)
+
+
+def test_a_deleted_widget_gets_no_result(workspace, settle):
+    class Asker(QLabel):
+        def take(self, text):
+            heard.append(text)
+            self.setText(text)
+
+    heard, gone, staying = [], Asker(), Asker()
+    workspace.jobs.run("gone", "", lambda watch: "late", gone.take)
+    workspace.jobs.run("staying", "", lambda watch: "in time", staying.take)
+    shiboken6.delete(gone)
+    settle()
+    assert heard == ["in time"]
