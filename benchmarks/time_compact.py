@@ -28,7 +28,7 @@ COMPACT = Settings(Learner.COMPACT)
 def accuracies(table: Table, seed: int) -> Floats:
     """(ours and theirs, sizes) in percent: the mean of 5 stratified, shuffled folds."""
     outcomes, scores = table.outcome.values, []
-    matrix = one_hot([c.field for c in table.features], [c.values for c in table.features])[0]
+    matrix = one_hot([c.field for c in table.features], [c.values for c in table.features])
     for train, test in make_folds(outcomes, 5, shuffled=True, seed=seed):
         sizes = fit(table, train, COMPACT).sizes
         cases = cases_of(table, sizes[0].schema, test)

@@ -39,7 +39,7 @@ def grown(table: Table, settings: Settings = UNPRUNED) -> tuple[float, Tree]:
 
 
 def against_scikit_learn(what: str, table: Table, settings: Settings, goal: float) -> Figure:
-    matrix = one_hot([c.field for c in table.features], [c.values for c in table.features], np.float32)[0]
+    matrix = one_hot([c.field for c in table.features], [c.values for c in table.features], np.float32)
     criterion = "entropy" if settings.learner is Learner.ID3 else settings.criterion.value
     peer = (
         DecisionTreeClassifier(criterion=criterion)

@@ -23,7 +23,7 @@ def run(tables: Path | None) -> Iterator[Figure]:
     table, validation = load_example("mushrooms").table, Validation(shuffled=False)
     rows = training_rows(table, validation)
     fields = [column.field for column in table.features]
-    matrix, _ = one_hot(fields, [column.values[rows] for column in table.features], np.float32)
+    matrix = one_hot(fields, [column.values[rows] for column in table.features], np.float32)
     depths = {"max_depth": range(1, USUAL_DEPTHS + 1)}
     grid = GridSearchCV(DecisionTreeClassifier(random_state=1), depths, cv=StratifiedKFold(validation.folds))
 

@@ -53,3 +53,8 @@ def listed(words: Sequence[str], joint: str = "or", most: int | None = None) -> 
     if len(words) < 2:
         return "".join(words)
     return f"{', '.join(words[:-1])} {joint} {words[-1]}"
+
+
+def clipped(text: str, most: int) -> str:
+    """At most `most` characters, the last being `…` if some were cut."""
+    return text if len(text) <= most else text[: most - 1] + "…"

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from engine.words import clipped
+
 MOST_CHARACTERS = 400  # a longer text ends in an ellipsis
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 # A sign stays on the line of its number.
@@ -39,8 +41,7 @@ def shape_of(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    text = _UNPRINTABLE.sub(" ", text).strip()
-    return text if len(text) <= MOST_CHARACTERS else text[: MOST_CHARACTERS - 1] + "…"
+    return clipped(_UNPRINTABLE.sub(" ", text).strip(), MOST_CHARACTERS)
 
 
 class Ruler:

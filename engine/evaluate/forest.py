@@ -34,7 +34,7 @@ def forest_words(table: Table, rows: int) -> str:
 
 def _matrix(fields: Sequence[Field], cases: Cases) -> Array:
     is_narrow = sum(len(field.levels) or 1 for field in fields) <= MOST_ONE_HOT_COLUMNS
-    matrix = one_hot(fields, cases)[0] if is_narrow else label_encode(fields, cases)
+    matrix = one_hot(fields, cases) if is_narrow else label_encode(fields, cases)
     return matrix.clip(-LARGEST, LARGEST).astype(np.float32)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, Mask
 from engine.kernels import layout
+from engine.kernels.scan import SLACK
 from engine.learn.encoding import Encoded, encode
 from engine.learn.grower import grow
 from engine.learn.growth import Growth, counts_in_average
@@ -38,7 +39,7 @@ class Ranking:
             self.gain,
             self.split_info,
             out=np.zeros(len(self.gain)),
-            where=self.valid & (self.split_info > 1e-6),
+            where=self.valid & (self.split_info > SLACK),
         )
 
     @property

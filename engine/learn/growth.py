@@ -95,9 +95,9 @@ class Growth:
         if weights is not None:
             self._row_weight[slice(None) if rows is None else rows] = weights
 
-        self._data = self._gather(rows, shares_rows)
-        shapes, levels = self._data.columns[:, layout.SHAPE], self._data.columns[:, layout.LEVELS]
-        self._most_levels = int(levels[shapes != layout.THRESHOLD].max(initial=layout.MOST_BINS))
+        data = self._gather(rows, shares_rows)
+        self.shapes, levels = data.columns[:, layout.SHAPE], data.columns[:, layout.LEVELS]
+        self._most_levels = int(levels[self.shapes != layout.THRESHOLD].max(initial=layout.MOST_BINS))
         self._rules = Rules(
             criterion=_CRITERIA[policy.criterion],
             blanks=int(policy.blanks),
@@ -110,20 +110,16 @@ class Growth:
             weighs_rows=len(self._row_weight) > 0,
             weighs_classes=bool((encoded.class_weights != 1).any()),
             shares_rows=shares_rows,
-            most_children=int(levels[shapes == layout.EACH_LEVEL].max(initial=2)) + 1,
+            most_children=int(levels[self.shapes == layout.EACH_LEVEL].max(initial=2)) + 1,
         )
         width = len(encoded.class_weights) or 3
         self.nodes = Nodes(np.zeros((1, 9), np.int32), np.zeros((1, width)), np.zeros((0, 2), np.int32))
         self._nodes_given, self._levels_given = 1, 0
         self._cells = self._size * (len(columns) + 1)
         alone = self._cells < PARALLEL_CELLS or self._rules.max_depth < 2
-        self._desks = [self._new_desk() for _ in range(1 if alone else free_cores())]
-        self._data_of = [self._data] * len(self._desks)
+        self._desks = [self._new_desk(data) for _ in range(1 if alone else free_cores())]
+        self._data_of = [data] * len(self._desks)
         self._desks[0].stack[0], self._desks[0].state[PENDING] = (0, 0, self._size, 0), 1
-
-    @property
-    def shapes(self) -> Ints:
-        return self._data.columns[:, layout.SHAPE]
 
     @property
     def last_scores(self) -> Floats:
@@ -185,8 +181,8 @@ class Growth:
             logs=_logs(max(len(encoded).bit_length(), 10) if uses_logs else 10),
         )
 
-    def _new_desk(self) -> Desk:
-        rows, classes = len(self.encoded), len(self._data.class_weights)
+    def _new_desk(self, data: Data) -> Desk:
+        rows, classes = len(self.encoded), len(data.class_weights)
         ranks = self._most_levels + 2
         if ranks * classes > MOST_NUMBERS:
             raise UserError(
@@ -205,7 +201,7 @@ class Growth:
             shares=np.zeros(ranks),
             present=np.zeros(classes, np.int64),
             row_weight=self._row_weight.copy() if self._rules.shares_rows else self._row_weight,
-            row_amount=np.empty(len(self._data.targets)),
+            row_amount=np.empty(len(data.targets)),
             row_side=np.empty(rows, np.uint8),
             row_branch=np.empty(rows, np.int32),
             rank_branch=np.zeros(ranks, np.int32),

@@ -97,7 +97,7 @@ def fit_sklearn_tree(encoded: Encoded, settings: Settings, watch: Watch) -> Tree
             raise UserError(f"“{field.name}” has numbers too large for scikit-learn. Use CART.")
     parameters = _parameters(encoded, settings, len(origins))
     if settings.one_hot:
-        matrix = one_hot(fields, encoded.cases, np.float32)[0]
+        matrix = one_hot(fields, encoded.cases, np.float32)
     else:
         matrix = label_encode(fields, encoded.cases).astype(np.float32)
     is_quick = len(encoded) <= QUICK_ROWS and matrix.size <= QUICK_CELLS

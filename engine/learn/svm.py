@@ -31,7 +31,7 @@ class Scaling:
             )
         ]
         flags = [np.isnan(values) for values in compress(cases, self.flagged)]
-        return np.column_stack([one_hot(schema.features, scaled)[0], *flags])
+        return np.column_stack([one_hot(schema.features, scaled), *flags])
 
     def input_names(self, schema: Schema) -> list[str]:
         fields = schema.features

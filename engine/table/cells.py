@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask, offsets
 from engine.table.table import code_type
-from engine.words import exact_number
+from engine.words import clipped, exact_number
 from engine.work import UNWATCHED, Watch
 
 NUMBER = -1  # the code of a cell that arrived as a number
@@ -40,7 +40,7 @@ def trimmed(text: str) -> str:
 def quoted(text: str) -> str:
     """A user's text, fit for a one-line message."""
     text = " ".join(trimmed(text[: 10 * _MOST_QUOTED]).split())
-    return f"“{text if len(text) <= _MOST_QUOTED else text[: _MOST_QUOTED - 1] + '…'}”"
+    return f"“{clipped(text, _MOST_QUOTED)}”"
 
 
 def in_batches(texts: Sequence[str], watch: Watch = UNWATCHED) -> Iterator[Sequence[str]]:

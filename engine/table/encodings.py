@@ -52,15 +52,13 @@ def one_hot_names(fields: Sequence[Field]) -> list[str]:
     ]
 
 
-def one_hot(
-    fields: Sequence[Field], cases: Cases, dtype: DTypeLike = np.float64
-) -> tuple[Array, list[Origin]]:
-    """A matrix with a column for each level, and each column's origin. A blank or new category sets none."""
+def one_hot(fields: Sequence[Field], cases: Cases, dtype: DTypeLike = np.float64) -> Array:
+    """A matrix with the columns of `one_hot_columns`. A blank or new category sets none."""
     origins = one_hot_columns(fields)
     matrix = _empty_matrix(cases, len(origins), dtype)
     for place, (position, code) in enumerate(origins):
         matrix[:, place] = cases[position] if code is None else cases[position] == code
-    return matrix, origins
+    return matrix
 
 
 def _empty_matrix(cases: Cases, width: int, dtype: DTypeLike) -> Array:

@@ -19,7 +19,7 @@ from engine.work import Watch
 
 def _split(feature: Binned, field: Field, values: Array, right: Mask) -> tuple[Split, Mask]:
     """The split that parts these values as `right` does, and which of them take its second branch."""
-    blank = values < 0 if field.has_levels else np.isnan(values)
+    blank = field.is_blank(values)
     known = values[~blank]
     second = right != right[~blank][known.argmin()]
     blank_branch = int(second[blank][0]) if blank.any() else BLEND

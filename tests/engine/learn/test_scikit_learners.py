@@ -35,7 +35,7 @@ def test_the_converted_tree_predicts_as_scikit_learn(seed, uses_one_hot, splitte
 
     def matrix(cases):
         return (
-            one_hot(tree.schema.features, cases)[0]
+            one_hot(tree.schema.features, cases)
             if uses_one_hot
             else label_encode(tree.schema.features, cases)
         )

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from data.examples import load_example
 from engine.table.encoded_sheets import label_mapping, label_sheet, one_hot_sheet
-from engine.table.encodings import label_encode, one_hot, one_hot_names
+from engine.table.encodings import label_encode, one_hot, one_hot_columns, one_hot_names
 from engine.table.schema import BLANK, NEW, Field, Kind
 from engine.table.summary import summarise
 from engine.table.writing import cell_text
@@ -35,7 +35,7 @@ def test_mushrooms_one_hot_as_in_pandas():
         {f.name: np.array([*f.words, None], object)[v] for f, v in zip(fields, cases, strict=True)}
     )
     expected = pd.get_dummies(frame)
-    matrix, _ = one_hot(fields, cases)
+    matrix = one_hot(fields, cases)
     assert matrix.shape == (8124, 116)
     assert one_hot_names(fields) == list(expected.columns)
     assert (matrix == expected.to_numpy()).all()
@@ -45,7 +45,7 @@ def test_mushrooms_one_hot_as_in_pandas():
 def test_a_blank_or_new_category_has_no_label_and_sets_no_column():
     fields = [Field("c", Kind.CATEGORICAL, ("z", "a")), Field("x", Kind.NUMERIC)]
     cases = [np.array([0, BLANK, NEW], np.int8), np.array([1.5, np.nan, 3])]
-    matrix, origins = one_hot(fields, cases)
+    matrix, origins = one_hot(fields, cases), one_hot_columns(fields)
     assert origins == [(0, 1), (0, 0), (1, None)]
     np.testing.assert_equal(matrix, [[0, 1, 1.5], [0, 0, np.nan], [0, 0, 3]])
     np.testing.assert_equal(label_encode(fields, cases)[:, 0], [1, np.nan, np.nan])
