@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -13,9 +14,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CORES = min(os.cpu_count() or 1, 8)
-_POOL_NAME = "engine-pool"
 # Twice the cores, so that a short job is not queued behind every piece of a long one.
-_pool = ThreadPoolExecutor(2 * CORES, _POOL_NAME)
+_pool = ThreadPoolExecutor(2 * CORES, "engine-pool")
+_free_cores = ContextVar("free_cores", default=CORES)
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ UNWATCHED = Watch()
 
 def free_cores() -> int:
     """The cores that the calling code may spread over: one, if it is already a piece of parallel work."""
-    return 1 if threading.current_thread().name.startswith(_POOL_NAME) else CORES
+    return _free_cores.get()
 
 
 def in_parallel(
@@ -69,10 +70,19 @@ def in_parallel(
                 failed.set()
                 raise
 
+    def drain_beside_others() -> None:
+        _free_cores.set(1)
+        drain()
+
     threads = min(free_cores(), len(items)) if pays else 1
     if threads > 1:
-        for finished in wait([_pool.submit(drain) for _ in range(threads)]).done:
-            finished.result()
+        helpers = [_pool.submit(drain_beside_others) for _ in range(threads - 1)]
+        try:  # this thread works too, and so reuses the memory that it has freed
+            copy_context().run(drain_beside_others)
+        finally:
+            started = wait([helper for helper in helpers if not helper.cancel()]).done
+        for helper in started:
+            helper.result()
     else:
         drain()
     return [results[index] for index in range(len(items))]

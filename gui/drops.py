@@ -1,13 +1,13 @@
 """Dropping a file anywhere on a window."""
 
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
+from engine.cached import cached_property
 from gui.widgets.empty_state import EmptyState
 from gui.widgets.layouts import column, panel
 

@@ -1,11 +1,11 @@
 """The colours of one tree's picture, in colour or in greys for print."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Ints
+from engine.cached import cached_property
 from engine.diagram.palette import LIGHT, Colours, class_colour, mix, scale_colour, tint
 from engine.diagram.wording import Wording
 

@@ -1,11 +1,11 @@
 """Where every card, edge and label of a tree's picture goes."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Floats, Ints, Mask
+from engine.cached import cached_property
 from engine.diagram.cards import Cards
 from engine.diagram.folding import Folding, levels_below
 from engine.diagram.tidy import place

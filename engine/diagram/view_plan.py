@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Ints
+from engine.cached import cached_property
 from engine.diagram.camera import Pair
 from engine.diagram.cards import Cards
 from engine.diagram.folding import Folding, heaviest_path, nearest_counterpart, opened_by_light

@@ -1,11 +1,11 @@
 """What each card and edge of a tree's picture says."""
 
 from enum import Flag, auto
-from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.cached import cached_property
 from engine.tree.conditions import MOST_NAMED, Condition, Paths
 from engine.tree.impurity import node_gain, node_impurity
 from engine.tree.tree import SPREAD, Criterion, Tree

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 
 from engine.arrays import Array, Floats, Ints
+from engine.cached import cached_property
 from engine.errors import UserError
 from engine.learn.learners import Predictor
 from engine.learn.settings import MOST_SEED, Settings

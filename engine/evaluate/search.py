@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.cached import cached_property
 from engine.errors import UserError
 from engine.evaluate import knobs
 from engine.evaluate.knobs import Knob, turned

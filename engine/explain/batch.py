@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from engine.arrays import Array, Mask
+from engine.cached import cached_property
 from engine.errors import UserError
 from engine.evaluate.model import Model
 from engine.evaluate.scores import answers_of, class_scores, number_scores

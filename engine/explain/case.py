@@ -6,8 +6,8 @@ an ISO date, or whatever was typed where that cannot be read. They mean the same
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
+from engine.cached import cached_property
 from engine.explain.cautions import Entry
 from engine.learn.learners import Predictor
 from engine.table.cells import Cells, trimmed

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Array, Floats, Mask
+from engine.cached import cached_property
 from engine.table.cells import Cells, quoted
 from engine.table.parsing import encode_cells, why_unreadable
 from engine.table.schema import NEW, Field

@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from engine.cached import cached_property
 from engine.explain.splits import coded_split, is_coded, parting_of
 from engine.explain.study import Site
 from engine.explain.working import Working, figure

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
+from engine.cached import cached_property
 from engine.tree.impurity import class_impurity
 from engine.tree.tree import Criterion
 

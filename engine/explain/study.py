@@ -1,11 +1,11 @@
 """A model with its training rows, and one node with the rows that reach it."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask
+from engine.cached import cached_property
 from engine.errors import UserError
 from engine.evaluate.model import Model
 from engine.explain.parting import Sample, impurity_of

@@ -4,8 +4,8 @@ import math
 import string
 from collections import defaultdict
 from fractions import Fraction
-from functools import cached_property
 
+from engine.cached import cached_property
 from engine.errors import UserError
 from engine.export.portable import caseless_levels, level_values
 from engine.table.numerals import BLANK_WORDS

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 
 from engine.arrays import Floats, Mask
+from engine.cached import cached_property
 from engine.table import topics
 from engine.table.cells import NUMBER, Cells, quoted, watched
 from engine.table.dates import Dates, is_date

@@ -5,12 +5,12 @@ A cell's value depends on its text and its field, never on the cells around it.
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from engine.arrays import Array, Floats, Mask
+from engine.cached import cached_property
 from engine.errors import UserError
 from engine.table.cells import Cells, quoted
 from engine.table.dates import Dates, is_date

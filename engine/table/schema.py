@@ -5,11 +5,11 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Array, Mask
+from engine.cached import cached_property
 from engine.words import date_text, exact_number
 
 BLANK = -1  # the code of an empty category cell; an empty number or date is NaN

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask, offsets
+from engine.cached import cached_property
 from engine.table.schema import Schema
 from engine.words import short_number
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
 
 from data.examples import load_example
+from engine.cached import cached_property
 from engine.table.options import Source
 from engine.work import Watch
 from gui import recent

@@ -1,7 +1,6 @@
 """The surface that shows a tree. It paints only what is in view, and glides from one view to the next."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from PySide6.QtCore import QEasingCurve, QPointF, QRectF, Qt, QVariantAnimation,
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent, QTransform
 from PySide6.QtWidgets import QWidget
 
+from engine.cached import cached_property
 from engine.diagram.camera import SKETCH_BELOW, Camera, Pair, Stage, is_sketched, middle_of
 from engine.diagram.ink import Ink
 from engine.diagram.layout import LEGIBLE, Box, Diagram

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter, QPainterPath, QTransform
 
 from engine.arrays import Floats, Ints, Mask
+from engine.cached import cached_property
 from engine.diagram.cards import BAR_ROOM, FOLD_ROOM, LABEL_PADDING_Y, PADDING_X
 from engine.diagram.ink import Ink
 from engine.diagram.layout import Diagram

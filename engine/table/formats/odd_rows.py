@@ -1,12 +1,12 @@
 """Rows that are not data: blank rows, repeated headers, rules, units, totals and notes."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
 from engine.arrays import Ints, Mask
+from engine.cached import cached_property
 from engine.table import topics
 from engine.table.cells import NUMBER, Cells, quoted
 from engine.table.dates import is_date

@@ -4,11 +4,11 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Floats, Mask
+from engine.cached import cached_property
 from engine.table.cells import MANY_TEXTS, Cells
 from engine.table.numerals import Numerals, is_blank_number, is_number
 from engine.work import Watch
