@@ -1,6 +1,7 @@
 """Seeded tables of any size."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ def table_of(x: Array, y: Array) -> Table:
     return Table("made up", (*features, _column("y", y)), "y")
 
 
-def write_mixed_table(path: Path, rows: int) -> None:
+def write_mixed_table(path: Path, rows: int, **csv_options: Any) -> None:
     """Twenty columns: measurements, counts, categories, a date and a class, some with blanks."""
     random = np.random.default_rng(1)
     columns: dict[str, np.ndarray] = {"id": np.arange(1, rows + 1)}
@@ -56,7 +57,7 @@ def write_mixed_table(path: Path, rows: int) -> None:
         columns[f"kind {number}"] = words[random.integers(0, levels, rows)]
     columns["day"] = np.datetime64("2020-01-01") + random.integers(0, 1500, rows)
     columns["class"] = np.where(columns["measure 0"] + random.normal(0, 20, rows) > 50, "yes", "no")
-    pd.DataFrame(columns).to_csv(path, index=False)
+    pd.DataFrame(columns).to_csv(path, index=False, **csv_options)
 
 
 def write_numbers(path: Path, rows: int, columns: int, classes: int = 2) -> None:

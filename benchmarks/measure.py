@@ -1,9 +1,13 @@
 """What every benchmark shares: a timer, and the shape of a result."""
 
 import gc
+import multiprocessing
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+
+import psutil
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,15 @@ def best_time(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def memory_in_use() -> int:
+    """Bytes, with child processes."""
+    total = psutil.Process().memory_info().rss
+    for child in multiprocessing.active_children():
+        with suppress(psutil.Error):
+            total += psutil.Process(child.pid).memory_info().rss
+    return total
 
 
 def seconds(time_taken: float) -> str:

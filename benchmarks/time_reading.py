@@ -1,5 +1,6 @@
 """Opening a large table, against a bare pandas.read_csv. Each run has a process of its own."""
 
+import csv
 import json
 import subprocess
 import sys
@@ -9,11 +10,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import psutil
+from benchmarks.measure import Figure, costs, memory_in_use
 
-from benchmarks.measure import Figure, costs
-
-ROWS = 1_000_000
+ROWS, RUNS = 1_000_000, 7
 
 
 def measure_here(who: str, path: Path) -> dict[str, float]:
@@ -28,37 +27,45 @@ def measure_here(who: str, path: Path) -> dict[str, float]:
         column_gains(read_table(path).table)
 
     warm_up()
-    process = psutil.Process()
-    before = peak = process.memory_info().rss
+    before = peak = memory_in_use()
     worker = threading.Thread(target=open_with_gains if who == "ours" else lambda: pd.read_csv(path))
     start = time.perf_counter()
     worker.start()
     while worker.is_alive():
         worker.join(0.005)
-        peak = max(peak, process.memory_info().rss)
+        peak = max(peak, memory_in_use())
     return {"seconds": time.perf_counter() - start, "memory": peak - before}
 
 
-def measure(who: str, path: Path) -> dict[str, float]:
-    """The least of each figure over three runs."""
-    command = [sys.executable, "-m", __name__, who, str(path)]
-    runs = [json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[1])) for _ in range(3)]
-    return {key: min(figures[key] for figures in runs) for key in runs[0]}
+def measure(path: Path) -> list[dict[str, float]]:
+    """Our figures and then pandas': the least time and the most memory, over runs that take turns."""
+    runs: dict[str, list[dict[str, float]]] = {"ours": [], "pandas": []}
+    for who in [*runs] * RUNS:
+        command = [sys.executable, "-m", __name__, who, str(path)]
+        runs[who].append(json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[1])))
+    return [
+        {"seconds": min(run["seconds"] for run in each), "memory": max(run["memory"] for run in each)}
+        for each in runs.values()
+    ]
+
+
+def opening(what: str, path: Path) -> Iterator[Figure]:
+    size = path.stat().st_size
+    ours, theirs = measure(path)
+    yield costs(what, ours["seconds"], "pandas.read_csv", theirs["seconds"], at_most=3)
+    ratio = ours["memory"] / size
+    memory, file = f"{ours['memory'] / 1e6:.0f} MB", f"file {size / 1e6:.0f} MB"
+    yield Figure("Memory added by that", memory, file, f"{ratio:.2f}x the file", "< 4x", ratio < 4)
 
 
 def run(tables: Path | None) -> Iterator[Figure]:
     from benchmarks.made_up import write_mixed_table
 
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "mixed.csv")
-        write_mixed_table(path, ROWS)
-        size = path.stat().st_size
-        ours, theirs = measure("ours", path), measure("pandas", path)
-    what = f"Open a {ROWS:,} x 20 mixed CSV with its gains"
-    yield costs(what, ours["seconds"], "pandas.read_csv", theirs["seconds"], at_most=3)
-    ratio = ours["memory"] / size
-    memory, file = f"{ours['memory'] / 1e6:.0f} MB", f"file {size / 1e6:.0f} MB"
-    yield Figure("Memory added by that", memory, file, f"{ratio:.2f}x the file", "< 4x", ratio < 4)
+        write_mixed_table(path := Path(folder, "mixed.csv"), ROWS)
+        yield from opening(f"Open a {ROWS:,} x 20 mixed CSV with its gains", path)
+        write_mixed_table(path, ROWS, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\r\n")
+        yield from opening("The same with every text in quotes, and Windows line ends", path)
 
 
 if __name__ == "__main__":

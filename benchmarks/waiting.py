@@ -1,17 +1,15 @@
 """Doing something in the window, and watching what it costs until the result is on screen."""
 
-import multiprocessing
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from math import inf
 from typing import NamedTuple
 
-import psutil
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
+from benchmarks.measure import memory_in_use
 from gui.jobs import Jobs
 
 QUIET_TURNS = 3  # a page starts its job a turn after it hears of a change
@@ -22,14 +20,6 @@ class Cost(NamedTuple):
     memory: int  # the most bytes in use, with child processes
     stall: float = 0.0  # the longest time between two turns of the event loop
     stopping: float | None = None  # from Cancel until the job's thread had ended; None if it finished
-
-
-def memory_in_use() -> int:
-    total = psutil.Process().memory_info().rss
-    for child in multiprocessing.active_children():
-        with suppress(psutil.Error):
-            total += psutil.Process(child.pid).memory_info().rss
-    return total
 
 
 def cost_in_window(jobs: Jobs, act: Callable[[], object], cancel_after: float = inf) -> Cost:

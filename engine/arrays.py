@@ -1,4 +1,4 @@
-"""Names for the kinds of array that cross module borders, and index arithmetic on them."""
+"""Names for the kinds of array that cross module borders, and helpers that any of them can use."""
 
 from typing import Any
 
@@ -20,3 +20,39 @@ def spans(starts: Ints, lengths: Ints) -> Ints:
 def offsets(lengths: Ints) -> Ints:
     """Where each of several runs starts when they lie end to end, and where the last one ends."""
     return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+
+
+def run_starts(values: Array) -> Mask:
+    """Where a value differs from the one before."""
+    starts = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts
+
+
+def rising_order(values: Floats) -> tuple[Ints, Mask]:
+    """The positions of the finite values, from the lowest value up, and which of them start a new value.
+
+    Each position stands in for its value's last bits and a plain sort carries it along, which takes half
+    the time of `argsort`.
+    """
+    last_bits = (1 << len(values).bit_length()) - 1
+    tagged = np.asarray(values, np.float64).view(np.int64) & ~last_bits
+    tagged |= np.arange(len(values))
+    if not (is_finite := np.isfinite(values)).all():
+        tagged = tagged[is_finite]
+    tagged.view(np.float64).sort()
+    tagged &= last_bits
+    rising = values.take(tagged)
+    if (rising[1:] < rising[:-1]).any():  # some values differ in those bits alone
+        mended = rising.argsort(kind="stable")
+        tagged, rising = tagged.take(mended), rising.take(mended)
+    return tagged.astype(np.int32), run_starts(rising)
+
+
+def keep_freed_memory() -> None:
+    """Spare large temporary arrays a trip to the system each, which can take as long as the work on them.
+
+    glibc keeps freed blocks up to the size of the largest that it has seen freed, if that is under 32 MiB:
+    see M_MMAP_THRESHOLD in mallopt(3). The block is never touched, so elsewhere this costs nothing.
+    """
+    np.empty(31 * 2**20, np.uint8)

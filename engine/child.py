@@ -72,9 +72,14 @@ def _child() -> tuple[BaseProcess, Any]:
 
 
 def call(
-    function: Callable[..., Result], arguments: tuple[Any, ...], watch: Watch, *, is_quick: bool
+    function: Callable[..., Result],
+    arguments: tuple[Any, ...],
+    watch: Watch,
+    *,
+    is_quick: bool = False,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> Result:
-    """`function(*arguments)`: here if it is quick, and otherwise in a child."""
+    """`function(*arguments)`: here if it is quick, and otherwise in a child while `meanwhile` runs here."""
     watch.check()
     if is_quick:
         return function(*arguments)
@@ -82,6 +87,7 @@ def call(
     try:
         _receive(pipe, watch)  # sending would block until the child is ready
         _send(pipe, (function, arguments), watch)
+        meanwhile()
         result, error = _receive(pipe, watch)
     except BaseException as ended:
         process.kill()

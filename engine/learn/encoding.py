@@ -1,13 +1,13 @@
 """A table's training rows in the form that the grower reads, and the schema of a model made from them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Floats, Ints, Mask, run_starts
+from engine.cached import cached_property
 from engine.errors import UserError
-from engine.kernels.layout import CLASS_SHIFT, MOST_BINS, MOST_ROWS, RANK_SHIFT
+from engine.kernels.layout import CLASS_SHIFT, MOST_BINS, MOST_ROWS, RANK_SHIFT, ROW_MASK
 from engine.learn.settings import FEW_WHOLE_NUMBERS, Learner, Settings
 from engine.table.cases import Cases, cases_of, conform
 from engine.table.limits import check_classes
@@ -65,38 +65,43 @@ def _seen_in_training(field: Field, codes: Array) -> Field:
     return replace(field, levels=levels, labels=labels, aliases=aliases)
 
 
-def _rank(column: Column, rows: Ints, positions: Ints | None, row_keys: Ints) -> Ranked:
-    """`positions` maps table rows to training rows (or -1); it is None where they are the same."""
-    field = column.field
-    if field.has_levels:
-        codes = column.values if positions is None else column.values.take(rows)
-        field = _seen_in_training(field, codes)
-        codes = conform(Column(column.field, codes), field)
-        distinct = np.arange(len(field.levels), dtype=np.float64)
-        if len(distinct) <= MOST_BINS:
-            return Ranked(field, (codes + 1).astype(np.uint8), None, distinct, bool(codes.min() < 0))
-
-    in_table = order = column.order
-    if positions is not None:
-        in_table = in_table[positions.take(in_table) >= 0]
-        order = positions.take(in_table)
-    if field.has_levels:
-        ranks = codes.take(order).astype(np.int64) + 1
-    else:
-        values = column.values.take(in_table)
-        is_first = np.ones(len(values), np.bool_)
-        np.not_equal(values[1:], values[:-1], out=is_first[1:])
-        distinct, ranks = values[is_first], np.cumsum(is_first, dtype=np.int64)
-        field = replace(field, span=(float(values[0]), float(values[-1])) if len(values) else None)
-
-    has_blanks = len(order) < len(rows)
+def _rank_levels(column: Column, rows: Ints | slice, row_keys: Ints) -> Ranked:
+    codes = column.values[rows]
+    field = _seen_in_training(column.field, codes)
+    codes = conform(Column(column.field, codes), field)
+    distinct, has_blanks = np.arange(len(field.levels), dtype=np.float64), bool(codes.min() < 0)
     if len(distinct) <= MOST_BINS:
-        bins = np.zeros(len(rows), np.uint8)
-        bins[order] = ranks
+        return Ranked(field, (codes + 1).astype(np.uint8), None, distinct, has_blanks)
+    keys = codes.astype(np.int64) + 1 << RANK_SHIFT | row_keys
+    keys.sort()
+    return Ranked(field, None, keys, distinct, has_blanks)
+
+
+def _running_count(marks: Mask) -> Ints:
+    counts = marks.astype(np.int64)
+    return np.cumsum(counts, out=counts)
+
+
+def _rank_numbers(column: Column, rows: Ints | slice, row_keys: Ints, table_keys: Ints) -> Ranked:
+    """`table_keys` has each training row's key at its place in the table, and -1 elsewhere."""
+    order, is_first = column.rising
+    keys, ranks = table_keys.take(order), _running_count(is_first)
+    if len(row_keys) < len(table_keys):
+        kept = np.flatnonzero(keys >= 0)
+        order, keys, is_first = order.take(kept), keys.take(kept), run_starts(ranks.take(kept))
+        ranks = _running_count(is_first)
+    distinct = column.values.take(order.compress(is_first))
+    field = replace(column.field, span=(float(distinct[0]), float(distinct[-1])) if len(distinct) else None)
+
+    has_blanks = len(keys) < len(row_keys)
+    if len(distinct) <= MOST_BINS:
+        bins = np.zeros(len(row_keys), np.uint8)
+        bins[keys & ROW_MASK] = ranks
         return Ranked(field, bins, None, distinct, has_blanks)
     ranks <<= RANK_SHIFT
-    ranks |= row_keys.take(order)
-    keys = np.concatenate([row_keys[column.is_blank[rows]], ranks]) if has_blanks else ranks
+    keys |= ranks
+    if has_blanks:
+        keys = np.concatenate([row_keys[column.is_blank[rows]], keys])
     return Ranked(field, None, keys, distinct, has_blanks)
 
 
@@ -138,12 +143,10 @@ def encode(
     if not 0 < len(rows) <= MOST_ROWS:
         raise UserError(f"Training needs between 1 and {MOST_ROWS:,} rows, not {len(rows):,}.")
 
-    target, outcomes = table.outcome.field, table.outcome.values[rows]
-    row_keys = np.arange(len(rows), dtype=np.int64)
-    positions = None
-    if len(rows) < table.row_count or (rows != row_keys).any():
-        positions = np.full(table.row_count, -1, np.int32)
-        positions[rows] = row_keys
+    row_keys = table_keys = np.arange(len(rows), dtype=np.int64)
+    is_whole = len(rows) == table.row_count and np.array_equal(rows, row_keys)
+    chosen = slice(None) if is_whole else rows
+    target, outcomes = table.outcome.field, table.outcome.values[chosen]
     if target.has_levels:
         row_keys |= outcomes.astype(np.int64) << CLASS_SHIFT
     elif np.abs(outcomes).max() > LARGEST_TARGET:
@@ -153,11 +156,18 @@ def encode(
     else:
         target = replace(target, span=(float(outcomes.min()), float(outcomes.max())))
 
+    if not is_whole:
+        table_keys = np.full(table.row_count, -1, np.int64)
+        table_keys[rows] = row_keys
+
     def rank(column: Column) -> Ranked:
         if settings.learner is Learner.ID3:
-            distinct = column.few_whole_numbers(FEW_WHOLE_NUMBERS, rows)
+            distinct = column.few_whole_numbers(FEW_WHOLE_NUMBERS, chosen)
             column = column if distinct is None else column.as_categories(distinct)
-        feature = _rank(column, rows, positions, row_keys)
+        if column.field.has_levels:
+            feature = _rank_levels(column, chosen, row_keys)
+        else:
+            feature = _rank_numbers(column, chosen, row_keys, table_keys)
         return replace(feature, field=replace(feature.field, had_blanks=feature.has_blanks))
 
     ranked = tuple(in_parallel(rank, features, watch, pays=table.row_count >= PARALLEL_ROWS))

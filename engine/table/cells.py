@@ -4,12 +4,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain, count, pairwise
 
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask, offsets
+from engine.cached import cached_property
 from engine.table.table import code_type
 from engine.words import clipped, exact_number
 from engine.work import UNWATCHED, Watch
@@ -89,7 +89,7 @@ class Cells:
         texts, recodings = _pooled(parts)
         dtype = code_type(len(texts))
         codes = [
-            np.append(new, NUMBER).astype(dtype)[part.codes]
+            np.append(new, NUMBER).astype(dtype).take(part.codes) if len(new) else part.codes.astype(dtype)
             for new, part in zip(recodings, parts, strict=True)
         ]
         numbers = None

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints, Mask
+from engine.arrays import Array, Floats, Ints, Mask, rising_order
+from engine.cached import cached_property
 from engine.errors import UserError
 from engine.table.schema import BLANK, Field, Kind
 from engine.words import exact_number
@@ -48,20 +48,15 @@ class Column:
         return self.field.is_blank(self.values)
 
     @cached_property
-    def order(self) -> Ints:
-        """The rows that are not blank, by rising value. Sorted once, for every fold and retraining."""
-        blank = self.is_blank
-        if not blank.any():
-            return np.argsort(self.values).astype(np.int32)
-        # NaN would take numpy off its vectorised sort.
-        known = np.flatnonzero(~blank).astype(np.int32)
-        return known[np.argsort(self.values[known])]
+    def rising(self) -> tuple[Ints, Mask]:
+        """A number column's `rising_order`. Sorted once, for every fold and retraining."""
+        return rising_order(self.values)
 
-    def few_whole_numbers(self, most: int, rows: Ints | None = None) -> Floats | None:
+    def few_whole_numbers(self, most: int, rows: Ints | slice = slice(None)) -> Floats | None:
         """The distinct values, if this is a column of at most `most` different whole numbers."""
         if self.field.kind is not Kind.NUMERIC:
             return None
-        values = self.values if rows is None else self.values[rows]
+        values = self.values[rows]
         for part in (values[:1000], values):  # the first rows rule out most measurements at once
             distinct = np.unique(part[~np.isnan(part)])
             if len(distinct) > most or (distinct != np.round(distinct)).any():
@@ -69,9 +64,10 @@ class Column:
         return distinct if len(distinct) else None
 
     def as_categories(self, distinct: Floats) -> "Column":
-        """These numbers as categories. A number that is not among the sorted `distinct` becomes blank."""
-        nearest = np.searchsorted(distinct, self.values).clip(max=len(distinct) - 1)
-        codes = np.where(distinct[nearest] == self.values, nearest, BLANK).astype(code_type(len(distinct)))
+        """These numbers as a few categories. A number that is not among `distinct` becomes blank."""
+        codes = np.full(len(self.values), BLANK, code_type(len(distinct)))
+        for code, value in enumerate(distinct):  # for so few, quicker than a search
+            codes += (self.values == value) * codes.dtype.type(code - BLANK)
         levels = tuple(exact_number(value) for value in distinct)
         return Column(replace(self.field, kind=Kind.CATEGORICAL, levels=levels), codes)
 

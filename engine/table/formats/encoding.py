@@ -1,5 +1,7 @@
 """Which encoding a file's text is in. Its imports are few, since a child process loads it."""
 
+import sys
+from importlib import import_module
 from pathlib import Path
 
 import chardet
@@ -36,17 +38,22 @@ ENCODINGS = {
 SELF_EVIDENT = tuple(name for name in ENCODINGS if name.startswith(("ascii", "utf")))
 # A table holds too little prose to tell one single-byte encoding from another, so only one is a candidate.
 _CANDIDATES = (*SELF_EVIDENT, "cp1252", "gb18030", "big5hkscs", "cp932", "cp949")
-_QUICK_BYTES = 15_000_000  # chardet holds up every other thread, for about 2 ms a megabyte
+_QUICK_BYTES = 15_000_000  # chardet holds up every other thread, for up to 2 ms a megabyte
 
 
 def encoding_of(path: Path, size: int, watch: Watch) -> str:
-    return child.call(_detected, (path.absolute(),), watch, is_quick=size <= _QUICK_BYTES)
+    if size <= _QUICK_BYTES:
+        return _detected(path)
+    # So large a file goes to pandas next, which takes as long to import as the child does to answer.
+    return child.call(_detected, (path.absolute(),), watch, meanwhile=lambda: import_module("pandas"))
 
 
 def _detected(path: Path) -> str:
     """From the whole file, since its first accent may be on the last line."""
-    content = path.read_bytes()
-    found = chardet.detect(content, max_bytes=len(content), include_encodings=_CANDIDATES, compat_names=False)
+    # With any lower limit, even the file's own size, chardet copies the bytes twice.
+    found = chardet.detect(
+        path.read_bytes(), max_bytes=sys.maxsize, include_encodings=_CANDIDATES, compat_names=False
+    )
     if found["encoding"] is None:
         raise UserError(
             f"{path.name} is a binary file ({found['mime_type']}), not a text table or a workbook."

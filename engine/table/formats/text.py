@@ -3,6 +3,9 @@
 import io
 from typing import BinaryIO
 
+import numpy as np
+
+from engine.arrays import keep_freed_memory
 from engine.errors import UserError
 from engine.table import topics
 from engine.table.formats.encoding import ENCODINGS, SELF_EVIDENT
@@ -32,12 +35,18 @@ def _line(name: str, text: io.TextIOBase) -> str:
     return line
 
 
+def occurrences(mark: str, text: str) -> int:
+    """Of a line end or a quote. In a block, several times quicker than `str.count`."""
+    return int(np.count_nonzero(np.frombuffer(text.encode("latin-1", "ignore"), np.uint8) == ord(mark)))
+
+
 def blocks_of(name: str, text: io.TextIOBase, watch: Watch) -> list[str]:
+    keep_freed_memory()
     blocks: list[str] = []
     while block := text.read(_BLOCK):
         watch.check()
         lines = [block, _line(name, text)]
-        quotes = sum(part.count('"') for part in lines if '"' in part)
+        quotes = sum(occurrences('"', part) for part in lines if '"' in part)
         while quotes % 2 and lines[-1] and len(lines) < _LONGEST_RECORD:
             lines.append(_line(name, text))
             quotes += lines[-1].count('"')

@@ -2,10 +2,11 @@
 
 import random
 
+import numpy as np
 import pytest
 
 from engine.errors import UserError
-from engine.table.formats import delimited, text
+from engine.table.formats import regular, text
 from tests.reading import contents, read_file, told
 
 RANDOM = random.Random(1)
@@ -24,7 +25,7 @@ def changed(line):
 def cut_small(monkeypatch):
     def cut():
         monkeypatch.setattr(text, "_BLOCK", 3_000)
-        monkeypatch.setattr(delimited, "_FIRST_CELLS", 100)
+        monkeypatch.setattr(regular, "_FIRST_CELLS", 100)
 
     return cut
 
@@ -46,8 +47,13 @@ def cut_small(monkeypatch):
         changed('5,1,0001,"two\nlines, even",,1'),
         changed('5,1,0001,size 6",,1'),
         changed("5,1,0001"),
+        changed("5,1,0001,exactly8,,1"),
+        changed("5,1,0001,1234567ü,,1"),
+        changed(f"5,1,0001,{'far longer ' * 9},,1"),
+        changed('5,"NA",0001,NA,,1\n5,NA,0001,"NA",,1\n5,1,0001,"null",,1'),
+        "\r\n".join('"' + line.replace(",", '","') + '"' for line in LINES).replace("None", "NA"),
     ],
-    ids=range(14),
+    ids=range(19),
 )
 def test_blocks_read_as_the_whole_does(tmp_path, cut_small, content):
     whole = read_file(tmp_path, content).table
@@ -56,6 +62,13 @@ def test_blocks_read_as_the_whole_does(tmp_path, cut_small, content):
     assert contents(table) == contents(whole)
     assert told(table) == told(whole)
     assert table.column("size").field == whole.column("size").field
+
+
+def test_texts_that_share_a_hash_stay_apart(tmp_path, cut_small, monkeypatch):
+    whole = contents(read_file(tmp_path, "\n".join(LINES)).table)
+    cut_small()
+    monkeypatch.setattr(regular, "_MIXERS", np.zeros_like(regular._MIXERS))
+    assert contents(read_file(tmp_path, "\n".join(LINES)).table) == whole
 
 
 @pytest.mark.parametrize("line", ["1,2,3,4,5,6,7", '1,2,"3,4,5,6'])
