@@ -230,7 +230,7 @@ def _export(arguments: argparse.Namespace) -> None:
     _keep_apart(path, arguments.model)
     model = _model(arguments.model)
     if key:
-        write_text(path, export_text(model, key, lambda tree, options: _pictures().svg_text(tree, options)))
+        write_text(path, *export_text(model, key, lambda tree, options: _pictures().svg_text(tree, options)))
     else:
         options = FigureOptions(depth=arguments.depth, sideways=arguments.sideways)
         _pictures().save_picture(tree_of(model), path, options)

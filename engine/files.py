@@ -30,6 +30,6 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.unlink()
 
 
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="")
+def write_text(path: Path, *pieces: str) -> None:
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(pieces)

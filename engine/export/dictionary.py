@@ -1,5 +1,7 @@
 """A tree as the nested dictionary that textbooks print."""
 
+from collections.abc import Iterator
+
 from engine.diagram.wording import Wording
 from engine.errors import UserError
 from engine.tree.tree import Tree
@@ -9,7 +11,7 @@ DEEPEST = 99  # Python reads at most 200 nested brackets, and each level opens t
 ONE_LINE = 110
 
 
-def dictionary_text(tree: Tree, watch: Watch = UNWATCHED) -> str:
+def dictionary_text(tree: Tree, watch: Watch = UNWATCHED) -> Iterator[str]:
     """On one line where it fits, and otherwise with a line for each branch."""
     if tree.depth > DEEPEST:
         raise UserError(
@@ -34,8 +36,8 @@ def dictionary_text(tree: Tree, watch: Watch = UNWATCHED) -> str:
         for closed in _splits_ending_at(tree, node):
             short.append("}}")
             long.append("    " * tree.node_depth.item(closed) + "}}" + "," * bool(closed))
-    line = "".join(short)
-    return (line if len(line) <= ONE_LINE else "\n".join(long)) + "\n"
+    fits = sum(map(len, short)) <= ONE_LINE
+    yield from (line + "\n" for line in (["".join(short)] if fits else long))
 
 
 def _branch_keys(wording: Wording, node: int) -> dict[int, str]:

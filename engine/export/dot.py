@@ -2,6 +2,7 @@
 
 import html
 import textwrap
+from collections.abc import Iterator
 
 import graphviz
 import numpy as np
@@ -18,8 +19,8 @@ WIDEST_EDGE = 7.0
 FONT = "Helvetica"
 
 
-def dot_text(tree: Tree, watch: Watch = UNWATCHED) -> str:
-    return dot_graph(tree, watch).source
+def dot_text(tree: Tree, watch: Watch = UNWATCHED) -> Iterator[str]:
+    return iter(dot_graph(tree, watch))
 
 
 def dot_graph(tree: Tree, watch: Watch = UNWATCHED) -> graphviz.Digraph:

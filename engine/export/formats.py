@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from engine.errors import UserError
+from engine.export.pieces import gathered
 from engine.work import UNWATCHED, Watch
 
 if TYPE_CHECKING:
@@ -58,12 +59,13 @@ def tree_of(model: Model) -> Tree:
     return model.tree
 
 
-def export_text(model: Model, key: str, draw: Draw, watch: Watch = UNWATCHED) -> str:
+def export_text(model: Model, key: str, draw: Draw, watch: Watch = UNWATCHED) -> list[str]:
+    """In pieces, as `gathered` makes them."""
     from engine.export import dictionary, dot, page, python, rules, sql
 
     tree = tree_of(model)
     if key == "page":
-        return page.page_text(model, draw, watch)
+        return gathered(page.page_text(model, draw, watch))
     writers = {
         "rules": rules.rules_text,
         "python": python.python_text,
@@ -71,4 +73,4 @@ def export_text(model: Model, key: str, draw: Draw, watch: Watch = UNWATCHED) ->
         "dictionary": dictionary.dictionary_text,
         "dot": dot.dot_text,
     }
-    return writers[key](tree, watch)
+    return gathered(writers[key](tree, watch))

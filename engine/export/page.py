@@ -6,7 +6,6 @@ import json
 import math
 from collections.abc import Iterable, Iterator
 from html import escape
-from string import Template
 from typing import TYPE_CHECKING, Any
 
 from engine.diagram.figure import FigureOptions
@@ -16,6 +15,7 @@ from engine.evaluate.model import Model
 from engine.evaluate.scores import class_scores
 from engine.explain.cautions import FEW_CASES, span_text
 from engine.export.formats import tree_of
+from engine.export.pieces import between, filled
 from engine.export.portable import portable_columns, portable_nodes
 from engine.export.rules import rules_of
 from engine.table.schema import Kind
@@ -33,14 +33,20 @@ RULES_AT_FIRST = 50
 MOST_TABULATED_CLASSES = 30
 
 
-def page_text(model: Model, draw: Draw, watch: Watch = UNWATCHED) -> str:
+def page_text(model: Model, draw: Draw, watch: Watch = UNWATCHED) -> Iterator[str]:
     tree = tree_of(model)
     depth = max(1, sum(layer.stop <= MOST_DRAWN for layer in tree.layers) - 1)
     folded = f"The first {depth} of {counted(tree.depth, 'level')}. The form and the rules use them all."
     files = {
         kind: (RESOURCES / "templates" / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
     }
-    return Template(files["html"]).substitute(
+    nodes = zip(portable_nodes(tree, watch.part(0.6, 1)), tree.rows.tolist(), strict=True)
+    return filled(
+        files["html"],
+        {
+            "rules": between("\n", _rule_rows(tree, watch.part(0, 0.6))),
+            "nodes": between(",\n", (_json(node | {"rows": rows}) for node, rows in nodes)),
+        },
         colours="".join(f"--{name}: {value}; " for name, value in vars(LIGHT).items() if name != "dark"),
         style=files["css"],
         script=files["js"],
@@ -50,14 +56,9 @@ def page_text(model: Model, draw: Draw, watch: Watch = UNWATCHED) -> str:
         picture=draw(tree, FigureOptions(depth=depth, transparent=True)),
         picture_note=folded * (depth < tree.depth),
         scores="".join(_scores(model, tree)),
-        rules="\n".join(_rule_rows(tree, watch.part(0, 0.6))),
         more_rules=f'<button id="all-rules">Show all {tree.leaf_count:,} rules</button>'
         * (tree.leaf_count > RULES_AT_FIRST),
         model=_json(_data(tree)),
-        nodes=",\n".join(
-            _json(node | {"rows": rows})
-            for node, rows in zip(portable_nodes(tree, watch.part(0.6, 1)), tree.rows.tolist(), strict=True)
-        ),
     )
 
 

@@ -1,7 +1,8 @@
 """A tree as a Python module that needs nothing else."""
 
-from string import Template
+from collections.abc import Iterator
 
+from engine.export.pieces import between, filled
 from engine.export.portable import portable_columns, portable_nodes
 from engine.table.numerals import BLANK_WORDS
 from engine.tree.tree import Tree
@@ -9,15 +10,15 @@ from engine.work import UNWATCHED, Watch
 from resources import RESOURCES
 
 
-def python_text(tree: Tree, watch: Watch = UNWATCHED) -> str:
+def python_text(tree: Tree, watch: Watch = UNWATCHED) -> Iterator[str]:
     """The tree is a table, not nested ifs: those could not blend branches, nor pass Python's 100 indents."""
-    template = Template((RESOURCES / "templates" / "predict.py.txt").read_text(encoding="utf-8"))
+    template = (RESOURCES / "templates" / "predict.py.txt").read_text(encoding="utf-8")
     nodes = (f"    {number}: {node!r}," for number, node in enumerate(portable_nodes(tree, watch)))
     columns = (f"    {name!r}: {column!r}," for name, column in portable_columns(tree).items())
-    return template.substitute(
+    return filled(
+        template,
+        {"nodes": between("\n", nodes), "columns": between("\n", columns)},
         target=repr(tree.schema.target.name),
         classes=repr(list(tree.schema.classes)),
-        nodes="\n".join(nodes),
-        columns="\n".join(columns),
         blank_words=repr(sorted(BLANK_WORDS)),
     )

@@ -26,14 +26,11 @@ def rules_of(tree: Tree, watch: Watch = UNWATCHED, most_named: int | None = None
         yield Rule(number, leaf, conditions, tree.answer_text(leaf), ", ".join(wording.notes(leaf, True)))
 
 
-def rules_text(tree: Tree, watch: Watch = UNWATCHED) -> str:
+def rules_text(tree: Tree, watch: Watch = UNWATCHED) -> Iterator[str]:
     target = tree.schema.target.name
     verb = "is about" if tree.schema.is_regression else "is"
-    lines = [f"{counted(tree.leaf_count, 'rule')} for {target}, from {counted(tree.rows[0], 'training row')}"]
+    yield f"{counted(tree.leaf_count, 'rule')} for {target}, from {counted(tree.rows[0], 'training row')}\n"
     for rule in rules_of(tree, watch):
-        lines += ["", f"Rule {rule.number}"]
-        lines += [f"  {'AND ' if place else 'IF  '} {text}" for place, text in enumerate(rule.conditions)]
-        lines.append(
-            f"  {'THEN' if rule.conditions else 'ALWAYS'} {target} {verb} {rule.answer}  ({rule.support})"
-        )
-    return "\n".join(lines) + "\n"
+        yield f"\nRule {rule.number}\n"
+        yield from (f"  {'AND ' if place else 'IF  '} {text}\n" for place, text in enumerate(rule.conditions))
+        yield f"  {'THEN' if rule.conditions else 'ALWAYS'} {target} {verb} {rule.answer}  ({rule.support})\n"

@@ -15,14 +15,13 @@ MOST_CONDITIONS = 900  # in one rule; SQLite and DuckDB take expressions at most
 MOST_CHARACTERS = 250_000_000  # at four bytes each, SQLite's longest statement
 
 
-def sql_text(tree: Tree, watch: Watch = UNWATCHED) -> str:
-    lines, length = [], 0
+def sql_text(tree: Tree, watch: Watch = UNWATCHED) -> Iterator[str]:
+    length = 0
     for line in _Expression(tree, watch).lines():
-        lines.append(line)
         length += len(line)
         if length > MOST_CHARACTERS:
             raise UserError("As SQL this tree is longer than a database accepts. Train a smaller one.")
-    return "\n".join(lines) + "\n"
+        yield line + "\n"
 
 
 class _Expression:

@@ -136,6 +136,11 @@ class Paths:
         self.tree = tree
         self._merged: dict[int, dict[int, Condition]] = {0: {}}
 
+    def __del__(self) -> None:
+        """A large tree's are let go one by one, so that other threads get their turn meanwhile."""
+        while self._merged:
+            self._merged.popitem()
+
     def _asked(self, node: int) -> Condition:
         parent = int(self.tree.parent[node])
         return branch_condition(self.tree, parent, int(node - self.tree.first_child[parent]))

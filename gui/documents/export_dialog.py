@@ -32,6 +32,7 @@ MODEL_FILE = Export(
 PICTURE = Export("picture", "Picture", "png", "PNG, SVG or PDF, sized for a slide or a page.")
 FORMS = (EXPORTS[0], PICTURE, *EXPORTS[1:], MODEL_FILE)
 PREVIEWED_LINES, PREVIEWED_WIDTH = 300, 300
+_PREVIEWED_PIECES = 4
 MOST_COPIED = 5_000_000  # characters; the clipboard takes more only by holding up the window
 _ICONS = {
     "page": "link",
@@ -53,7 +54,7 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         assert workspace.model is not None
         self._workspace, self._stem, self._model = workspace, stem, workspace.model
-        self._text = ""
+        self._pieces: list[str] = []
         self.setWindowTitle("Export the model")
         self.resize(900, 560)
 
@@ -106,7 +107,7 @@ class ExportDialog(QDialog):
 
     def _prepare(self) -> None:
         form, model = self.form, self._model
-        self._text = ""
+        self._pieces = []
         self._title.setText(form.title)
         self._about.setText(form.about)
         self.notices.clear()
@@ -140,22 +141,22 @@ class ExportDialog(QDialog):
         self._summary.set_text(title, text)
         self._middle.setCurrentWidget(self._summary)
 
-    def _show(self, prepared: tuple[str, str]) -> None:
-        self._text, opening = prepared
+    def _show(self, prepared: tuple[list[str], str]) -> None:
+        self._pieces, opening = prepared
         self.save_button.setEnabled(True)
         if self.form.key == "page":
             self._say("Ready to send", "Save it, then attach it to an email or put it on a shared drive.")
             return
-        self.copy_button.setEnabled(len(self._text) <= MOST_COPIED)
+        self.copy_button.setEnabled(sum(map(len, self._pieces)) <= MOST_COPIED)
         self.preview.setPlainText(opening)
         self._middle.setCurrentWidget(self.preview)
 
     def _copy(self) -> None:
-        QGuiApplication.clipboard().setText(self._text)
+        QGuiApplication.clipboard().setText("".join(self._pieces))
         self.notices.say("Copied to the clipboard.")
 
     def _save(self) -> None:
-        form, text = self.form, self._text
+        form, pieces = self.form, self._pieces
         if form in (MODEL_FILE, PICTURE):
             self.accept()
             (self.picture_wanted if form is PICTURE else self.model_file_wanted).emit()
@@ -167,7 +168,7 @@ class ExportDialog(QDialog):
         name += f" {form.key}" * (form.suffix == "txt")
         if path := ask_save_path(self, f"Save as {form.title}", name, {form.title: [form.suffix]}):
             self._workspace.writer.write(
-                path, lambda watch: write_text(path, text), lambda: self._saved(path), self._failed
+                path, lambda watch: write_text(path, *pieces), lambda: self._saved(path), self._failed
             )
 
     def _saved(self, path: Path) -> None:
@@ -183,11 +184,12 @@ class ExportDialog(QDialog):
             self._workspace.jobs.failed.emit(cause)
 
 
-def _prepared(model: Model, form: Export, watch: Watch) -> tuple[str, str]:
+def _prepared(model: Model, form: Export, watch: Watch) -> tuple[list[str], str]:
     """The whole text, and as much of it as the preview shows."""
     from gui.viewer.image_files import svg_text
 
-    text = export_text(model, form.key, lambda tree, options: svg_text(tree, options, watch.quiet()), watch)
-    *lines, rest = text[: PREVIEWED_LINES * 100 * PREVIEWED_WIDTH].split("\n", PREVIEWED_LINES)
+    pieces = export_text(model, form.key, lambda tree, options: svg_text(tree, options, watch.quiet()), watch)
+    *lines, rest = "".join(pieces[:_PREVIEWED_PIECES]).split("\n", PREVIEWED_LINES)
     lines = [line if len(line) <= PREVIEWED_WIDTH else line[:PREVIEWED_WIDTH] + " …" for line in lines]
-    return text, "\n".join([*lines, "… and more, in the saved file"] if rest else lines)
+    has_more = rest or any(pieces[_PREVIEWED_PIECES:])
+    return pieces, "\n".join([*lines, "… and more, in the saved file"] if has_more else lines)

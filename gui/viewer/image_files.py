@@ -8,7 +8,8 @@ from PySide6.QtGui import QImage, QImageWriter, QPageLayout, QPageSize, QPainter
 
 from engine.diagram.figure import INCH, POINTS_AN_INCH, FigureOptions, Sheet, check_png, compose
 from engine.errors import UserError
-from engine.files import replacing
+from engine.export.pieces import gathered
+from engine.files import replacing, write_text
 from engine.tree.tree import Tree
 from engine.work import UNWATCHED, Watch
 from gui.viewer.classic import classic_bytes
@@ -27,10 +28,11 @@ def save_picture(tree: Tree, path: Path, options: FigureOptions = DEFAULTS, watc
     if kind in ("dot", "gv"):
         from engine.export.dot import dot_text
 
-        content = dot_text(tree).encode()
-    elif kind not in ("png", "svg", "pdf"):
+        write_text(path, *gathered(dot_text(tree, watch)))
+        return
+    if kind not in ("png", "svg", "pdf"):
         raise UserError(f"Cannot save a picture as {path.name}: end its name with .png, .svg, .pdf or .dot.")
-    elif options.classic:
+    if options.classic:
         content = classic_bytes(tree, kind, options, watch)
     elif kind == "svg":
         content = svg_text(tree, options, watch).encode()

@@ -43,7 +43,7 @@ document.title = JSON.stringify(seen);
 
 
 def page_of(tree):
-    return page_text(Model("<i>mine</i>", tree, Settings(), Validation(), 1.0), svg_text)
+    return "".join(page_text(Model("<i>mine</i>", tree, Settings(), Validation(), 1.0), svg_text))
 
 
 class Parts(HTMLParser):
@@ -62,7 +62,7 @@ class Parts(HTMLParser):
 
 def test_it_holds_the_picture_scores_rules_and_form_and_fetches_nothing():
     table, settings, validation = load_example("lenses")
-    page = page_text(train_model(table, settings, validation), svg_text)
+    page = "".join(page_text(train_model(table, settings, validation), svg_text))
     parts = Parts(page)
     assert {"svg", "form"} <= set(parts.tags)
     assert {"62.5%", "tearRate is reduced", "12 of 12", "True class"} <= set(parts.texts)

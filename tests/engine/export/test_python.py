@@ -20,7 +20,7 @@ from tests.random_trees import probing_cases
 
 def module_of(tree):
     names = {}
-    exec(python_text(tree), names)
+    exec("".join(python_text(tree)), names)
     return names
 
 
@@ -40,7 +40,7 @@ def test_it_answers_as_the_model_does_on_every_row(tree):
 
 
 def test_it_runs_with_no_packages_however_deep_the_tree(tmp_path):
-    (tmp_path / "model.py").write_text(python_text(chain(2999)), encoding="utf-8")
+    (tmp_path / "model.py").write_text("".join(python_text(chain(2999))), encoding="utf-8")
     script = "import model; print(model.predict({'x': 2998.5}), model.predict({'x': 2999.5}))"
     run = subprocess.run([sys.executable, "-S", "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert run.stdout == "a b\n"

@@ -35,7 +35,9 @@ def run(database, tree, types, rows):
     database.execute(f"CREATE TABLE cases ({columns})")
     marks = ", ".join([f"({', '.join('?' * len(types))})"] * len(rows))
     database.execute(f"INSERT INTO cases VALUES {marks}", [cell for row in rows for cell in row])
-    return [answer for (answer,) in database.execute(f"SELECT {sql_text(tree)} FROM cases").fetchall()]
+    return [
+        answer for (answer,) in database.execute(f"SELECT {''.join(sql_text(tree))} FROM cases").fetchall()
+    ]
 
 
 @given(tree=all_trees)
@@ -135,9 +137,9 @@ def test_a_time_in_another_zone_or_form_gives_null(database):
 
 def test_what_sql_cannot_say_is_refused_with_the_reason():
     with pytest.raises(UserError, match="cannot tell the columns “Age” and “age” apart"):
-        sql_text(grown({"Age": [1, 2], "age": [1, 1], "y": ["a", "b"]}))
+        "".join(sql_text(grown({"Age": [1, 2], "age": [1, 1], "y": ["a", "b"]})))
     with pytest.raises(UserError, match="NUL character"):
-        sql_text(grown({"x": ["a\0b", "c"], "y": ["a", "b"]}))
+        "".join(sql_text(grown({"x": ["a\0b", "c"], "y": ["a", "b"]})))
     fields = tuple(Field(f"x{column}", Kind.NUMERIC) for column in range(1000))
     splits = [
         Split(0, 1.0),
@@ -147,4 +149,4 @@ def test_what_sql_cannot_say_is_refused_with_the_reason():
     ]
     wide = build_tree(Schema(fields, Field("y", Kind.CATEGORICAL, ("a",))), splits, np.ones((len(splits), 1)))
     with pytest.raises(UserError, match="over 900 columns"):
-        sql_text(wide)
+        "".join(sql_text(wide))

@@ -25,7 +25,7 @@ def loan():
 
 def test_the_loan_dictionary_is_the_textbooks(loan):
     assert (
-        dictionary_text(loan)
+        "".join(dictionary_text(loan))
         == "{'owns house': {'no': {'has job': {'no': 'no', 'yes': 'yes'}}, 'yes': 'yes'}}\n"
     )
 
@@ -41,17 +41,17 @@ def leaves_of(nested):
 def test_a_dictionary_reads_back_with_every_leaf_in_order(tree):
     answers = [tree.answers[node] for node in tree.walk() if tree.is_leaf[node]]
     expected = answers if tree.schema.is_regression else [tree.schema.classes[code] for code in answers]
-    assert leaves_of(ast.literal_eval(dictionary_text(tree))) == expected
+    assert leaves_of(ast.literal_eval("".join(dictionary_text(tree)))) == expected
 
 
 def test_a_dictionary_is_as_deep_as_python_reads():
-    assert len(leaves_of(ast.literal_eval(dictionary_text(chain(DEEPEST))))) == DEEPEST + 1
+    assert len(leaves_of(ast.literal_eval("".join(dictionary_text(chain(DEEPEST)))))) == DEEPEST + 1
     with pytest.raises(UserError, match="100 levels deep"):
-        dictionary_text(chain(DEEPEST + 1))
+        "".join(dictionary_text(chain(DEEPEST + 1)))
 
 
 def test_the_loan_rules(loan):
-    assert rules_text(loan).split("\n\n") == [
+    assert "".join(rules_text(loan)).split("\n\n") == [
         "3 rules for loan, from 15 training rows",
         "Rule 1\n  IF   owns house is no\n  AND  has job is no\n  THEN loan is no  (6 of 6)",
         "Rule 2\n  IF   owns house is no\n  AND  has job is yes\n  THEN loan is yes  (3 of 3)",
@@ -60,11 +60,11 @@ def test_the_loan_rules(loan):
 
 
 def test_one_leaf_is_one_rule():
-    assert "ALWAYS y is a  (2 of 2)" in rules_text(grown({"x": [1, 2], "y": ["a", "a"]}))
+    assert "ALWAYS y is a  (2 of 2)" in "".join(rules_text(grown({"x": [1, 2], "y": ["a", "a"]})))
 
 
 def test_dot_has_each_node_and_a_labelled_edge_into_it(loan):
-    lines = dot_text(loan).splitlines()
+    lines = "".join(dot_text(loan)).splitlines()
     edges = [line.split(" [")[0].strip() for line in lines if " -> " in line]
     assert edges == ["0 -> 1", "0 -> 2", "1 -> 3", "1 -> 4"]
     assert "<b>owns house</b>" in next(line for line in lines if line.startswith("\t0 ["))
@@ -74,7 +74,7 @@ def test_dot_has_each_node_and_a_labelled_edge_into_it(loan):
 @pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
 def test_graphviz_draws_every_word_literally():
     words = [word for word in (*AWKWARD, *HOSTILE) if word.isprintable() and len(word) < 22]
-    source = dot_text(grown({"a\\n <b>": words, "y": [f"{word}!" for word in words]}, Learner.ID3))
+    source = "".join(dot_text(grown({"a\\n <b>": words, "y": [f"{word}!" for word in words]}, Learner.ID3)))
     drawn = subprocess.run(["dot", "-Tsvg"], input=source.encode(), capture_output=True, check=True).stdout
     texts = {element.text for element in ElementTree.fromstring(drawn).findall(".//{*}text")}
     assert {"a\\n <b>", *words, *(f"{word}!" for word in words)} <= texts

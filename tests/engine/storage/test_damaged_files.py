@@ -185,7 +185,7 @@ def use_model(model):
     verdicts(model)
     if model.tree:
         assert route(model.tree, cases).max() < len(model.tree)
-        assert rules_text(model.tree) and python_text(model.tree)
+        assert "".join(rules_text(model.tree)) and "".join(python_text(model.tree))
     if model.trial:
         outputs_of(model.predictor, cases_of(model.trial.test_table, model.schema, model.trial.test_rows))
 

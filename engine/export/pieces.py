@@ -1,0 +1,29 @@
+"""Long texts are made, held and written in pieces: joining 100 MB would hold up every thread."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from string import Template
+
+_GATHERED = 1_000_000  # characters
+
+
+def gathered(pieces: Iterable[str]) -> list[str]:
+    """The same text in fewer pieces, each but the last of a million characters or more."""
+    done, waiting, length = [], [], 0
+    for piece in pieces:
+        waiting.append(piece)
+        if (length := length + len(piece)) >= _GATHERED:
+            done.append("".join(waiting))
+            waiting, length = [], 0
+    return [*done, "".join(waiting)]
+
+
+def between(mark: str, pieces: Iterable[str]) -> Iterator[str]:
+    """As `mark.join` would have them."""
+    return (mark + piece if place else piece for place, piece in enumerate(pieces))
+
+
+def filled(template: str, long: Mapping[str, Iterable[str]], **short: str) -> Iterator[str]:
+    """A `string.Template`, some of whose values come in pieces."""
+    for place, part in enumerate(re.split(rf"\$({'|'.join(long)})\b", template)):
+        yield from long[part] if place % 2 else [Template(part).substitute(short)]
