@@ -16,7 +16,7 @@ from engine.explain.case import Notation, Texts, needed_columns
 from engine.explain.cautions import Caution, Concern, Entry
 from engine.explain.outcomes import Outcomes, predict_entries
 from engine.table import writing
-from engine.table.cells import QUOTED, Cells, quoted, watched
+from engine.table.cells import Cells, quoted, watched
 from engine.table.dates import Dates
 from engine.table.limits import check_probabilities
 from engine.table.matching import match_columns
@@ -60,15 +60,11 @@ class _AsWritten:
         return len(self.cells)
 
     def __getitem__(self, rows: slice) -> list[str]:
-        return self._texts[self._spelt_out.codes[rows]].tolist()
+        return self._spelt_out.written(rows)
 
     @cached_property
     def _spelt_out(self) -> Cells:
         return self.cells.spelt_out()
-
-    @cached_property
-    def _texts(self) -> Array:
-        return np.array([text.removesuffix(QUOTED) for text in self._spelt_out.texts], object)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from engine.table.numerals import Numerals
+from engine.table.numerals import numbers_of
 from engine.table.parsing import LARGEST_CODE
 from engine.table.schema import Field
 from engine.table.spelling import case_key_for
@@ -24,7 +24,7 @@ def caseless_levels(field: Field) -> dict[str, str]:
 
 def level_values(field: Field) -> list[float]:
     """The number that each level spells, or NaN."""
-    return Numerals.of(field.levels).values(field.decimal, field.point_groups).tolist()
+    return numbers_of(field.levels, field.decimal, field.point_groups).tolist()
 
 
 def portable_column(field: Field) -> dict[str, Any]:

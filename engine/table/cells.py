@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask, offsets
 from engine.cached import cached_property
+from engine.table.packed import WORD, PackedTexts
 from engine.table.table import code_type
 from engine.words import clipped, exact_number
 from engine.work import UNWATCHED, Watch
@@ -23,6 +24,7 @@ _BATCH = 10_000
 _MOST_QUOTED = 40  # characters
 _FORMULA_GUARDS = ("'=", "'+", "'-", "'@")  # how a CSV file keeps a spreadsheet from running text
 
+_LOOSE_ENDS = [*range(1, ord(" ") + 1), *b"'="]
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u2060\ufeff" + QUOTED)) | {0xA0: " "}
 
 
@@ -109,8 +111,10 @@ class Cells:
         return np.bincount(codes, minlength=len(self.texts))
 
     @cached_property
-    def clean(self) -> list[str]:
+    def clean(self) -> Sequence[str]:
         """Each text, trimmed."""
+        if len(self.texts) > _BATCH and isinstance(self.texts, PackedTexts) and _are_trimmed(self.texts):
+            return self.texts
         clean: list[str] = []
         for batch in in_batches(self.texts):
             joined = "".join(batch)
@@ -118,15 +122,29 @@ class Cells:
             clean += map(str.strip if is_simple else trimmed, batch)
         return clean
 
+    def among(self, wanted: Sequence[str]) -> set[str]:
+        """Those of some short texts that occur here, exactly as spelt."""
+        if isinstance(self.texts, PackedTexts):
+            first_words = np.array(wanted, f"S{WORD}").view(np.uint64)
+            is_like = np.isin(self.texts.bytes_by_text.view(np.uint64)[:, 0], first_words)
+            return set(wanted).intersection(self.texts[np.flatnonzero(is_like)])
+        return set(wanted).intersection(self.texts)
+
     def text(self, row: int) -> str:
         if self.numbers is not None and self.codes[row] == NUMBER:
             return exact_number(self.numbers[row])
         return self.texts[self.codes[row]].removesuffix(QUOTED)
 
     def tolist(self) -> list[str]:
-        cells = self.spelt_out()
-        texts = np.array([text.removesuffix(QUOTED) for text in cells.texts], object)
-        return texts[cells.codes].tolist()
+        return self.spelt_out().written(slice(None))
+
+    def written(self, rows: slice) -> list[str]:
+        """The texts of some rows, none of which arrived as a number."""
+        texts, codes = self.texts, self.codes[rows]
+        found = (
+            texts[codes] if isinstance(texts, PackedTexts) else list(map(texts.__getitem__, codes.tolist()))
+        )
+        return [text.removesuffix(QUOTED) for text in found] if QUOTED in "".join(found) else found
 
     def take(self, rows: Ints | Mask | slice) -> "Cells":
         """These rows, with only the texts that they use."""
@@ -137,8 +155,10 @@ class Cells:
         if used.all():
             return kept
         recoding = np.append(np.cumsum(used) - 1, NUMBER).astype(self.codes.dtype)
-        texts = [self.texts[code] for code in np.flatnonzero(used).tolist()]
-        return replace(kept, texts=texts, codes=recoding[kept.codes])
+        kept = replace(kept, codes=recoding[kept.codes])
+        if isinstance(self.texts, PackedTexts):
+            return replace(kept, texts=PackedTexts(self.texts.utf8[used]))
+        return replace(kept, texts=[self.texts[code] for code in np.flatnonzero(used).tolist()])
 
     def spelt_out(self) -> "Cells":
         """The same cells, with numbers as text too."""
@@ -168,9 +188,19 @@ class Cells:
         return values if self.numbers is None else np.where(self.codes == NUMBER, self.numbers, values)
 
 
-def _pooled(parts: Sequence[Cells]) -> tuple[list[str], list[Ints]]:
+def _are_trimmed(texts: PackedTexts) -> bool:
+    """Whether all are ASCII that `trimmed` would leave as it is."""
+    rows, lengths = texts.bytes_by_text, np.strings.str_len(texts.utf8)
+    ends = np.concatenate([rows[:, 0], rows[np.arange(len(rows)), lengths - 1]])
+    return rows.max() < 128 and not np.isin(ends, _LOOSE_ENDS).any()
+
+
+def _pooled(parts: Sequence[Cells]) -> tuple[Sequence[str], list[Ints]]:
     """One list of texts for all parts, and where each part's own are in it."""
     ends = offsets(np.array([len(part.texts) for part in parts]))
+    packed = [part.texts.utf8 for part in parts if isinstance(part.texts, PackedTexts)]
+    if len(packed) == len(parts) and (found := PackedTexts(np.concatenate(packed)).distinct()):
+        return found[0], np.split(found[1], ends[1:-1])
     if ends[-1] > max(MANY_TEXTS, 0.95 * sum(map(len, parts))):  # too few repeat to be worth finding
         return [text for part in parts for text in part.texts], [np.arange(*span) for span in pairwise(ends)]
     code_of = numbering()

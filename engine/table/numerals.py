@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.table.cells import watched
+from engine.table.cells import in_batches, watched
 from engine.work import UNWATCHED, Watch
 
 NA_MARKS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "\\N")
@@ -24,6 +24,7 @@ BLANK_WORDS = frozenset(
 
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _PLAIN = re.compile(rf"[+-]?(?:\d++\.?\d*+|\.\d+){_EXPONENT}")
+_ALL_PLAIN = re.compile(rf"(?:{_PLAIN.pattern}\0)*+")
 _POINT_THOUSAND = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 _UNIT = r"[$€£¥₹₩₽₺%]|R\$|US\$|EUR|USD|GBP|CHF|zł|kr\.?"
 _DRESSED = re.compile(rf"([+-]?) ?({_UNIT})? *+([+-]?)([\d.,](?:[\d.,' ]*\d)?{_EXPONENT}) ?({_UNIT})?(-?)")
@@ -139,3 +140,16 @@ class Numerals:
         if point_groups:
             by_comma |= self.unsure_point
         return np.where(by_comma, self.with_comma, self.with_point)
+
+
+def numbers_of(texts: Sequence[str], decimal: str, point_groups: bool) -> Floats:
+    """The same as `Numerals.of(texts).values`, and several times quicker where texts are plain numbers."""
+    parts = [np.empty(0)]
+    for batch in in_batches(texts):
+        joined = "\0".join((*batch, ""))
+        if not point_groups and joined.count("\0") == len(batch) and _ALL_PLAIN.fullmatch(joined):
+            values = np.fromiter(map(float, batch), np.float64, len(batch))
+            parts.append(np.where(np.isinf(values), np.nan, values))
+        else:
+            parts.append(Numerals.of(batch).values(decimal, point_groups))
+    return np.concatenate(parts)

@@ -12,9 +12,9 @@ import numpy as np
 from engine.arrays import Array, Floats, Mask
 from engine.cached import cached_property
 from engine.errors import UserError
-from engine.table.cells import Cells, quoted
+from engine.table.cells import Cells, quoted, watched
 from engine.table.dates import Dates, is_date
-from engine.table.numerals import Numerals, is_blank_number
+from engine.table.numerals import is_blank_number, numbers_of
 from engine.table.schema import BLANK, NEW, Field, Kind
 from engine.table.spelling import case_key_for
 from engine.table.table import code_type
@@ -49,15 +49,18 @@ def encode_cells(field: Field, cells: Cells) -> tuple[Array, Mask]:
         return _category_codes(field, cells), np.zeros(len(cells), bool)
     if field.kind is Kind.DATE:
         cells = cells.spelt_out()
-        values = cells.values(Dates.of(cells.clean).values(field.day_first))
+        read = Dates.of(cells.clean).values(field.day_first)
     else:
-        values = cells.values(_numbers(field, cells.clean))
-    is_blank = cells.where(lambda text: is_blank_number(text) or text in field.blanks)
+        read = _numbers(field, cells.clean)
+    says_blank = np.fromiter(map(set(field.blanks).__contains__, watched(cells.clean)), bool, len(read))
+    for code in np.flatnonzero(np.isnan(read)).tolist():
+        says_blank[code] |= is_blank_number(cells.clean[code])
+    values, is_blank = cells.values(read), np.append(says_blank, False)[cells.codes]
     return np.where(is_blank, np.nan, values), np.isnan(values) & ~is_blank
 
 
 def _numbers(field: Field, texts: Sequence[str]) -> Floats:
-    return Numerals.of(texts).values(field.decimal, field.point_groups)
+    return numbers_of(texts, field.decimal, field.point_groups)
 
 
 def _category_codes(field: Field, cells: Cells) -> Array:

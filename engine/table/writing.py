@@ -75,14 +75,20 @@ def write_rows(
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods"):
         raise UserError(f"Cannot save {path.name}: tables are saved as .csv, .tsv or .xlsx.")
+
+    def write_text_as(encoding: str, scratch: Path) -> None:
+        with scratch.open("w", encoding=encoding, newline="") as stream:
+            write_csv(stream, header, columns_of_cells, watch, "\t" if suffix == ".tsv" else ",")
+
     with replacing(path) as scratch:
         if suffix == ".xlsx":
             _write_workbook(scratch, header, columns_of_cells, watch)
             return
         # Excel misreads UTF-8 without a byte order mark, and scripts trip over one: add it only if needed.
-        encoding = "utf-8" if _is_ascii(header, columns_of_cells, watch.part(0, 0.1)) else "utf-8-sig"
-        with scratch.open("w", encoding=encoding, newline="") as stream:
-            write_csv(stream, header, columns_of_cells, watch.part(0.1, 1), "\t" if suffix == ".tsv" else ",")
+        try:
+            write_text_as("ascii", scratch)
+        except UnicodeEncodeError:
+            write_text_as("utf-8-sig", scratch)
 
 
 def write_csv(
@@ -110,15 +116,6 @@ def _blocks(columns_of_cells: Sequence[Cells], watch: Watch) -> Iterator[list[An
 
 def _holds_text(cells: Any) -> bool:
     return not isinstance(cells, np.ndarray) or cells.dtype.kind not in "fiuM"
-
-
-def _is_ascii(header: Sequence[str], columns_of_cells: Sequence[Cells], watch: Watch) -> bool:
-    return "".join(header).isascii() and all(
-        "".join(cells).isascii()
-        for block in _blocks(columns_of_cells, watch)
-        for cells in block
-        if _holds_text(cells)
-    )
 
 
 def _texts(cells: Any) -> list[str]:

@@ -16,14 +16,12 @@ from engine.table.formats.dialect import Dialect, end_of_line
 from engine.table.formats.page import Body, Shape, gather
 from engine.table.numerals import NA_MARKS, Numerals, is_blank_number, is_code
 from engine.table.options import ALIGNED, SPACES
+from engine.table.packed import WIDEST, WORD, PackedTexts
 from engine.table.table import code_type
 from engine.work import Watch
 
 _FIRST_CELLS = 10_000
 _LATER_LINES_BY_WIDTH = 2_000  # so that as many cells or more come from later blocks
-_WORD = 8  # bytes
-_WIDEST = 5 * _WORD
-_MIXERS = np.random.default_rng(0).integers(2**63, size=_WIDEST // _WORD, dtype=np.uint64) | np.uint64(1)
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ def plan_for(
     for position, (cells, read) in enumerate(zip(sample, numerals, strict=True)):
         if reads_numbers and _are_plain(cells.clean, read, decimal, dialect):
             blanks[position] = [text for text in cells.texts if is_blank_number(text.strip())] or [""]
-        elif (width := _room_for(cells.texts)) <= _WIDEST:
+        elif (width := _room_for(cells.texts)) <= WIDEST:
             widths[position] = width
     return Plan(decimal if reads_numbers else ".", blanks, widths)
 
@@ -79,15 +77,15 @@ def _are_plain(texts: Sequence[str], numerals: Numerals, decimal: str, dialect: 
 def _room_for(texts: Sequence[str]) -> int:
     """Bytes, in whole words, for these texts and somewhat longer ones."""
     longest = max((len(text.encode(errors="replace")) for text in texts), default=0)
-    return ((longest + 3) // _WORD + 1) * _WORD
+    return ((longest + 3) // WORD + 1) * WORD
 
 
 def read_regular(block: str, lines: range, dialect: Dialect, width: int, plan: Plan) -> Body | None:
     """None unless every line of the block is one whole row."""
     body = _parsed(block.encode(errors="replace"), lines, dialect, width, plan)
     if body and '"' in block:  # marking takes as long as parsing, so it waits until it may matter
-        texts = (cells.texts for cells in body.columns)
-        found = set(NA_MARKS).intersection(chain(*plan.blanks.values(), *texts))
+        found = set(NA_MARKS).intersection(chain(*plan.blanks.values()))
+        found.update(*(cells.among(NA_MARKS) for cells in body.columns))
         if any(f'"{mark}"' in block for mark in found):
             return _parsed(dialect.marked(block).encode(errors="replace"), lines, dialect, width, plan)
     return body
@@ -135,7 +133,7 @@ def _cells(values: Array, position: int, plan: Plan) -> Cells | None:
     if position in plan.blanks:
         return _numbers(values, plan.blanks[position])
     if position in plan.widths:
-        return _short_texts(np.ascontiguousarray(values, f"S{plan.widths[position]}"))
+        return _short_texts(PackedTexts(np.ascontiguousarray(values, f"S{plan.widths[position]}")))
     codes, texts = pd.factorize(values, size_hint=1_000)
     return Cells(texts.tolist(), codes.astype(code_type(len(texts))))
 
@@ -148,19 +146,12 @@ def _numbers(values: Array, blanks: Sequence[str]) -> Cells | None:
     return Cells(marks, is_blank.astype(np.int8) + np.int8(NUMBER), values.astype(np.float64))
 
 
-def _short_texts(values: Array) -> Cells | None:
-    """Told apart by a hash of their bytes. None if a text may be cut short, or two share a hash."""
-    import pandas as pd
-
-    words = values.view(np.uint64).reshape(len(values), -1)
-    codes, hashes = pd.factorize(words @ _MIXERS[: words.shape[1]], size_hint=1_000)
-    examples = np.empty(len(hashes), np.intp)
-    examples[codes] = np.arange(len(codes))
-    distinct = words.take(examples, axis=0)
-    if distinct.view(np.uint8)[:, -1].any() or not np.array_equal(distinct.take(codes, axis=0), words):
+def _short_texts(texts: PackedTexts) -> Cells | None:
+    found = texts.distinct()
+    if found is None or found[0].bytes_by_text[:, -1].any():  # a text that fills its room may be cut short
         return None
-    texts = b"\0".join(values[examples].tolist()).decode().split("\0")
-    return Cells(texts, codes.astype(code_type(len(texts))))
+    distinct, codes = found
+    return Cells(distinct, codes.astype(code_type(len(distinct))))
 
 
 def _separators(content: bytes, dialect: Dialect) -> int:

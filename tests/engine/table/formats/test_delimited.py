@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from engine.errors import UserError
+from engine.table import packed
 from engine.table.formats import regular, text
 from tests.reading import contents, read_file, told
 
@@ -67,7 +68,7 @@ def test_blocks_read_as_the_whole_does(tmp_path, cut_small, content):
 def test_texts_that_share_a_hash_stay_apart(tmp_path, cut_small, monkeypatch):
     whole = contents(read_file(tmp_path, "\n".join(LINES)).table)
     cut_small()
-    monkeypatch.setattr(regular, "_MIXERS", np.zeros_like(regular._MIXERS))
+    monkeypatch.setattr(packed, "_MIXERS", np.zeros_like(packed._MIXERS))
     assert contents(read_file(tmp_path, "\n".join(LINES)).table) == whole
 
 
