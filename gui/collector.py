@@ -11,40 +11,54 @@ from PySide6.QtGui import QGuiApplication
 
 _NEVER = 2**30
 _PAUSE_MILLISECONDS = 30
-_DUE = 5  # younger collections
-_NOTICEABLE_SECONDS = 0.015
+_AWAY_MILLISECONDS = 10_000
+_DUE, _FLOOD = 5, 12  # younger collections, each after some 8,000 more objects
+_NOTICEABLE_SECONDS = 0.012
 _REST = 10  # times as long as the last one took
 
 
 class Collector(QObject):
-    """Takes them over. What survives a slow one is frozen, and so left out until the user is elsewhere."""
+    """Takes them over. What would make one slow is frozen, and so left out until the user is elsewhere."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         gc.set_threshold(*gc.get_threshold()[:2], _NEVER)
-        self._has_collected = False
+        self._has_frozen, self._rested_at = False, 0.0
         self._pause = QTimer(self, interval=_PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._collect_if_due)
+        self._away = QTimer(self, interval=_AWAY_MILLISECONDS, singleShot=True)
+        self._away.timeout.connect(self._thaw)
 
     def start(self) -> None:
         self._pause.start()
         application = QGuiApplication.instance()
         assert isinstance(application, QGuiApplication)
-        application.applicationStateChanged.connect(self._thaw_if_away)
+        application.applicationStateChanged.connect(self._time_absence)
 
     def _collect_if_due(self) -> None:
-        if gc.get_count()[2] >= _DUE:
-            start = time.perf_counter()
+        younger, start = gc.get_count()[2], time.perf_counter()
+        if younger >= _FLOOD:
+            self._freeze()
+        elif younger >= _DUE and start >= self._rested_at:
             gc.collect()
-            taken, self._has_collected = time.perf_counter() - start, True
-            if taken > _NOTICEABLE_SECONDS:
-                gc.freeze()
+            if (taken := time.perf_counter() - start) > _NOTICEABLE_SECONDS:
+                self._freeze()
             else:
-                self._pause.setInterval(max(_PAUSE_MILLISECONDS, round(1000 * _REST * taken)))
+                self._rested_at = start + _REST * taken
 
-    def _thaw_if_away(self, state: Qt.ApplicationState) -> None:
-        if state != Qt.ApplicationState.ApplicationActive and self._has_collected:
-            self._has_collected = False
+    def _freeze(self) -> None:
+        gc.freeze()
+        self._has_frozen = True
+
+    def _time_absence(self, state: Qt.ApplicationState) -> None:
+        if state == Qt.ApplicationState.ApplicationActive:
+            self._away.stop()
+        else:
+            self._away.start()
+
+    def _thaw(self) -> None:
+        if self._has_frozen:
+            self._has_frozen = False
             gc.unfreeze()
             gc.collect()
             gc.freeze()

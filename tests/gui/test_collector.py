@@ -13,7 +13,8 @@ class Loop:
 
 
 @pytest.fixture
-def collector(qapp):
+def collector(qapp, monkeypatch):
+    monkeypatch.setattr("gui.collector._AWAY_MILLISECONDS", 20)
     thresholds, owner = gc.get_threshold(), QObject()
     made = Collector(owner)
     made.start()
@@ -22,15 +23,25 @@ def collector(qapp):
     gc.unfreeze()
 
 
-def test_old_garbage_is_collected_and_frozen_garbage_once_the_user_is_elsewhere(collector, qapp, qtbot):
-    loop = Loop()
+def aged_garbage(younger_collections):
     gc.freeze()
-    frozen, loop = weakref.ref(loop), Loop()
-    for _ in range(10):
+    loop = Loop()
+    for _ in range(younger_collections):
         gc.collect(1)
-    old = weakref.ref(loop)
-    del loop
-    qtbot.waitUntil(lambda: old() is None)
-    assert frozen() is not None
+    return weakref.ref(loop)
+
+
+def test_a_little_old_garbage_is_collected_at_once(collector, qtbot):
+    garbage = aged_garbage(6)
+    qtbot.waitUntil(lambda: garbage() is None)
+
+
+def test_a_flood_of_objects_is_left_alone_until_the_user_has_been_elsewhere(collector, qapp, qtbot):
+    garbage = aged_garbage(40)
+    qtbot.waitUntil(lambda: gc.get_count()[2] < 40)
     qapp.applicationStateChanged.emit(Qt.ApplicationState.ApplicationInactive)
-    assert frozen() is None
+    qapp.applicationStateChanged.emit(Qt.ApplicationState.ApplicationActive)
+    qtbot.wait(60)
+    assert garbage() is not None
+    qapp.applicationStateChanged.emit(Qt.ApplicationState.ApplicationInactive)
+    qtbot.waitUntil(lambda: garbage() is None)
