@@ -5,8 +5,11 @@ import math
 from collections.abc import Iterator
 from typing import IO, Any
 
+import numpy as np
+
+from engine.arrays import Array
 from engine.storage.lists import STRIDE
-from engine.storage.shapes import Damage, require
+from engine.storage.shapes import Damage, require, spelt
 from engine.work import UNWATCHED, Watch
 
 _compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
@@ -22,22 +25,33 @@ def write_json(data: Any, file: IO[bytes], watch: Watch = UNWATCHED) -> None:
 
 def _pieces(data: Any, margin: str) -> Iterator[str]:
     inner = margin + " "
-    if data and type(data) is dict:
+    is_array = isinstance(data, np.ndarray)
+    if type(data) is dict and data:
         for position, (key, value) in enumerate(data.items()):
             yield f"{',' if position else '{'}{inner}{_compact(key)}: "
             yield from _pieces(value, inner)
         yield margin + "}"
-    elif data and type(data) is list and type(data[0]) in (dict, list):
+    elif not (is_array or type(data) is list):
+        yield _compact(data)
+    elif not len(data):
+        yield "[]"
+    elif type(data[0]) in (dict, list, np.ndarray):
         for position, item in enumerate(data):
             yield ("," if position else "[") + inner
             yield from _pieces(item, inner)
         yield margin + "]"
-    elif data and type(data) is list:
-        for start in range(0, len(data), STRIDE):
-            yield ("," if start else "[") + _compact(data[start : start + STRIDE])[1:-1]
-        yield "]"
     else:
-        yield _compact(data)
+        for start in range(0, len(data), STRIDE):
+            part = data[start : start + STRIDE]
+            yield ("," if start else "[") + _compact(_spell(part) if is_array else part)[1:-1]
+        yield "]"
+
+
+def _spell(numbers: Array) -> list[Any]:
+    items = numbers.tolist()
+    for place in np.flatnonzero(~np.isfinite(numbers)).tolist():
+        items[place] = spelt(items[place])
+    return items
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Array
-from engine.storage.shapes import FLAG, NUMBER, Many, Shape, Store, is_unicode, require, spelt
+from engine.storage.shapes import FLAG, NUMBER, Many, Shape, Store, is_unicode, require
 
 MOST_SPELT_OUT = 64  # a project spells out lists up to this length too
 STRIDE = 20_000  # items handled at a time, so that other threads get their turn
@@ -27,11 +27,7 @@ class Numbers(Shape):
     def write(self, value: Array, store: Store) -> Any:
         if store.members and (value.size > MOST_SPELT_OUT or not value.size):
             return store.members.put_array(value)
-        items, step = [], stride_of(value)
-        for start in range(0, len(value), step):
-            store.watch.check()
-            items += _spell(value[start : start + step])
-        return items
+        return value  # `write_json` spells it out, a stretch at a time
 
     def read(self, data: Any, store: Store) -> Array:
         if store.members and type(data) is dict:
@@ -54,19 +50,16 @@ class Numbers(Shape):
         return array.astype(self.dtype)
 
 
-def _spell(part: Array) -> list[Any]:
-    unwritable, items = ~np.isfinite(part), part.astype(object)
-    items[unwritable] = np.array([spelt(number) for number in part[unwritable].tolist()], object)
-    return items.tolist()
-
-
 def _unspell(items: Any, store: Store) -> Array:
     store.watch.check()
     require(type(items) is list, "is not a list of rows")
     types = set(map(type, items))
     if types <= {int} and max(map(abs, items), default=0) < 2**63:
-        return np.array(items, np.int64)
-    return np.array(items if types == {float} else [NUMBER.read(item, store) for item in items], np.float64)
+        array = np.array(items, np.int64)
+    else:
+        array = np.array(items if types == {float} else [NUMBER.read(item, store) for item in items], float)
+    items.clear()  # freeing the numbers of every row at once would hold up other threads
+    return array
 
 
 class Flags(Shape):
