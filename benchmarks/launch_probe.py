@@ -1,10 +1,11 @@
-"""One launch, in a process of its own: open the lenses example, train, and print when things were painted.
+"""One launch, in a process of its own, on a file or to the lenses tree. Prints when things were painted.
 
 Times are seconds since the epoch, so that the parent can count the interpreter's own start too.
 """
 
 import sys
 import time
+from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QMainWindow
@@ -33,20 +34,24 @@ def bare(moments):
     application.exec()
 
 
-def treewright(moments, pause=0):
-    """`pause` is the milliseconds that the user takes before each of the two clicks."""
+def treewright(moments, pause=0, file=None):
+    """`pause` is the milliseconds that the user takes before each of the two clicks. A file needs none."""
     from gui.app import create_application, open_window
     from gui.preload import Preloader
 
     application = create_application()
-    window = open_window(application, None)
+    window = open_window(application, file)
     workspace = window.workspace
     beats = []
     heart = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
 
     def beat():
         beats.append(time.time())
-        if "tree" in moments and not workspace.jobs.running and not window.findChild(Preloader).waiting:
+        if (
+            {"tree", "file"} & set(moments)
+            and not workspace.jobs.running
+            and not window.findChild(Preloader).waiting
+        ):
             application.exit()
 
     def shown():
@@ -60,9 +65,14 @@ def treewright(moments, pause=0):
 
     heart.timeout.connect(beat)
     AfterPaint(window, shown)
-    window.started.connect(lambda: QTimer.singleShot(pause, lambda: window.dataset.open_example("lenses")))
-    workspace.opened.connect(lambda: QTimer.singleShot(pause + 20, workspace.train_requested.emit))
-    workspace.model_changed.connect(trained)
+    if file:
+        workspace.opened.connect(lambda: moments.update(file=time.time()))
+    else:
+        window.started.connect(
+            lambda: QTimer.singleShot(pause, lambda: window.dataset.open_example("lenses"))
+        )
+        workspace.opened.connect(lambda: QTimer.singleShot(pause + 20, workspace.train_requested.emit))
+        workspace.model_changed.connect(trained)
     application.exec()
     moments["idle"] = time.time()
     moments["stall"] = max(after - before for before, after in zip(beats, beats[1:], strict=False))  # noqa: RUF007
@@ -70,7 +80,6 @@ def treewright(moments, pause=0):
 
 if __name__ == "__main__":
     found = {}
-    {"bare": bare, "at once": treewright, "by hand": lambda moments: treewright(moments, 1000)}[sys.argv[1]](
-        found
-    )
+    ways = {"bare": bare, "at once": treewright, "by hand": partial(treewright, pause=1000)}
+    ways.get(sys.argv[1], partial(treewright, file=sys.argv[1]))(found)
     print(" ".join(f"{name}={moment}" for name, moment in found.items()))

@@ -65,6 +65,8 @@ def megabytes(memory: float) -> str:
 
 
 def duration(runs: list[Cost]) -> str:
+    if runs[-1].is_refused:
+        return "refused"
     return "over " * (runs[-1].stopping is not None) + seconds(runs[-1].seconds)
 
 

@@ -114,6 +114,7 @@ def prediction(window: MainWindow, path: Path) -> Iterator[Feature]:
 
 def handing_over(window: MainWindow, path: Path) -> Iterator[Feature]:
     documents, project = window.documents, path.with_name("saved.treewright")
+    model = path.with_name("saved.json")
     yield Feature("Preview the picture", window.commands["save_image"].trigger)
     picture = window.findChild(FigureDialog)
     yield Feature("Save the picture", saving_to(path.with_name("tree.png"), picture.save_as_button.click))
@@ -124,9 +125,10 @@ def handing_over(window: MainWindow, path: Path) -> Iterator[Feature]:
             f"Export: {form.title}", choose if opened else lambda: opened.append(documents.export())
         )
     opened[0].reject()
-    yield Feature("Save the model", saving_to(path.with_name("saved.json"), documents.save_model), True)
+    yield Feature("Save the model", saving_to(model, documents.save_model), True, True)
     yield Feature("Save the project", saving_to(project, documents.save_as), True, True)
     yield Feature("Open the project", partial(documents.open, project), True, True)
+    yield Feature("Open the model", partial(documents.open, model), True, True)
 
 
 def tour(path: Path, tries_cancel: bool) -> Iterator[tuple[str, Cost]]:

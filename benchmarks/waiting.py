@@ -20,6 +20,7 @@ class Cost(NamedTuple):
     memory: int  # the most bytes in use, with child processes
     stall: float = 0.0  # the longest time between two turns of the event loop
     stopping: float | None = None  # from Cancel until the job's thread had ended; None if it finished
+    is_refused: bool = False  # the input is past a limit of this feature
 
 
 def cost_in_window(jobs: Jobs, act: Callable[[], object], cancel_after: float = inf) -> Cost:
@@ -27,6 +28,8 @@ def cost_in_window(jobs: Jobs, act: Callable[[], object], cancel_after: float = 
     start = last = time.perf_counter()
     stall, memory, quiet_turns = 0.0, 0, 0
     cancelled_at, stopping, stopped = None, None, []
+    errors = []
+    hearing = jobs._ended.connect(lambda job, result, error: errors.append(error if job.label else None))
     act()
     while quiet_turns < QUIET_TURNS:
         now = time.perf_counter()
@@ -45,4 +48,5 @@ def cost_in_window(jobs: Jobs, act: Callable[[], object], cancel_after: float = 
         is_busy = is_stopping or any(job.key != "autosave" for job in jobs.running)
         quiet_turns = 0 if is_busy else quiet_turns + 1
     now = time.perf_counter()
-    return Cost((cancelled_at or now) - start, memory, max(stall, now - last), stopping)
+    jobs.disconnect(hearing)
+    return Cost((cancelled_at or now) - start, memory, max(stall, now - last), stopping, any(errors))

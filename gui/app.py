@@ -15,8 +15,9 @@ from gui.window import MainWindow
 from gui.workspace import Workspace
 from resources import APP_ICON
 
-# The UI thread waits this long for the interpreter lock each time Qt calls Python during a job.
-_SWITCH_SECONDS = 0.0005
+# The UI thread waits this long for the interpreter lock each time Qt calls Python during a job. The wait
+# starts again whenever the job drops the lock and takes it back, as NumPy and Qt do: so it is very short.
+_SWITCH_SECONDS = 0.00005
 
 
 def create_application() -> QApplication:

@@ -12,9 +12,10 @@ from PySide6.QtGui import QGuiApplication
 _NEVER = 2**30
 _PAUSE_MILLISECONDS = 30
 _AWAY_MILLISECONDS = 10_000
-_DUE, _FLOOD = 5, 12  # younger collections, each after some 8,000 more objects
+_FLOOD = 12  # younger collections, each after some 8,000 more objects
+# Processor time between two. There can be only as much to visit as was made in that time.
+_WORK_SECONDS = 0.1
 _NOTICEABLE_SECONDS = 0.012
-_REST = 10  # times as long as the last one took
 
 
 class Collector(QObject):
@@ -23,7 +24,7 @@ class Collector(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         gc.set_threshold(*gc.get_threshold()[:2], _NEVER)
-        self._has_frozen, self._rested_at = False, 0.0
+        self._has_frozen, self._due_at = False, 0.0
         self._pause = QTimer(self, interval=_PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._collect_if_due)
         self._away = QTimer(self, interval=_AWAY_MILLISECONDS, singleShot=True)
@@ -36,15 +37,14 @@ class Collector(QObject):
         application.applicationStateChanged.connect(self._time_absence)
 
     def _collect_if_due(self) -> None:
-        younger, start = gc.get_count()[2], time.perf_counter()
-        if younger >= _FLOOD:
+        if gc.get_count()[2] >= _FLOOD:
             self._freeze()
-        elif younger >= _DUE and start >= self._rested_at:
+        elif time.process_time() >= self._due_at:
+            start = time.thread_time()
             gc.collect()
-            if (taken := time.perf_counter() - start) > _NOTICEABLE_SECONDS:
+            if time.thread_time() - start > _NOTICEABLE_SECONDS:
                 self._freeze()
-            else:
-                self._rested_at = start + _REST * taken
+            self._due_at = time.process_time() + _WORK_SECONDS
 
     def _freeze(self) -> None:
         gc.freeze()

@@ -4,16 +4,24 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
 from traceback import clear_frames
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from shiboken6 import isValid
 
 from engine.errors import Cancelled, UserError
 from engine.work import Watch
 
 Result = TypeVar("Result")
+
+_BETWEEN_STEPS = 0.005  # seconds
+_BEAT_MILLISECONDS = 10
+# Seconds since the last beat between which the UI thread is behind. Any later, it is waiting on purpose.
+_BEHIND, _BLOCKED = 0.015, 0.25
+_GIVEN_WAY, _WORKED = 0.002, 0.0005  # seconds, in turn
 
 
 @dataclass(eq=False)
@@ -24,6 +32,7 @@ class Job:
     failed: Callable[[str], object] | None
     cancelled: Callable[[], object] | None
     progress: float = 0.0
+    works_until: float = 0.0  # before it gives way again
     stop: threading.Event = field(default_factory=threading.Event)
 
 
@@ -39,6 +48,9 @@ class Jobs(QObject):
         self._jobs: dict[str, Job] = {}
         self._threads: list[threading.Thread] = []
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._last_beat = 0.0
+        self._heart = QTimer(self, interval=_BEAT_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
+        self._heart.timeout.connect(self._beat)
 
     @property
     def running(self) -> list[Job]:
@@ -61,8 +73,25 @@ class Jobs(QObject):
         job = self._jobs[key] = Job(key, label, done, failed, cancelled)
         thread = threading.Thread(target=self._work, args=(job, work), name=key, daemon=True)
         self._threads = [*(earlier for earlier in self._threads if earlier.is_alive()), thread]
+        self._beat()
         thread.start()
         self.changed.emit()
+
+    def import_then(
+        self, key: str, module: str, step: Callable[[], object], *later: Callable[[], object]
+    ) -> None:
+        """Import off the UI thread, and then take steps on it, with time for input and painting between."""
+
+        def wait(watch: Watch) -> None:
+            import_module(module)
+            time.sleep(_BETWEEN_STEPS)
+
+        def go_on(result: None) -> None:
+            step()
+            if later:
+                self.import_then(key, module, *later)
+
+        self.run(key, "", wait, go_on)
 
     def drop(self, key: str) -> None:
         """Stop a job that is no longer wanted, without calling its `cancelled`."""
@@ -96,11 +125,23 @@ class Jobs(QObject):
             job.stop.set()
         return job
 
+    def _beat(self) -> None:
+        self._last_beat = time.monotonic()
+        (self._heart.start if self._jobs else self._heart.stop)()
+
+    def _should_stop(self, job: Job) -> bool:
+        """Asked often, so this is also where a job gives way to a UI thread that has fallen behind."""
+        now = time.monotonic()
+        if _BEHIND < now - self._last_beat < _BLOCKED and now > job.works_until:
+            job.stop.wait(_GIVEN_WAY)
+            job.works_until = time.monotonic() + _WORKED
+        return job.stop.is_set()
+
     def _work(self, job: Job, work: Callable[[Watch], object]) -> None:
         result: object = None
         error: Exception | None = None
         try:
-            result = work(Watch(lambda fraction: setattr(job, "progress", fraction), job.stop.is_set))
+            result = work(Watch(partial(setattr, job, "progress"), partial(self._should_stop, job)))
         except MemoryError:
             error = UserError("There is not enough memory for this. Try fewer rows or columns.")
         except Exception as caught:

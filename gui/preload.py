@@ -36,11 +36,13 @@ class Preloader(QObject):
         super().__init__(window)
         self._jobs = window.workspace.jobs
         collector = Collector(self)  # idle until loading ends: what is loaded lives for ever, and is frozen
-        self._run(_importing("gui.dataset.table_page", "gui.training.tab"))
+        self._run(_importing("gui.dataset.table_page"))
         # Widgets are built on the UI thread, and take twice as long beside a job: so before the long jobs.
         self.waiting: deque[Callable[[], object]] = deque(
             [
                 lambda: window.dataset.table_page,
+                lambda: self._run(_importing("gui.training.tab")),
+                lambda: window.unplaced_training,
                 lambda: window.training,
                 lambda: self._run(_importing("engine.table.reading", "gui.prediction.pages")),
                 lambda: self._run(_draw_a_chart),

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QPaintEvent
@@ -15,7 +16,6 @@ from PySide6.QtWidgets import (
     QMainWindow,
     QStackedWidget,
     QTabBar,
-    QWidget,
 )
 
 from engine.cached import cached_property
@@ -27,6 +27,7 @@ from gui.status_bar import StatusBar
 from gui.theme import GAP
 from gui.widgets.buttons import button
 from gui.widgets.layouts import STRETCH, column, panel, row
+from gui.widgets.lazy_page import Holder
 from gui.widgets.notice_bar import NoticeBar
 from gui.workspace import Workspace
 
@@ -37,7 +38,6 @@ if TYPE_CHECKING:  # each is imported when first needed, so that the window show
     from gui.training.tab import TrainingTab
     from gui.viewer.view import TreeView
 
-Tab = TypeVar("Tab", bound=QWidget)
 TABS = {"dataset": "table", "training": "tree", "prediction": "predict"}  # each name, and its icon
 USUAL_SIZE = QSize(1280, 800)
 _SMALLEST_PAGE = QSize(960, 520)
@@ -60,7 +60,7 @@ class MainWindow(QMainWindow):
         self.notices.setContentsMargins(GAP, GAP, GAP, GAP)
         self._pages = QStackedWidget()
         self._pages.setMinimumSize(_SMALLEST_PAGE)  # or a hidden page's wrapped text would enlarge the window
-        self._holders = {name: panel(column()) for name in TABS}
+        self._holders = {name: Holder() for name in TABS}
         for holder in self._holders.values():
             self._pages.addWidget(holder)
         self.setCentralWidget(panel(column(self._build_header(), self.notices, (self._pages, 1), gap=0)))
@@ -84,19 +84,23 @@ class MainWindow(QMainWindow):
     def dataset(self) -> DatasetTab:
         from gui.dataset.tab import DatasetTab
 
-        return self._place("dataset", DatasetTab(self.workspace))
+        return self._holders["dataset"].hold(DatasetTab(self.workspace))
 
     @cached_property
     def training(self) -> TrainingTab:
+        return self._holders["training"].hold(self.unplaced_training)
+
+    @cached_property
+    def unplaced_training(self) -> TrainingTab:
         from gui.training.tab import TrainingTab
 
-        return self._place("training", TrainingTab(self.workspace))
+        return TrainingTab(self.workspace)
 
     @cached_property
     def prediction(self) -> PredictionTab:
         from gui.prediction.tab import PredictionTab
 
-        return self._place("prediction", PredictionTab(self.workspace))
+        return self._holders["prediction"].hold(PredictionTab(self.workspace))
 
     @property
     def tab_name(self) -> str:
@@ -181,21 +185,21 @@ class MainWindow(QMainWindow):
         self.started.emit()
 
     def _turn_to(self, index: int) -> None:
-        getattr(self, self.tab_name)
+        if self.tab_name == "training" and "training" not in vars(self):
+            self._load_training("show training")
+        else:
+            getattr(self, self.tab_name)
         self._pages.setCurrentIndex(index)
-
-    def _place(self, name: str, tab: Tab) -> Tab:
-        holder = self._holders[name].layout()
-        assert holder is not None
-        holder.addWidget(tab)
-        tab.show()
-        return tab
 
     def _train_in_new_tab(self) -> None:
         """Once the Training tab exists, it hears the request itself."""
-        if "training" not in vars(self):
-            tab = self.training
-            QTimer.singleShot(0, tab, tab.train)  # building and training are each a short turn of the loop
+        if "unplaced_training" not in vars(self):
+            self._load_training("first training", lambda: self.training.train())
+
+    def _load_training(self, key: str, *then: Callable[[], object]) -> None:
+        """Just after launch, importing, building and styling the tab at one go would stall the window."""
+        steps = (lambda: self.unplaced_training, lambda: self.training, *then)
+        self.workspace.jobs.import_then(key, "gui.training.tab", *steps)
 
     def _open_table(self, path: Path) -> None:
         self.show_tab("dataset")

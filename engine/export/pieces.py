@@ -8,9 +8,10 @@ _GATHERED = 1_000_000  # characters
 
 
 def gathered(pieces: Iterable[str]) -> list[str]:
-    """The same text in fewer pieces, each but the last of a million characters or more."""
+    """The same text in fewer pieces, each but the last of one to two million characters."""
     done, waiting, length = [], [], 0
-    for piece in pieces:
+    cut = (piece[at : at + _GATHERED] for piece in pieces for at in range(0, len(piece), _GATHERED))
+    for piece in cut:
         waiting.append(piece)
         if (length := length + len(piece)) >= _GATHERED:
             done.append("".join(waiting))

@@ -15,6 +15,7 @@ from engine.table.options import Source
 from engine.work import Watch
 from gui import recent
 from gui.dataset.start_page import StartPage
+from gui.jobs import Result
 from gui.theme import GAP
 from gui.widgets.layouts import column
 from gui.widgets.notice_bar import NoticeBar
@@ -90,8 +91,7 @@ class DatasetTab(QWidget):
             self._complain("There is no table on the clipboard. Copy some cells, with their header, first.")
 
     def open_example(self, key: str) -> None:
-        self._workspace.jobs.run(
-            _OPENING,
+        self._open(
             "Opening the example",
             lambda watch: load_example(key),
             lambda loaded: self._replace(
@@ -110,7 +110,7 @@ class DatasetTab(QWidget):
             self._workspace.open(table)
             self.table_page.start_typing()
 
-        self._workspace.jobs.run(_OPENING, "", make, lambda table: self._replace(partial(show, table)))
+        self._open("", make, lambda table: self._replace(partial(show, table)))
 
     def save_table(self) -> None:
         if self._workspace.table:
@@ -128,6 +128,24 @@ class DatasetTab(QWidget):
         else:
             self._workspace.said.emit("Import options apply to a table that was read from a file or pasted")
 
+    def _open(
+        self,
+        label: str,
+        work: Callable[[Watch], Result],
+        done: Callable[[Result], object],
+        failed: Callable[[str], object] | None = None,
+    ) -> None:
+        self._workspace.jobs.run(
+            _OPENING, label, work, lambda result: self.when_ready(_OPENING, partial(done, result)), failed
+        )
+
+    def when_ready(self, key: str, show: Callable[[], object]) -> None:
+        """Just after launch, the page for a table has yet to be imported and built."""
+        if "table_page" in vars(self):
+            show()
+        else:
+            self._workspace.jobs.import_then(key, "gui.dataset.table_page", lambda: self.table_page, show)
+
     def _read(self, source: Source) -> None:
         def read(watch: Watch) -> Reading:
             from engine.table.reading import read_source
@@ -138,7 +156,7 @@ class DatasetTab(QWidget):
             self._complain(message, partial(self._offer_options, source) if _has_content(source) else None)
 
         self.problems.clear()
-        self._workspace.jobs.run(_OPENING, f"Opening {source.name}", read, self._take_reading, fail)
+        self._open(f"Opening {source.name}", read, self._take_reading, fail)
 
     def _take_reading(self, reading: Reading) -> None:
         def show() -> None:

@@ -210,9 +210,11 @@ class Documents(QObject):
                 recent.forget(path)
             self._workspace.jobs.failed.emit(cause)
 
-        self._workspace.jobs.run(
-            "open", label, read, lambda project: self._confirm(lambda: show(project)), failed
-        )
+        def take(project: Project) -> None:
+            tab = self._window.dataset if project.table else self._window.prediction
+            tab.when_ready("open", lambda: self._confirm(lambda: show(project)))
+
+        self._workspace.jobs.run("open", label, read, take, failed)
 
     def _show(self, project: Project) -> None:
         self._workspace.open(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,10 +55,18 @@ class PredictionTab(LazyPage):
         if self._workspace.model is None:
             self._stack.setCurrentWidget(self._unopened if self._workspace.table is None else self._untrained)
             return
+        pages = self._built_pages()
+        pages.show_model(self._workspace.model)
+        self._stack.setCurrentWidget(pages)
+
+    def when_ready(self, key: str, show: Callable[[], object]) -> None:
+        """Just after launch, the pages for a model have yet to be imported and built."""
+        self._workspace.jobs.import_then(key, "gui.prediction.pages", self._built_pages, show)
+
+    def _built_pages(self) -> Pages:
         if self.pages is None:
             from gui.prediction.pages import Pages
 
             self.pages = Pages(self._workspace)
             self._stack.addWidget(self.pages)
-        self.pages.show_model(self._workspace.model)
-        self._stack.setCurrentWidget(self.pages)
+        return self.pages

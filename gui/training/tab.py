@@ -5,6 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
+from engine.cached import cached_property
 from engine.evaluate.training import can_refit
 from engine.learn.settings import Learner
 from gui.training.compare_page import ComparePage
@@ -22,7 +23,7 @@ from gui.widgets.buttons import button, primary_button
 from gui.widgets.empty_state import EmptyState
 from gui.widgets.labels import Label
 from gui.widgets.layouts import STRETCH, column, divider, panel, row
-from gui.widgets.lazy_page import LazyPage
+from gui.widgets.lazy_page import Holder, LazyPage
 from gui.workspace import Workspace
 
 SIDE_WIDTH = 252
@@ -49,9 +50,8 @@ class TrainingTab(LazyPage):
         self.problem = Label(role="danger", wrap=True)
         self.bar = HeadlineBar(workspace, self.trainer)
         self.tree_page, self.svm_page = TreePage(workspace), SvmPage(workspace)
-        self.rules_page, self.scores_page = RulesPage(workspace), ScoresPage(workspace)
-        self.tuning_page = TuningPage(workspace, self.trainer, self.settings.is_ready)
-        self.compare_page = ComparePage(workspace, self.trainer, self.settings.is_ready)
+        self.rules_page = RulesPage(workspace)
+        self._holders = {name: Holder() for name in PAGES[2:]}
         self._predictor_page = QStackedWidget()
         self.pages = QTabWidget()
         self.empty = EmptyState(
@@ -69,7 +69,7 @@ class TrainingTab(LazyPage):
     def _lay_out(self) -> QWidget:
         self._predictor_page.addWidget(self.tree_page)
         self._predictor_page.addWidget(self.svm_page)
-        pages = (self._predictor_page, self.rules_page, self.scores_page, self.tuning_page, self.compare_page)
+        pages = (self._predictor_page, self.rules_page, *self._holders.values())
         for name, page in zip(PAGES, pages, strict=True):
             self.pages.addTab(page, name.title())
         self.pages.tabBar().setAccessibleName("Views of the model")
@@ -92,7 +92,25 @@ class TrainingTab(LazyPage):
         self.tree_page.node_selected.connect(self.rules_page.show_node)
         self.rules_page.node_chosen.connect(self.tree_page.show_node)
         self.rules_page.node_opened.connect(lambda _: self.show_page("tree"))
-        self.compare_page.learner_adopted.connect(lambda: self.show_page("tree"))
+        self.pages.currentChanged.connect(self._build_page)
+
+    def _build_page(self, index: int) -> None:
+        if PAGES[index] in self._holders:
+            getattr(self, f"{PAGES[index]}_page")
+
+    @cached_property
+    def scores_page(self) -> ScoresPage:
+        return self._holders["scores"].hold(ScoresPage(self._workspace))
+
+    @cached_property
+    def tuning_page(self) -> TuningPage:
+        return self._holders["tuning"].hold(TuningPage(self._workspace, self.trainer, self.settings.is_ready))
+
+    @cached_property
+    def compare_page(self) -> ComparePage:
+        page = ComparePage(self._workspace, self.trainer, self.settings.is_ready)
+        page.learner_adopted.connect(lambda: self.show_page("tree"))
+        return self._holders["compare"].hold(page)
 
     def refresh(self) -> None:
         workspace, model = self._workspace, self._workspace.model

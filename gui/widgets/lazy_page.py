@@ -1,8 +1,28 @@
-"""A page that does no work while it is hidden."""
+"""Pages that do no work while they are hidden."""
+
+from typing import TypeVar
 
 from PySide6.QtCore import QTimer, SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
+
+from gui.widgets.layouts import column
+
+Page = TypeVar("Page", bound=QWidget)
+
+
+class Holder(QWidget):
+    """The place of a page that is not built until it is first wanted."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._place = column()
+        self.setLayout(self._place)
+
+    def hold(self, page: Page) -> Page:
+        self._place.addWidget(page)
+        page.show()
+        return page
 
 
 class LazyPage(QWidget):
