@@ -119,13 +119,13 @@ def branch_condition(tree: Tree, node: int, branch: int) -> Condition:
         )
 
     is_other = bool(branch == tree.other_branch[node])
-    codes, branches = tree.listed_levels(node)
     if not math.isnan(threshold):
         levels = LevelSet(code for code in range(len(field.levels)) if (code > threshold) == branch)
     elif is_other:
+        codes, branches = tree.listed_levels(node)
         levels = LevelSet(codes[branches != branch].tolist(), len(field.levels))
     else:
-        levels = LevelSet(codes[branches == branch].tolist())
+        levels = LevelSet(tree.levels_into(tree.first_child.item(node) + branch).tolist())
     return Condition(column, field, levels=levels, blank=blank, new=tree.new_is_other and is_other)
 
 

@@ -169,6 +169,17 @@ class Tree:
         entries = slice(self.level_start.item(node), self.level_start.item(node + 1))
         return self.level_codes[entries], self.level_branches[entries]
 
+    def levels_into(self, node: int) -> Ints:
+        """The levels that its parent lists for a node. Quick even where that has 50,000 branches."""
+        codes, starts = self._levels_by_child
+        return codes[starts.item(node) : starts.item(node + 1)]
+
+    @cached_property
+    def _levels_by_child(self) -> tuple[Ints, Ints]:
+        children = np.repeat(self.first_child, self.level_count) + self.level_branches
+        codes = self.level_codes[np.argsort(children, kind="stable")]
+        return codes, offsets(np.bincount(children, minlength=len(self)))
+
     def path_to(self, node: int) -> list[int]:
         """The nodes from the root down to this one."""
         path = [int(node)]
