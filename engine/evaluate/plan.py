@@ -9,6 +9,7 @@ from engine.errors import UserError
 from engine.evaluate.model import Method, Validation
 from engine.learn.folds import fold_numbers, hold_out
 from engine.learn.settings import SMALL_TABLE
+from engine.table.cases import conform
 from engine.table.table import Table
 from engine.words import counted
 
@@ -107,7 +108,8 @@ def plan_for(table: Table, validation: Validation) -> Plan:
 def _second_file(table: Table, test_table: Table | None) -> Plan:
     if test_table is None:
         raise UserError("Choose the second file to score on.")
-    rows = np.flatnonzero(~test_table.column(table.outcome.name).is_blank)
+    target = table.outcome.field
+    rows = np.flatnonzero(~target.is_blank(conform(test_table.column(target.name), target)))
     if not len(rows):
         raise UserError(f"No row of {test_table.name} has a value for “{table.target}” to score against.")
     return Plan(table.labelled_rows, test_table, rows, f"{counted(len(rows), 'row')} of {test_table.name}")

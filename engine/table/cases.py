@@ -28,8 +28,9 @@ def conform(column: Column, field: Field, rows: Ints | None = None) -> Array:
     else:
         distinct, values = np.unique(values, return_inverse=True)
         texts = [exact_number(value) for value in distinct if not np.isnan(value)]
+    blanks = set(field.blanks)
     # The extra last entry serves both BLANK (-1) and NaN, which np.unique sorts last.
-    codes = [*(field.code_of.get(text, NEW) for text in texts), BLANK]
+    codes = [*(field.code_of.get(text, BLANK if text in blanks else NEW) for text in texts), BLANK]
     return np.array(codes, code_type(len(field.levels)))[values]
 
 

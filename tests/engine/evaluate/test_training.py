@@ -19,6 +19,7 @@ from engine.evaluate.training import can_refit, refit, rescore, train_model
 from engine.evaluate.trials import outputs_on, score_on
 from engine.evaluate.verdicts import verdicts
 from engine.learn.settings import Learner, Settings
+from engine.table.recoding import blank_levels
 from engine.tree.shaping import cut
 from engine.work import Watch
 from tests.engine.evaluate.samples import noisy_table, scrambled
@@ -220,3 +221,25 @@ def test_training_can_be_cancelled():
 def test_a_name_mentions_only_what_the_learner_reads():
     assert model_name(Settings(max_depth=3)) == "CART, pruned, depth 3"
     assert model_name(Settings(Learner.SVM, max_depth=3, cost=10)) == "SVM, linear, C 10"
+
+
+@pytest.mark.parametrize(("name", "level"), [("colour", "unsure"), ("y", "maybe")])
+def test_a_value_blanked_after_the_second_file_was_chosen_is_blank_there_too(tmp_path, name, level):
+    colours, classes = ["red"] * 5 + ["unsure"] * 2 + ["blue"] * 2, ["no"] * 5 + ["yes"] * 3 + ["maybe"]
+    table = make_table({"colour": colours, "y": classes})
+    edited = replace(
+        table,
+        columns=tuple(blank_levels(one, [level]) if one.name == name else one for one in table.columns),
+    )
+    path = tmp_path / "second.csv"
+    path.write_text("colour,y\nunsure,yes\nred,no\nred,maybe\n")
+    early, late = (
+        train_model(
+            edited,
+            Settings(Learner.ID3),
+            Validation(Method.SECOND_FILE, test_table=read_second_file(path, like)),
+        )
+        for like in (table, edited)
+    )
+    assert early.estimate.score == late.estimate.score == (1 if name == "y" else pytest.approx(2 / 3))
+    np.testing.assert_array_equal(early.trial.outputs, late.trial.outputs)
