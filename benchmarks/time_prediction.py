@@ -25,6 +25,7 @@ from engine.table.cases import cases_of
 from engine.table.table import Table
 from engine.tree.routing import route
 from gui import theme
+from gui.prediction.case_page import _ANSWER_JOB
 from gui.prediction.tab import PredictionTab
 from gui.workspace import Workspace
 
@@ -95,7 +96,7 @@ def form_change(what: str, table: Table, model: Model) -> Figure:
             turn_while(lambda: workspace.jobs.running)
             start = time.perf_counter()
             editor.line.setText(text)
-            turn_while(lambda: page.is_answering)
+            turn_while(lambda: workspace.jobs.is_running(_ANSWER_JOB))
             times.append(time.perf_counter() - start)
         if len(times) == CHANGES:
             break
