@@ -38,7 +38,7 @@ def arff_grid(name: str, blocks: Sequence[str], encoding: str | None, watch: Wat
         relation = arff.load(lines, return_type=arff.DENSE_GEN)
         attributes = relation["attributes"]
         check_size(name, 0, len(attributes))
-        shape = Shape(0, len(attributes), len(attributes), as_text=False, skip_long_rows=False)
+        shape = Shape(0, len(attributes), len(attributes), as_text=(), skip_long_rows=False)
         body = gather(name, _rows(relation["data"], lines), shape, watch)
     except (arff.ArffException, ValueError, IndexError) as error:
         cause = _CAUSES.get(type(error), "it is not laid out as ARFF")

@@ -62,4 +62,4 @@ def _read_body(
         return quick or gather(name, dialect.rows(name, block, first_line), shape, watch)
 
     body = Body.join(in_parallel(read, range(len(blocks)), watch.part(0, 0.9), pays=bool(plan)), watch)
-    return replace(body, decimal="," if plan and plan.decimal == "," else None)
+    return replace(body, decimal=plan.decimal if plan and plan.shows_decimal else None)

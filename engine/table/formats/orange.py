@@ -32,7 +32,10 @@ def orange_grid(page: Page, is_tab_file: bool, as_text: bool, watch: Watch) -> G
         return None
     height, titles, kinds, flags = declarations
     check_size(page.name, 0, len(titles))
-    body = page.read_body(Shape(page.head[height - 1][0], len(titles), len(titles), as_text, False), watch)
+    spelt = {
+        at for at, kind in enumerate(kinds) if as_text or (kind and _KINDS.get(kind) is not Kind.NUMERIC)
+    }
+    body = page.read_body(Shape(page.head[height - 1][0], len(titles), len(titles), spelt, False), watch)
     names, notices = unique_names(titles)
     classes = [name for name, words in zip(names, flags, strict=True) if words & _CLASS]
     ignored = [
@@ -41,7 +44,7 @@ def orange_grid(page: Page, is_tab_file: bool, as_text: bool, watch: Watch) -> G
         if (words & _ASIDE or kind in _TEXT or name in classes) and name not in classes[:1]
     ]
     declared = [_field(name, kind) for name, kind in zip(names, kinds, strict=True)]
-    decided = replace(page.decided, header=True)
+    decided = replace(page.decided, header=True, decimal=body.decimal)
     return Grid(
         names, body.columns, decided, tuple(notices), declared, next(iter(classes), None), tuple(ignored)
     )

@@ -1,6 +1,6 @@
 """What every format hands on: rows as they stand in the file, gathered into columns."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -34,7 +34,7 @@ class Shape:
     after_line: int
     width: int
     named_width: int  # less than `width` where lines end with a separator
-    as_text: bool  # numbers too must keep their spelling
+    as_text: Container[int]  # the columns whose numbers too must keep their spelling
     skip_long_rows: bool
 
 
@@ -44,7 +44,7 @@ class Body:
     lines: Ints  # for each row
     is_short: Mask  # for each row: whether it lacked cells
     long_lines: Sequence[int] = ()  # left out
-    decimal: str | None = None  # the mark by which cells that arrived as numbers were read
+    decimal: str | None = None  # the mark that cells which arrived as numbers showed
 
     @staticmethod
     def join(parts: Sequence["Body"], watch: Watch) -> "Body":

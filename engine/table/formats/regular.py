@@ -1,11 +1,12 @@
 """The quick way through a block of delimited text in which every line is one whole row: pandas' C reader."""
 
 import io
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
-from typing import Any
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,8 +21,21 @@ from engine.table.packed import WIDEST, WORD, PackedTexts
 from engine.table.table import code_type
 from engine.work import Watch
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _FIRST_CELLS = 10_000
 _LATER_LINES_BY_WIDTH = 2_000  # so that as many cells or more come from later blocks
+
+
+@dataclass(frozen=True)
+class Plain:
+    """A column to read as numbers."""
+
+    blanks: list[str]
+    # Past these, a whole number may be a code that has lost digits: 02134 among five-digit ones.
+    lowest: float = -math.inf
+    highest: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -29,14 +43,15 @@ class Plan:
     """What pandas should make of the columns. Those in neither mapping become Python strings."""
 
     decimal: str
-    blanks: Mapping[int, list[str]]  # for each column to read as numbers, its blank texts
+    shows_decimal: bool  # some of `numbers` can be read with no other mark
+    numbers: Mapping[int, Plain]
     widths: Mapping[int, int]  # for each column of short texts: as plain bytes, they need no GIL
 
     def without(self, positions: Sequence[int]) -> "Plan":
-        return Plan(
-            self.decimal,
-            {position: texts for position, texts in self.blanks.items() if position not in positions},
-            {position: width for position, width in self.widths.items() if position not in positions},
+        return replace(
+            self,
+            numbers={at: plain for at, plain in self.numbers.items() if at not in positions},
+            widths={at: width for at, width in self.widths.items() if at not in positions},
         )
 
 
@@ -52,15 +67,22 @@ def plan_for(
             rows += dialect.rows(name, block[: end_of_line(block, 10)], shape.after_line + 1)
     sample = gather(name, rows, replace(shape, skip_long_rows=True), watch).columns
     numerals = [Numerals.of(cells.clean, watch) for cells in sample]
-    decimal = decimal or ("," if sum(np.sign(column.lean) for column in numerals) > 0 else ".")
-    reads_numbers = not shape.as_text and decimal != dialect.separator
-    blanks, widths = {}, {}
+    leans = [read.lean for cells, read in zip(sample, numerals, strict=True) if _are_numeric(cells, read)]
+    decimal = decimal or ("," if np.sign(leans).sum() > 0 else ".")
+    numbers, widths = {}, {}
     for position, (cells, read) in enumerate(zip(sample, numerals, strict=True)):
-        if reads_numbers and _are_plain(cells.clean, read, decimal, dialect):
-            blanks[position] = [text for text in cells.texts if is_blank_number(text.strip())] or [""]
+        may_convert = position not in shape.as_text and decimal != dialect.separator
+        if may_convert and _are_plain(cells.clean, read, decimal, dialect):
+            numbers[position] = _plain(cells)
         elif (width := _room_for(cells.texts)) <= WIDEST:
             widths[position] = width
-    return Plan(decimal if reads_numbers else ".", blanks, widths)
+    shows_decimal = any(numerals[position].lean for position in numbers)
+    return Plan(decimal if numbers else ".", shows_decimal, numbers, widths)
+
+
+def _are_numeric(cells: Cells, numerals: Numerals) -> bool:
+    """Mostly, at least: 1,2 in a column of words says nothing of the decimal mark."""
+    return 2 * numerals.readable.sum() >= sum(not is_blank_number(text) for text in cells.clean)
 
 
 def _are_plain(texts: Sequence[str], numerals: Numerals, decimal: str, dialect: Dialect) -> bool:
@@ -74,6 +96,15 @@ def _are_plain(texts: Sequence[str], numerals: Numerals, decimal: str, dialect: 
     return numerals.lean != 0 or not is_unsure
 
 
+def _plain(cells: Cells) -> Plain:
+    blanks = [text for text in cells.texts if is_blank_number(text.strip())] or [""]
+    numbers = [text for text in cells.clean if not is_blank_number(text)]
+    if not all(map(str.isdecimal, numbers)):
+        return Plain(blanks)
+    digits = min(map(len, numbers))
+    return Plain(blanks, 10 ** (digits - 1) if digits > 2 else -math.inf, 2**53 - 1)
+
+
 def _room_for(texts: Sequence[str]) -> int:
     """Bytes, in whole words, for these texts and somewhat longer ones."""
     longest = max((len(text.encode(errors="replace")) for text in texts), default=0)
@@ -84,32 +115,27 @@ def read_regular(block: str, lines: range, dialect: Dialect, width: int, plan: P
     """None unless every line of the block is one whole row."""
     body = _parsed(block.encode(errors="replace"), lines, dialect, width, plan)
     if body and '"' in block:  # marking takes as long as parsing, so it waits until it may matter
-        found = set(NA_MARKS).intersection(chain(*plan.blanks.values()))
-        found.update(*(cells.among(NA_MARKS) for cells in body.columns))
+        found = set[str]().union(*(cells.among(NA_MARKS) for cells in body.columns))
         if any(f'"{mark}"' in block for mark in found):
             return _parsed(dialect.marked(block).encode(errors="replace"), lines, dialect, width, plan)
     return body
 
 
-def _parsed(content: bytes, lines: range, dialect: Dialect, width: int, plan: Plan) -> Body | None:
+def _frame(content: bytes, dialect: Dialect, **options: Any) -> "pd.DataFrame":
     import pandas as pd
 
-    texts = [position for position in range(width) if position not in plan.blanks]
-    options: dict[str, Any] = {
-        **dialect.csv_options,
-        "delimiter": r"\s+" if dialect.separator == SPACES else dialect.csv_options["delimiter"],
-        "dtype": {at: f"S{plan.widths[at]}" if at in plan.widths else object for at in texts},
-        "na_values": plan.blanks,
-    }
+    options |= dialect.csv_options
+    if dialect.separator == SPACES:
+        options["delimiter"] = r"\s+"
+    return pd.read_csv(io.BytesIO(content), header=None, keep_default_na=False, low_memory=False, **options)
+
+
+def _parsed(content: bytes, lines: range, dialect: Dialect, width: int, plan: Plan) -> Body | None:
+    texts = [position for position in range(width) if position not in plan.numbers]
+    dtypes = {at: f"S{plan.widths[at]}" if at in plan.widths else object for at in texts}
+    blanks = {at: plain.blanks for at, plain in plan.numbers.items()}
     try:
-        frame: pd.DataFrame = pd.read_csv(
-            io.BytesIO(content),
-            header=None,
-            keep_default_na=False,
-            low_memory=False,
-            decimal=plan.decimal,
-            **options,
-        )
+        frame = _frame(content, dialect, dtype=dtypes, na_values=blanks, decimal=plan.decimal)
     except (ValueError, IndexError):
         return None
     rows = len(frame)
@@ -120,6 +146,7 @@ def _parsed(content: bytes, lines: range, dialect: Dialect, width: int, plan: Pl
     if len(columns) < width:
         unfit = [position for position, cells in enumerate(read) if cells is None]
         return _parsed(content, lines, dialect, width, plan.without(unfit))
+    _tell_blanks_apart(columns, content, dialect)
     # pandas fills a short row up without a word, which always leaves its last cell blank.
     if any(map(is_blank_number, columns[-1].texts)) and _separators(content, dialect) != rows * (width - 1):
         return None
@@ -130,20 +157,41 @@ def _cells(values: Array, position: int, plan: Plan) -> Cells | None:
     """None where the column is not as planned."""
     import pandas as pd
 
-    if position in plan.blanks:
-        return _numbers(values, plan.blanks[position])
+    if position in plan.numbers:
+        return _numbers(values, plan.numbers[position])
     if position in plan.widths:
         return _short_texts(PackedTexts(np.ascontiguousarray(values, f"S{plan.widths[position]}")))
     codes, texts = pd.factorize(values, size_hint=1_000)
     return Cells(texts.tolist(), codes.astype(code_type(len(texts))))
 
 
-def _numbers(values: Array, blanks: Sequence[str]) -> Cells | None:
+def _numbers(values: Array, plain: Plain) -> Cells | None:
+    """Every blank has the first of the blank texts, until `_tell_blanks_apart`."""
     if values.dtype.kind not in "if" or np.isinf(values).any():
         return None
+    if np.fmin.reduce(values) < plain.lowest or np.fmax.reduce(values) > plain.highest:
+        return None
     is_blank = np.isnan(values)
-    marks = [max(blanks, key=len)] if is_blank.any() else []
+    marks = plain.blanks if is_blank.any() else []
     return Cells(marks, is_blank.astype(np.int8) + np.int8(NUMBER), values.astype(np.float64))
+
+
+def _tell_blanks_apart(columns: list[Cells], content: bytes, dialect: Dialect) -> None:
+    """pandas makes one NaN of them all, but “none” may be an answer, and only empty cells an empty row."""
+    mixed = {
+        position: f"S{_room_for(cells.texts)}"
+        for position, cells in enumerate(columns)
+        if cells.numbers is not None and len(cells.texts) > 1
+    }
+    if not mixed:
+        return
+    frame = _frame(content, dialect, usecols=list(mixed), dtype=mixed)
+    for position, dtype in mixed.items():
+        cells = columns[position]
+        is_blank, codes = cells.codes != NUMBER, cells.codes.astype(code_type(len(cells.texts)))
+        spelt = np.asarray(frame[position].to_numpy()[is_blank], dtype)
+        marks, codes[is_blank] = np.unique(spelt, return_inverse=True)
+        columns[position] = Cells([mark.decode() for mark in marks.tolist()], codes, cells.numbers)
 
 
 def _short_texts(texts: PackedTexts) -> Cells | None:

@@ -14,6 +14,7 @@ from engine.table.formats.page import Grid, Page, Shape, texts_of
 from engine.table.limits import check_size
 from engine.table.names import stand_in_name, unique_names
 from engine.table.options import ReadOptions
+from engine.table.schema import Kind
 from engine.table.table import Notice
 from engine.words import counted
 from engine.work import Watch
@@ -45,7 +46,8 @@ def grid_of(page: Page, options: ReadOptions, watch: Watch, known_start: KnownSt
     check_size(page.name, 0, width)
     named_width = max(len(row) - _trailing_blanks(row) for row in (header, *below) if len(row) <= width)
     after_line = line if has_header else line - 1
-    shape = Shape(after_line, width, named_width, bool(known_start), options.skip_long_rows)
+    as_text = range(width) if known_start else _chosen_as_text(header or [""] * width, options)
+    shape = Shape(after_line, width, named_width, as_text, options.skip_long_rows)
     body = page.read_body(shape, watch.part(0, 0.9))
 
     header, columns = _in_use(page.name, header or [""] * width, body.columns)
@@ -61,7 +63,7 @@ def grid_of(page: Page, options: ReadOptions, watch: Watch, known_start: KnownSt
     else:
         names = [stand_in_name(position) for position in range(len(columns))]
         numbered = Notice("There is no header, so the columns are numbered.", topic=topics.LAYOUT)
-        name_notices = [] if shape.as_text else [numbered]  # rows to predict take the model's names
+        name_notices = [] if known_start else [numbered]  # rows to predict take the model's names
     if is_close and options.header is None and len(columns[0]):
         reading = (
             "the column names, but could be data" if has_header else "data, but could be the column names"
@@ -69,6 +71,11 @@ def grid_of(page: Page, options: ReadOptions, watch: Watch, known_start: KnownSt
         notices.append(Notice(f"{page.unit.title()} {line:,} is read as {reading}.", topic=topics.AMBIGUOUS))
     decided = replace(page.decided, header=has_header, skip_rows=at, decimal=body.decimal)
     return Grid(names, columns, decided, (*notices, *name_notices, *row_notices))
+
+
+def _chosen_as_text(header: Sequence[str], options: ReadOptions) -> set[int]:
+    names = unique_names(header)[0]
+    return {at for at, name in enumerate(names) if options.kinds.get(name, Kind.NUMERIC) is not Kind.NUMERIC}
 
 
 def _title_notices(rows: Sequence[Sequence[str]], unit: str) -> list[Notice]:

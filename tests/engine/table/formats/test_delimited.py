@@ -8,6 +8,7 @@ import pytest
 from engine.errors import UserError
 from engine.table import packed
 from engine.table.formats import regular, text
+from engine.table.schema import Kind
 from tests.reading import contents, read_file, told
 
 RANDOM = random.Random(1)
@@ -94,3 +95,63 @@ def test_a_column_of_very_many_texts_keeps_each_row_s_own(tmp_path, cut_small, m
         monkeypatch.setattr(f"engine.table.{module}.MANY_TEXTS", 100)
     assert contents(read_file(tmp_path, content.replace("k0,0", "k,0", 1)).table) == whole[0]
     assert contents(read_file(tmp_path, content).table) == whole[1]
+
+
+def lines_of(header, cycle, rows=1_200):
+    return [header, *(cycle[row % len(cycle)] for row in range(rows))]
+
+
+def test_each_word_for_no_value_stays_itself(tmp_path, cut_small):
+    cut_small()
+    lines = lines_of("children,y", ["1,a", "2,b", "none,a", ",b", "unknown,a", "3,b"])
+    children = contents(read_file(tmp_path, "\n".join(lines)).table)["children"]
+    assert children == ["1", "2", "none", None, "unknown", "3"] * 200
+
+
+def test_an_empty_row_is_left_out_where_numbers_have_na(tmp_path, cut_small):
+    cut_small()
+    table = read_file(tmp_path, "\n".join(lines_of("size,y", ["1.5,a", ",", "NA,b", "2.5,b"]))).table
+    assert contents(table)["size"] == [1.5, None, 2.5] * 300
+
+
+def test_na_among_numbers_shows_that_it_is_a_blank_elsewhere(tmp_path, cut_small):
+    cut_small()
+    lines = lines_of("size,colour,y", ["1.5,red,a", "missing,NA,a", "NA,blue,b"])
+    assert contents(read_file(tmp_path, "\n".join(lines)).table)["colour"] == ["red", None, "blue"] * 400
+
+
+def test_numbers_chosen_as_categories_keep_their_spelling(tmp_path, cut_small):
+    cut_small()
+    lines = lines_of("diagnosis,y", ["250.1,a", "250.10,b", "401.0,b"])
+    table = read_file(tmp_path, "\n".join(lines), kinds={"diagnosis": Kind.CATEGORICAL}).table
+    assert contents(table)["diagnosis"] == ["250.1", "250.10", "401.0"] * 400
+
+
+def test_numbers_declared_as_categories_keep_their_spelling(tmp_path, cut_small):
+    cut_small()
+    lines = lines_of("dose\ty\n0.50 1.0\td\n\tclass", ["0.50\ta", "1.0\tb"])
+    assert read_file(tmp_path, "\n".join(lines), "doses.tab").table.column("dose").field.levels == (
+        "0.50",
+        "1.0",
+    )
+
+
+@pytest.mark.parametrize("code", ["02134", "12345678901234567"])
+def test_a_code_far_down_a_column_of_numbers_keeps_its_digits(tmp_path, cut_small, code):
+    cut_small()
+    lines = lines_of("zip,y", ["90210,a", "10001,b"])
+    lines[600] = f"{code},b"
+    assert set(contents(read_file(tmp_path, "\n".join(lines)).table)["zip"]) == {"90210", "10001", code}
+
+
+def test_a_list_in_a_column_of_text_is_no_sign_of_a_decimal_comma(tmp_path, cut_small):
+    cut_small()
+    lines = lines_of("ticked\tweight\ty", ["all\t1.250\ta", "1,2\t3.125\tb", "other\t2.500\tb"])
+    assert contents(read_file(tmp_path, "\n".join(lines)).table)["weight"] == [1.25, 3.125, 2.5] * 400
+
+
+def test_a_decimal_point_in_one_column_settles_another(tmp_path, cut_small):
+    cut_small()
+    table = read_file(tmp_path, "\n".join(lines_of("size;pay;y", ["1.5;1,250;a", "2.25;3,125;b"]))).table
+    assert contents(table)["pay"] == [1250, 3125] * 600
+    assert "could mean" not in told(table)
