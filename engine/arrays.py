@@ -22,6 +22,13 @@ def offsets(lengths: Ints) -> Ints:
     return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
 
 
+def enlarged(array: Array, length: int) -> Array:
+    """A copy with rows of zeros added, up to this many in all."""
+    larger = np.zeros((length, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
 def run_starts(values: Array) -> Mask:
     """Where a value differs from the one before."""
     starts = np.ones(len(values), np.bool_)

@@ -9,7 +9,8 @@ from engine.kernels import layout
 from engine.kernels.scan import SLACK
 from engine.learn.encoding import Encoded, encode
 from engine.learn.grower import grow
-from engine.learn.growth import Growth, counts_in_average
+from engine.learn.growth import Growth
+from engine.learn.kernel_inputs import counts_in_average
 from engine.learn.policy import Blanks, Policy
 from engine.learn.settings import Learner, Settings
 from engine.table.table import Column, Table
