@@ -21,8 +21,8 @@ from engine.table.dates import Dates
 from engine.table.limits import check_probabilities
 from engine.table.matching import match_columns
 from engine.table.names import unique_names
-from engine.table.options import ReadOptions, Source
-from engine.table.reading import AUTOMATIC, RawTable, read_raw
+from engine.table.options import AUTOMATIC, ReadOptions, Source
+from engine.table.reading import RawTable, read_raw
 from engine.table.schema import NEW, Field, Kind, Schema
 from engine.words import counted, exact_number, listed, percent, short_number
 from engine.work import UNWATCHED, Watch

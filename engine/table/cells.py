@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask, offsets
 from engine.cached import cached_property
-from engine.table.packed import WORD, PackedTexts
+from engine.table.packed import PackedTexts
 from engine.table.table import code_type
 from engine.words import clipped, exact_number
 from engine.work import UNWATCHED, Watch
@@ -24,7 +24,7 @@ _BATCH = 10_000
 _MOST_QUOTED = 40  # characters
 _FORMULA_GUARDS = ("'=", "'+", "'-", "'@")  # how a CSV file keeps a spreadsheet from running text
 
-_LOOSE_ENDS = [*range(1, ord(" ") + 1), *b"'="]
+_LOOSE_ENDS = bytes(range(1, ord(" ") + 1)) + b"'="  # ASCII with none at either end is `trimmed` already
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u2060\ufeff" + QUOTED)) | {0xA0: " "}
 
 
@@ -113,10 +113,11 @@ class Cells:
     @cached_property
     def clean(self) -> Sequence[str]:
         """Each text, trimmed."""
-        if len(self.texts) > _BATCH and isinstance(self.texts, PackedTexts) and _are_trimmed(self.texts):
-            return self.texts
+        texts = self.texts
+        if isinstance(texts, PackedTexts) and len(texts) > _BATCH and texts.are_bare_ascii(_LOOSE_ENDS):
+            return texts
         clean: list[str] = []
-        for batch in in_batches(self.texts):
+        for batch in in_batches(texts):
             joined = "".join(batch)
             is_simple = joined.isascii() and not any(mark in joined for mark in "'=\0")
             clean += map(str.strip if is_simple else trimmed, batch)
@@ -124,11 +125,8 @@ class Cells:
 
     def among(self, wanted: Sequence[str]) -> set[str]:
         """Those of some short texts that occur here, exactly as spelt."""
-        if isinstance(self.texts, PackedTexts):
-            first_words = np.array(wanted, f"S{WORD}").view(np.uint64)
-            is_like = np.isin(self.texts.bytes_by_text.view(np.uint64)[:, 0], first_words)
-            return set(wanted).intersection(self.texts[np.flatnonzero(is_like)])
-        return set(wanted).intersection(self.texts)
+        texts = self.texts.starting_like(wanted) if isinstance(self.texts, PackedTexts) else self.texts
+        return set(wanted).intersection(texts)
 
     def text(self, row: int) -> str:
         if self.numbers is not None and self.codes[row] == NUMBER:
@@ -186,13 +184,6 @@ class Cells:
             return self.numbers
         values = np.append(for_each_text, np.nan)[self.codes]
         return values if self.numbers is None else np.where(self.codes == NUMBER, self.numbers, values)
-
-
-def _are_trimmed(texts: PackedTexts) -> bool:
-    """Whether all are ASCII that `trimmed` would leave as it is."""
-    rows, lengths = texts.bytes_by_text, np.strings.str_len(texts.utf8)
-    ends = np.concatenate([rows[:, 0], rows[np.arange(len(rows)), lengths - 1]])
-    return rows.max() < 128 and not np.isin(ends, _LOOSE_ENDS).any()
 
 
 def _pooled(parts: Sequence[Cells]) -> tuple[Sequence[str], list[Ints]]:

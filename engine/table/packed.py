@@ -38,9 +38,25 @@ class PackedTexts(Sequence[str]):
         return chain.from_iterable(self[at : at + _AT_A_TIME] for at in range(0, len(self), _AT_A_TIME))
 
     @property
-    def bytes_by_text(self) -> Array:
+    def _bytes_by_text(self) -> Array:
         """A row for each text, filled up with zeros."""
         return self.utf8.view(np.uint8).reshape(-1, self.utf8.itemsize)
+
+    @property
+    def may_be_cut_short(self) -> bool:
+        """Whether any text fills its room."""
+        return bool(self._bytes_by_text[:, -1].any())
+
+    def are_bare_ascii(self, marks: bytes) -> bool:
+        """Whether all are ASCII, and none starts or ends with one of these marks."""
+        rows, lengths = self._bytes_by_text, np.strings.str_len(self.utf8)
+        ends = np.concatenate([rows[:, 0], rows[np.arange(len(rows)), lengths - 1]])
+        return rows.max() < 128 and not np.isin(ends, list(marks)).any()
+
+    def starting_like(self, others: Sequence[str]) -> list[str]:
+        """The texts whose first WORD bytes are those of one of some ASCII texts."""
+        first_words = np.array(others, f"S{WORD}").view(np.uint64)
+        return self[np.flatnonzero(np.isin(self._bytes_by_text.view(np.uint64)[:, 0], first_words))]
 
     def distinct(self) -> tuple["PackedTexts", Ints] | None:
         """Each text once, in the order met, and where each of these is among them.
@@ -49,7 +65,7 @@ class PackedTexts(Sequence[str]):
         """
         import pandas as pd
 
-        words = self.bytes_by_text.view(np.uint64)
+        words = self._bytes_by_text.view(np.uint64)
         codes, hashes = pd.factorize(words @ _MIXERS[: words.shape[1]], size_hint=4_000)
         examples = np.empty(len(hashes), np.intp)
         examples[codes] = np.arange(len(codes))

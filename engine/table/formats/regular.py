@@ -196,7 +196,7 @@ def _tell_blanks_apart(columns: list[Cells], content: bytes, dialect: Dialect) -
 
 def _short_texts(texts: PackedTexts) -> Cells | None:
     found = texts.distinct()
-    if found is None or found[0].bytes_by_text[:, -1].any():  # a text that fills its room may be cut short
+    if found is None or found[0].may_be_cut_short:
         return None
     distinct, codes = found
     return Cells(distinct, codes.astype(code_type(len(distinct))))
