@@ -192,7 +192,7 @@ def _text_page(source: Source, blocks: list[str], options: ReadOptions, watch: W
         for form, start in _NOT_TABLES.items():
             if start.match(blocks[0]):
                 raise UserError(f"{source.name} holds {form}, with no table to read.")
-    return delimited_page(source.name, blocks, options)
+    return delimited_page(source.name, blocks, options, watch)
 
 
 def glimpse(source: Source, options: ReadOptions, line: int, watch: Watch = UNWATCHED) -> Glimpse:

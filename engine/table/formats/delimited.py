@@ -8,7 +8,7 @@ from engine.table import topics
 from engine.table.formats.dialect import Dialect, end_of_line, sniff
 from engine.table.formats.page import HEAD_ROWS, Body, Page, Shape, gather
 from engine.table.formats.regular import plan_for, read_regular
-from engine.table.formats.text import occurrences
+from engine.table.formats.text import occurrences, recut_for_escapes
 from engine.table.limits import check_size
 from engine.table.options import NO_SEPARATOR, ReadOptions
 from engine.table.table import Notice
@@ -19,8 +19,10 @@ _WRAPPED = re.compile(r'(?:"(?=[^\n]*[,;])(?:[^"\n]|"")*+"\n){2}')
 _FEW_BLOCKS = 1  # read sooner than pandas is imported
 
 
-def delimited_page(name: str, blocks: list[str], options: ReadOptions) -> Page:
+def delimited_page(name: str, blocks: list[str], options: ReadOptions, watch: Watch) -> Page:
     dialect = sniff(name, blocks[0], options)
+    if dialect.escape:
+        recut_for_escapes(blocks, watch)
     if dialect.separator == NO_SEPARATOR and options.separator is None and _WRAPPED.match(blocks[0]):
         lines = [
             "".join(f"{cell}\n" for _, cells in dialect.rows(name, block) for cell in cells[:1])

@@ -58,6 +58,23 @@ def blocks_of(name: str, text: io.TextIOBase, watch: Watch) -> list[str]:
     return blocks
 
 
+def recut_for_escapes(blocks: list[str], watch: Watch) -> None:
+    r"""`blocks_of` counts \" as a quote, so where that is an escape it may have cut inside a cell."""
+
+    def quotes(text: str) -> int:
+        return occurrences('"', text) - text.replace("\\\\", "").count('\\"')
+
+    for position in range(len(blocks) - 1):
+        watch.check()
+        count, following, end = quotes(blocks[position]), blocks[position + 1], 0
+        for _ in range(_LONGEST_RECORD):
+            if count % 2 == 0:
+                blocks[position : position + 2] = blocks[position] + following[:end], following[end:]
+                break
+            start, end = end, following.find("\n", end) + 1 or len(following)
+            count += quotes(following[start:end])
+
+
 def encoding_notices(chosen: str | None, used: str | None) -> list[Notice]:
     if chosen or not used or used in SELF_EVIDENT:
         return []

@@ -155,3 +155,11 @@ def test_a_decimal_point_in_one_column_settles_another(tmp_path, cut_small):
     table = read_file(tmp_path, "\n".join(lines_of("size;pay;y", ["1.5;1,250;a", "2.25;3,125;b"]))).table
     assert contents(table)["pay"] == [1250, 3125] * 600
     assert "could mean" not in told(table)
+
+
+def test_a_cell_of_several_lines_stays_whole_where_quotes_are_escaped(tmp_path, cut_small):
+    cut_small()
+    reviews = random.Random(1).choices(['a 6" pipe', "long,\nwide\nand\nround", "in C:\\"], k=2_000)
+    escaped = (review.replace("\\", "\\\\").replace('"', '\\"') for review in reviews)
+    content = "review,y\n" + "".join(f'"{review}",{row % 2}\n' for row, review in enumerate(escaped))
+    assert contents(read_file(tmp_path, content).table)["review"] == reviews
