@@ -18,6 +18,7 @@ if TYPE_CHECKING:  # the window must show before numpy is imported
     from engine.learn.settings import Settings
     from engine.table.table import Table
 
+OPENING = "open"  # the one job for every way of opening a document, so that the latest request wins
 UNDO_STEPS = 200
 UNDO_BYTES = 1_500_000_000  # of earlier columns; the oldest steps of a large table go first
 

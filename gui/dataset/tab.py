@@ -19,15 +19,13 @@ from gui.jobs import Result
 from gui.theme import GAP
 from gui.widgets.layouts import column
 from gui.widgets.notice_bar import NoticeBar
-from gui.workspace import Workspace
+from gui.workspace import OPENING, Workspace
 
 if TYPE_CHECKING:  # the start page must show before numpy is imported
     from engine.table.reading import Reading
     from engine.table.table import Table
     from gui.dataset.import_panel import ImportPanel
     from gui.dataset.table_page import TablePage
-
-_OPENING = "open-table"
 
 
 def _has_content(source: Source) -> bool:
@@ -136,15 +134,15 @@ class DatasetTab(QWidget):
         failed: Callable[[str], object] | None = None,
     ) -> None:
         self._workspace.jobs.run(
-            _OPENING, label, work, lambda result: self.when_ready(_OPENING, partial(done, result)), failed
+            OPENING, label, work, lambda result: self.when_ready(partial(done, result)), failed
         )
 
-    def when_ready(self, key: str, show: Callable[[], object]) -> None:
+    def when_ready(self, show: Callable[[], object]) -> None:
         """Just after launch, the page for a table has yet to be imported and built."""
         if "table_page" in vars(self):
             show()
         else:
-            self._workspace.jobs.import_then(key, "gui.dataset.table_page", lambda: self.table_page, show)
+            self._workspace.jobs.import_then(OPENING, "gui.dataset.table_page", lambda: self.table_page, show)
 
     def _read(self, source: Source) -> None:
         def read(watch: Watch) -> Reading:

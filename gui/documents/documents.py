@@ -19,7 +19,7 @@ from gui.documents.changes import project_of, unsaved
 from gui.documents.questions import Choice, ask
 from gui.documents.recovery import Autosave, Spare, abandoned
 from gui.widgets.file_dialogs import ask_open_path, ask_save_path
-from gui.workspace import Workspace
+from gui.workspace import OPENING, Workspace
 
 if TYPE_CHECKING:
     from gui.documents.export_dialog import ExportDialog
@@ -69,7 +69,6 @@ class Documents(QObject):
         if path is None:
             return
         if kind_of(path) is FileKind.TABLE:
-            self._workspace.jobs.cancel("open")
             self.table_chosen.emit(path)
         else:
             self._load(path, f"Opening {path.name}", lambda project: self._opened(project, path))
@@ -212,9 +211,9 @@ class Documents(QObject):
 
         def take(project: Project) -> None:
             tab = self._window.dataset if project.table else self._window.prediction
-            tab.when_ready("open", lambda: self._confirm(lambda: show(project)))
+            tab.when_ready(lambda: self._confirm(lambda: show(project)))
 
-        self._workspace.jobs.run("open", label, read, take, failed)
+        self._workspace.jobs.run(OPENING, label, read, take, failed)
 
     def _show(self, project: Project) -> None:
         self._workspace.open(

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QStackedLayout
 
 from gui.widgets.empty_state import EmptyState
 from gui.widgets.lazy_page import LazyPage
-from gui.workspace import Workspace
+from gui.workspace import OPENING, Workspace
 
 if TYPE_CHECKING:
     from gui.prediction.pages import Pages
@@ -59,9 +59,9 @@ class PredictionTab(LazyPage):
         pages.show_model(self._workspace.model)
         self._stack.setCurrentWidget(pages)
 
-    def when_ready(self, key: str, show: Callable[[], object]) -> None:
+    def when_ready(self, show: Callable[[], object]) -> None:
         """Just after launch, the pages for a model have yet to be imported and built."""
-        self._workspace.jobs.import_then(key, "gui.prediction.pages", self._built_pages, show)
+        self._workspace.jobs.import_then(OPENING, "gui.prediction.pages", self._built_pages, show)
 
     def _built_pages(self) -> Pages:
         if self.pages is None:

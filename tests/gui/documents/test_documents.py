@@ -39,6 +39,19 @@ def project(tmp_path):
     return Path(shutil.copy(SAVED / "project-1.treewright", tmp_path / "work.treewright"))
 
 
+def test_the_document_asked_for_last_is_the_one_that_opens(
+    window, workspace, project, qtbot, settle, monkeypatch
+):
+    gate, load = threading.Event(), project_file.load_project
+    monkeypatch.setattr(project_file, "load_project", lambda *given: gate.wait(10) and load(*given))
+    window.dataset.open_example("iris")
+    window.documents.open(project)
+    qtbot.waitUntil(lambda: len(workspace.jobs.running) <= 1)
+    gate.set()
+    settle()
+    assert window.documents.path == project
+
+
 def test_training_on_an_example_is_not_nagged_about(trained, answer_box):
     assert not trained.isWindowModified()
     assert trained.close()
@@ -151,7 +164,7 @@ def test_putting_the_document_away_waits_for_a_table_being_saved(
         assert not trained.close()
     else:
         trained.dataset.open_example("lenses")
-        qtbot.waitUntil(lambda: not workspace.jobs.is_running("open-table"))
+        qtbot.waitUntil(lambda: not workspace.jobs.is_running("open"))
     gate.set()
     settle()
     assert len((tmp_path / "rows.csv").read_text().splitlines()) == 16
