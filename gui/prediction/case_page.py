@@ -98,10 +98,6 @@ class CasePage(LazyPage):
         (self.questions if self._is_asking else self.form).take_focus()
 
     @property
-    def is_answering(self) -> bool:
-        return self._workspace.jobs.is_running(_ANSWER_JOB)
-
-    @property
     def _is_asking(self) -> bool:
         return self._inputs.currentWidget() is self.questions
 

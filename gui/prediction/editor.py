@@ -11,7 +11,7 @@ from engine.table.parsing import why_unreadable
 from engine.table.schema import Field, Kind
 from gui import theme
 from gui.widgets.labels import ElidedLabel, Label, wrapping
-from gui.widgets.layouts import column, row
+from gui.widgets.layouts import STRETCH, column, row
 
 
 def local_notation() -> Notation:
@@ -102,7 +102,7 @@ class FieldEditor(QWidget):
             ElidedLabel(field.name if titled else "Training range" * bool(span)),
             ElidedLabel(span, "muted"),
         )
-        self.setLayout(column(row(name, self._wanted, None, self.span), self.line, self.remark, gap=2))
+        self.setLayout(column(row(name, self._wanted, STRETCH, self.span), self.line, self.remark, gap=2))
         self._wanted.hide()
         self.remark.hide()
         self.line.textChanged.connect(self._read)
