@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _FIRST_CELLS = 10_000
 _LATER_LINES_BY_WIDTH = 2_000  # so that as many cells or more come from later blocks
+_NO_MARK = "\x1e"  # as the decimal mark, it leaves a late 1.234 among whole numbers to be judged as text
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def plan_for(
         elif (width := _room_for(cells.texts)) <= WIDEST:
             widths[position] = width
     shows_decimal = any(numerals[position].lean for position in numbers)
-    return Plan(decimal if numbers else ".", shows_decimal, numbers, widths)
+    has_mark = any(decimal in text for position in numbers for text in sample[position].texts)
+    return Plan(decimal if has_mark else _NO_MARK, shows_decimal, numbers, widths)
 
 
 def _are_numeric(cells: Cells, numerals: Numerals) -> bool:

@@ -163,3 +163,17 @@ def test_a_cell_of_several_lines_stays_whole_where_quotes_are_escaped(tmp_path, 
     escaped = (review.replace("\\", "\\\\").replace('"', '\\"') for review in reviews)
     content = "review,y\n" + "".join(f'"{review}",{row % 2}\n' for row, review in enumerate(escaped))
     assert contents(read_file(tmp_path, content).table)["review"] == reviews
+
+
+@pytest.mark.parametrize("separator", ";,\t")
+@pytest.mark.parametrize("late", ["1.234", "1.000", '"1,234"', "1.5", '"1,5"'])
+def test_the_first_decimal_mark_may_come_late(tmp_path, cut_small, separator, late):
+    rows = [
+        ("amount", "y"),
+        *((late if row == 1500 else str(row % 90), "ab"[row % 2]) for row in range(2000)),
+    ]
+    content = "\n".join(map(separator.join, rows))
+    whole = read_file(tmp_path, content).table
+    cut_small()
+    table = read_file(tmp_path, content).table
+    assert (contents(table), told(table)) == (contents(whole), told(whole))
