@@ -90,7 +90,7 @@ def _rank_numbers(column: Column, rows: Ints | slice, row_keys: Ints, table_keys
         kept = np.flatnonzero(keys >= 0)
         order, keys, is_first = order.take(kept), keys.take(kept), run_starts(ranks.take(kept))
         ranks = _running_count(is_first)
-    distinct = column.values.take(order.compress(is_first))
+    distinct = column.values.take(order.compress(is_first)) + 0.0  # which turns -0.0 into 0.0
     field = replace(column.field, span=(float(distinct[0]), float(distinct[-1])) if len(distinct) else None)
 
     has_blanks = len(keys) < len(row_keys)

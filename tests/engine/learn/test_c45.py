@@ -49,3 +49,8 @@ def test_the_leaves_are_j48s(seed, settings, printed):
     ]
     theirs = [float(figure) for leaf in printed.split() for figure in [*leaf.split("/"), 0][:2]]
     assert ours == pytest.approx(theirs, abs=0.0051)
+
+
+def test_a_threshold_of_zero_has_no_sign():
+    table = make_table({"x": [-1.0, -0.0, -0.0, 1.0, 2.0, 3.0], "y": ["a", "a", "a", "b", "b", "b"]})
+    assert repr(fit(table, table.labelled_rows, Settings(Learner.C45)).predictor.threshold.item(0)) == "0.0"
