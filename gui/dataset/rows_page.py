@@ -44,7 +44,8 @@ class RowsPage(QWidget):
         self.status = ElidedLabel(role="muted")
         self.row_menu = QMenu(self)
         self.column_menu = ColumnMenu(editor, self.commands.selected_names, self)
-        menus = menu_button("Row", self.row_menu), menu_button("Column", self.column_menu)
+        self.column_button = menu_button("Column", self.column_menu)
+        menus = menu_button("Row", self.row_menu), self.column_button
         self.tools = panel(row(self.filter, *menus, margin=(0, 4, GAP, 5)))  # shown beside the pages' tabs
         self.status.setContentsMargins(12, 4, GAP, 4)
         self.setLayout(column(self.status, self.sheet, gap=0))

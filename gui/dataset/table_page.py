@@ -37,7 +37,7 @@ class TablePage(QWidget):
         self.problems = NoticeBar()
         self.problems.setContentsMargins(GAP, 0, GAP, 6)
         self.pages = QTabWidget()
-        self.pages.setAccessibleName("Views of the table")
+        self.pages.tabBar().setAccessibleName("Views of the table")
         for page, name in (
             (self.rows, "Rows"),
             (self.summary, "Summary"),
@@ -46,8 +46,10 @@ class TablePage(QWidget):
         ):
             self.pages.addTab(page, name)
         self.pages.setCornerWidget(self.rows.tools)
+        self.pages.setUsesScrollButtons(False)  # in a narrow window, the list of columns gives way instead
         # A corner widget is only as tall as the tabs beside it.
         self.pages.tabBar().setStyleSheet("QTabBar::tab { padding-top: 12px; padding-bottom: 10px; }")
+        QWidget.setTabOrder(self.rows.column_button, self.rows.sheet)
         middle = splitter(self.pages, self.charts, sizes=(370, 290), vertical=True)
         middle.setStretchFactor(1, 1)
         body = splitter(self.columns, middle, sizes=(264, 1000), stretch=1)

@@ -14,7 +14,7 @@ from gui.widgets.layouts import column
 from gui.workspace import Workspace
 
 _JOB = "weigh a case's values"
-_HEADERS = ("column", "value", "adds to the answer", "answer without it")
+_HEADERS = ("column", "value", "adds", "without it")
 
 
 class InfluencePanel(QWidget):
@@ -23,12 +23,11 @@ class InfluencePanel(QWidget):
         self._jobs = workspace.jobs
         self.title = Label("An SVM has no tree, so there is no path to show", "heading")
         advice = wrapping(
-            "muted", "Instead, each value that you fill in is left blank in turn, to see what it adds."
+            "muted",
+            "Instead, each value that you fill in is left blank in turn, to see what it adds to the answer.",
         )
         self.grid = Grid("What each value adds")
-        self.setLayout(
-            column(self.title, advice, (self.grid, 1), margin=(3 * GAP, 2 * GAP, 3 * GAP, 2 * GAP))
-        )
+        self.setLayout(column(self.title, advice, (self.grid, 1), margin=2 * GAP))
 
     def show_case(self, model: Model, case: Case | None) -> None:
         self._jobs.cancel(_JOB)

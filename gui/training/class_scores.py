@@ -19,6 +19,7 @@ from gui.widgets.layouts import STRETCH, column, row
 
 NEW_CLASS = "(new class)"
 NARROWEST_CELL = 44
+LEAST_IN_VIEW = 6  # rows of the matrix
 FEW_CLASSES = 3  # whose columns share the width between them
 
 
@@ -109,7 +110,7 @@ class ClassTables(QWidget):
         )
         padding = theme.GAP * (2 if is_few else 1)
         self.matrix.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + padding)
-        fit_height(self.matrix, len(actual) + (not is_few))  # with room for a scroll bar
+        fit_height(self.matrix, len(actual) + (not is_few), LEAST_IN_VIEW)  # with room for a scroll bar
 
 
 def cell_words(count: int, actual: str, predicted: str) -> str:

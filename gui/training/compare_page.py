@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QSizePolicy
 
 from engine.diagram.score_charts import standings_chart
 from engine.evaluate.compare import (
@@ -29,12 +30,13 @@ from gui.widgets.chart_view import ChartView
 from gui.widgets.empty_state import EmptyState
 from gui.widgets.grid import Grid
 from gui.widgets.labels import Label
-from gui.widgets.layouts import column, panel, row
+from gui.widgets.layouts import Scrolling, column, panel, row
 from gui.widgets.lazy_page import LazyPage
 from gui.widgets.notice_bar import Notice, NoticeBar
 from gui.workspace import Workspace
 
 JOB = "compare"
+LEAST_CHART_HEIGHT = 190  # any lower, and the learners' names run into each other
 
 
 @dataclass(eq=False)
@@ -81,9 +83,11 @@ class ComparePage(LazyPage):
         self.use = button(
             "Use this learner", self._adopt, tip="Train the selected learner, and show its model"
         )
-        self._results = panel(column((self.grid, 100), (card(self.chart), 1)))
+        self.chart.setMinimumHeight(LEAST_CHART_HEIGHT)
+        self.chart.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self._results = panel(column(self.grid, (card(self.chart), 1)))
         top = row((self.summary, 1), self.use, self.again)
-        self._body = panel(column(top, self.notices, (self._results, 1), margin=(16, 8, 16, 8)))
+        self._body = panel(column(top, self.notices, (Scrolling(self._results), 1), margin=(16, 8, 16, 8)))
         self._body.hide()
         self.setLayout(column(self.empty, self._body))
         self.grid.row_chosen.connect(self._offer_use)
@@ -218,7 +222,7 @@ class ComparePage(LazyPage):
         self.grid.show_cells(headers, len(entries), text, numeric=range(1, 5), bold=is_best)
         header = self.grid.horizontalHeader()
         header.setSectionResizeMode(0, header.ResizeMode.Stretch)
-        fit_height(self.grid, len(entries))
+        fit_height(self.grid, len(entries), least_in_view=len(entries))
         if selected in entries:
             self.grid.selectRow(entries.index(selected))
         known = [(entry, standings[entry]) for entry in entries if entry in standings]

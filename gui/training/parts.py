@@ -16,11 +16,11 @@ def card(widget: QWidget) -> QFrame:
     return panel(column(widget, margin=4), "card")
 
 
-def fit_height(grid: Grid, rows: int) -> None:
+def fit_height(grid: Grid, rows: int, least_in_view: int = 3) -> None:
     """No higher than its rows, so that a small table leaves no empty box below it."""
     row_height = grid.verticalHeader().defaultSectionSize()
     frame = grid.horizontalHeader().sizeHint().height() + 2 * grid.frameWidth() + 2
-    grid.setMinimumHeight(frame + min(rows, 3) * row_height)
+    grid.setMinimumHeight(frame + min(rows, least_in_view) * row_height)
     grid.setMaximumHeight(frame + rows * row_height)
 
 

@@ -74,6 +74,7 @@ class TrainingTab(LazyPage):
             self.pages.addTab(page, name.title())
         self.pages.tabBar().setAccessibleName("Views of the model")
         self.pages.setCornerWidget(panel(row(self.refit_button, margin=(0, 0, 8, 0))))
+        QWidget.setTabOrder(self.pages.tabBar(), self.refit_button)
         foot = column(self.problem, self.train_button, (self.models, 100), STRETCH, margin=(12, 4, 12, 12))
         area = SnugScrollArea(self.settings)
         self.settings.refused.connect(area.ensureWidgetVisible, Qt.ConnectionType.QueuedConnection)
@@ -160,7 +161,7 @@ class TrainingTab(LazyPage):
     def train(self) -> None:
         self._train_here()
         self.show_page("tree")
-        self.tree_page.view.setFocus()  # or the arrow keys would change the learner
+        self.tree_page.view.canvas.setFocus()  # or the arrow keys would change the learner
 
     def refit(self) -> None:
         self.trainer.refit()

@@ -47,6 +47,7 @@ class FigureDialog(QDialog):
         top = row((picture, 1), column(self.form, STRETCH), gap=2 * GAP)
         self.setLayout(column((top, 1), buttons, gap=2 * GAP, margin=2 * GAP))
         self.save_button.setDefault(True)
+        self.save_button.setFocus()
         self.setWindowTitle("Save image")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(980, 600)
@@ -123,5 +124,6 @@ class FigureDialog(QDialog):
         self.accept()
 
     def _print(self) -> None:
-        if print_picture(self, self._workspace, self._tree, self.form.options):
+        is_tall = self.preview.image.height() > self.preview.image.width()
+        if print_picture(self, self._workspace, self._tree, self.form.options, is_tall):
             self.accept()

@@ -24,19 +24,20 @@ def copy_picture(workspace: Workspace, tree: Tree, options: FigureOptions) -> No
     workspace.jobs.run("copy picture", "Copying the picture", partial(picture_image, tree, options), done)
 
 
-def print_picture(parent: QWidget, workspace: Workspace, tree: Tree, options: FigureOptions) -> bool:
+def print_picture(
+    parent: QWidget, workspace: Workspace, tree: Tree, options: FigureOptions, is_tall: bool
+) -> bool:
     """Ask for a printer and print on one page. False if the user thinks better of it."""
     printer = QPrinter(QPrinter.PrinterMode.HighResolution)
     printer.setDocName("Decision tree")
     printer.setPageOrientation(
-        QPageLayout.Orientation.Portrait if options.sideways else QPageLayout.Orientation.Landscape
+        QPageLayout.Orientation.Portrait if is_tall else QPageLayout.Orientation.Landscape
     )
     if not QPrintDialog(printer, parent).exec():
         return False
     work = partial(_print, printer, tree, replace(options, size=Size.PAGE, transparent=True))
-    workspace.jobs.run(
-        f"print {id(printer)}", "Printing", work, lambda _: workspace.said.emit("Sent to the printer")
-    )
+    said = f"Printed to {printer.outputFileName()}" if printer.outputFileName() else "Sent to the printer"
+    workspace.jobs.run(f"print {id(printer)}", "Printing", work, lambda _: workspace.said.emit(said))
     return True
 
 

@@ -22,7 +22,7 @@ from gui.viewer.legend_strip import LegendStrip
 from gui.viewer.menus import add_node_actions, add_picture_actions, add_tree_actions
 from gui.viewer.minimap import Minimap
 from gui.viewer.search_bar import SearchBar
-from gui.widgets.buttons import tool_button
+from gui.widgets.buttons import show_caption, tool_button
 from gui.widgets.layouts import STRETCH, column, panel, row
 from gui.workspace import Workspace
 
@@ -49,6 +49,7 @@ class TreeView(QWidget):
         self.depth_box = DepthBox(self.show_depth)
         self.sideways_button = tool_button("across", "Left to right", self._turn, checkable=True)
         self.save_button = tool_button("image", "Save image", self.save_image, show_text=True)
+        self.save_button.setToolTip("Save, copy or print the picture")
         self._tools = row(
             self.depth_box,
             self.sideways_button,
@@ -64,7 +65,6 @@ class TreeView(QWidget):
         self._bar = panel(column(self._tools, self.search, self.breadcrumb, gap=0), "bar")
         self._bar.setEnabled(False)
         self.setLayout(column(self._bar, (self.canvas, 1), self.legend, gap=0))
-        self.setFocusProxy(self.canvas)
 
         self._arranger = Arranger(self.canvas, workspace.jobs)
         self._arranger.arranged.connect(self._show_controls)
@@ -216,18 +216,15 @@ class TreeView(QWidget):
         from gui.viewer.sending import print_picture
 
         if tree := self.tree:
-            print_picture(self, self._workspace, tree, self.as_shown())
+            width, height = self.canvas.diagram.size if self.canvas.diagram else (0, 0)
+            print_picture(self, self._workspace, tree, self.as_shown(), is_tall=height > width)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._activate_layout()
         self._arranger.catch_up()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        styles = Qt.ToolButtonStyle
-        is_narrow = self.width() < _NARROW
-        self.save_button.setToolButtonStyle(
-            styles.ToolButtonIconOnly if is_narrow else styles.ToolButtonTextBesideIcon
-        )
+        show_caption(self.save_button, self.width() >= _NARROW)
 
     def _activate_layout(self) -> None:
         """Give the canvas its final size before a tree is fitted to it."""

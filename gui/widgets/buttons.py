@@ -45,8 +45,7 @@ def tool_button(
     made.setText(plain_caption(name))
     made.setAccessibleName(name)
     made.setCheckable(checkable)
-    if show_text:
-        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    show_caption(made, show_text)
     _finish(made, "" if show_text else name, on_click)
     return made
 
@@ -56,6 +55,11 @@ def menu_tool_button(icon: str, name: str, menu: QMenu, show_text: bool = False)
     made.setMenu(menu)
     made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     return made
+
+
+def show_caption(tool: QToolButton, is_shown: bool) -> None:
+    styles = Qt.ToolButtonStyle
+    tool.setToolButtonStyle(styles.ToolButtonTextBesideIcon if is_shown else styles.ToolButtonIconOnly)
 
 
 def _finish(made: QAbstractButton, tip: str, on_click: OnClick) -> None:

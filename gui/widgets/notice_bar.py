@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QAbstractButton, QBoxLayout, QSizePolicy, QWidget
 
 from gui.theme import GAP
 from gui.widgets.buttons import OnClick, button, tool_button
@@ -40,6 +41,9 @@ class NoticeBar(QWidget):
         self.setLayout(self._lines)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.setAccessibleName("Notices")
+        self._tab_place = QWidget(self)  # or the buttons, which are made later, would come last in the window
+        self._tab_place.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._tab_place.hide()
         self.hide()
 
     @property
@@ -53,6 +57,8 @@ class NoticeBar(QWidget):
         self._widths = []
         for place, notice in enumerate(shown, 1):
             self._add_line(notice, is_last=place == len(shown))
+        for first, second in pairwise([self._tab_place, *self.findChildren(QAbstractButton)]):
+            QWidget.setTabOrder(first, second)
         self._arrange()
         self.setVisible(bool(shown))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QFrame, QSizePolicy
 
 from gui.theme import set_role
@@ -23,8 +23,8 @@ class Segmented(QFrame):
         for index, segment in enumerate(self.buttons):
             segment.setCheckable(True)
             self._group.addButton(segment, index)
-        self.choose(0)
         self._group.idToggled.connect(self._announce)
+        self.choose(0)
         self.setLayout(row(*self.buttons, gap=0, margin=2))
 
     @property
@@ -38,4 +38,8 @@ class Segmented(QFrame):
         if checked:
             if any(segment.hasFocus() for segment in self.buttons):  # or two would look chosen
                 self.buttons[index].setFocus()
+            for segment in self.buttons:  # Tab stops at the chosen one, and the arrow keys reach the rest
+                segment.setFocusPolicy(
+                    Qt.FocusPolicy.TabFocus if segment.isChecked() else Qt.FocusPolicy.NoFocus
+                )
             self.chosen.emit(index)

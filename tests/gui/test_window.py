@@ -214,3 +214,17 @@ def test_help_opens_the_manual_and_follows_its_links(window, settle, monkeypatch
     about = window.findChildren(QDialog)[-1]
     assert any("Python 3." in label.text() for label in about.findChildren(QLabel))
     about.close()
+
+
+def test_a_tall_tree_is_printed_upright_and_a_broad_one_across(window, settle, monkeypatch):
+    from PySide6.QtPrintSupport import QPrintDialog
+
+    offered = []
+    monkeypatch.setattr(QPrintDialog, "exec", lambda box: offered.append(box.printer().pageLayout()))
+    window.resize(1280, 800)
+    for example in ("mushrooms", "tennis"):
+        window.dataset.open_example(example)
+        for command in ("train", "print"):
+            settle()
+            window.commands[command].trigger()
+    assert [layout.orientation().name for layout in offered] == ["Portrait", "Landscape"]

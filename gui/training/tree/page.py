@@ -10,6 +10,7 @@ from gui import theme
 from gui.training.tree.builder import Builder
 from gui.training.tree.inspector import Inspector
 from gui.training.tree.mode import Mode
+from gui.training.tree.mode_bar import ModeBar
 from gui.training.tree.mode_strip import ModeStrip
 from gui.training.tree.node_actions import NodeActions
 from gui.training.tree.rows_panel import RowsPanel
@@ -17,20 +18,12 @@ from gui.training.tree.solution_menu import SolutionMenu
 from gui.training.tree.studies import Studies
 from gui.viewer.menus import add_node_actions
 from gui.viewer.view import TreeView
-from gui.widgets.buttons import menu_tool_button
 from gui.widgets.empty_state import EmptyState
-from gui.widgets.layouts import STRETCH, column, panel, row, splitter
+from gui.widgets.layouts import column, panel, splitter
 from gui.widgets.lazy_page import LazyPage
-from gui.widgets.notice_bar import Notice, NoticeBar
-from gui.widgets.segmented import Segmented
+from gui.widgets.notice_bar import Notice
 from gui.workspace import Workspace
 
-MODES = {
-    "Explore": "Select a node to see why it was split, with the arithmetic",
-    "Step by step": "Play the tree's growth, one split at a time",
-    "By hand": "Split, prune or finish any node yourself, or start from a bare root",
-    "Practise": "Pick each column with the gains hidden, and see whether ID3 agrees",
-}
 NO_ROWS_TO_EDIT = "This model was opened without its table, so it cannot be changed by hand."
 
 
@@ -45,15 +38,13 @@ class TreePage(LazyPage):
         self._order: list[int] | None = None  # of the splits, while they are played
         self._hands_over = False  # whether the next question is to take the focus
         self.builder = Builder(workspace, self._studies, self)
-        self.view, self.rows, self.notices = TreeView(workspace), RowsPanel(), NoticeBar()
-        self.modes, self.strip = (
-            Segmented(list(MODES), "What to do with the tree"),
-            ModeStrip(workspace, self.builder),
-        )
+        self.view, self.rows = TreeView(workspace), RowsPanel()
+        self.strip = ModeStrip(workspace, self.builder)
         self.node_actions = NodeActions()
         self.inspector = Inspector(workspace, self._studies, self.node_actions)
         self.solution = SolutionMenu(workspace, self._studies, self._keeps_secrets, self)
-        self.solution_button = menu_tool_button("book", "Solution", self.solution, show_text=True)
+        self.bar = ModeBar(self.solution)
+        self.modes = self.bar.modes
         self.empty = EmptyState(
             "tree",
             "No tree yet",
@@ -65,14 +56,8 @@ class TreePage(LazyPage):
         self._connect()
 
     def _lay_out(self) -> None:
-        for segment, tip in zip(self.modes.buttons, MODES.values(), strict=True):
-            segment.setToolTip(tip)
-        self.solution_button.setToolTip("The working of the whole tree, as a PDF or Markdown")
-        self.notices.setContentsMargins(theme.GAP, 0, theme.GAP, 4)
-        top = row(self.modes, STRETCH, self.solution_button, gap=0, margin=(theme.GAP, 4, 4, 4))
-        bar = panel(column(top, self.notices, gap=0), "bar")
         self._picture = splitter(self.view, self.rows, sizes=(370, 220), vertical=True)
-        left = panel(column(bar, (self.empty, 1), (self._picture, 1), self.strip, gap=0))
+        left = panel(column(self.bar, (self.empty, 1), (self._picture, 1), self.strip, gap=0))
         halves = splitter(left, self.inspector)
         halves.setStretchFactor(0, 0)  # both grow with the window
         halves.setSizes([640, 370])
@@ -107,9 +92,13 @@ class TreePage(LazyPage):
     def mode(self) -> Mode:
         return Mode(self.modes.index)
 
+    @property
+    def _model_with_tree(self) -> Model | None:
+        model = self._workspace.model
+        return model if model and model.tree else None
+
     def refresh(self) -> None:
-        before, model = self._model, self._workspace.model
-        model = model if model and model.tree else None
+        before, model = self._model, self._model_with_tree
         if model is before:
             self._show_controls()
             return
@@ -167,13 +156,12 @@ class TreePage(LazyPage):
         return self.mode is Mode.PRACTICE and not self.builder.is_complete
 
     def _say(self, problem: str) -> None:
-        self.notices.show_notices([Notice(problem, "warning")] if problem else [])
+        self.bar.notices.show_notices([Notice(problem, "warning")] if problem else [])
         if problem and not self.isVisible():
             self._workspace.said.emit(problem)
 
     def _enter_mode(self) -> None:
-        mode, model = self.mode, self._workspace.model
-        model = model if model and model.tree else None
+        mode, model = self.mode, self._model_with_tree
         if mode is Mode.PRACTICE:  # the gains cannot be worked out without the rows
             self.inspector.rows_button.setChecked(True)
             self._hands_over = True
@@ -230,7 +218,7 @@ class TreePage(LazyPage):
     def _show_parts(self) -> None:
         has_tree = self._model is not None
         self.empty.setVisible(not has_tree)
-        for part in (self._picture, self.inspector, self.solution_button):
+        for part in (self._picture, self.inspector, self.bar.solution_button):
             part.setVisible(has_tree)
         self.strip.show_mode(self.mode if has_tree else Mode.EXPLORE)
 

@@ -21,6 +21,9 @@ from gui.widgets.labels import plain_tip
 
 NUMBER, CONDITIONS, ANSWER, FIGURES = range(4)
 LONGEST_RULE = 700  # characters in a cell; the tooltip and Copy have more
+ROOMY_RULE = 360  # pixels; with less, the figures take two lines to leave the rules more
+WIDEST_COLUMN = 170
+BETWEEN_FIGURES = " · "
 
 
 class RulesModel(QAbstractTableModel):
@@ -30,6 +33,7 @@ class RulesModel(QAbstractTableModel):
         self.tree, self.paths, self.table = model.tree, model.paths, table
         self.order: Ints = np.arange(len(table.leaves))
         self._arrows: dict[int, str] = {}
+        self.is_tight = False
         score = "RMSE" if model.schema.is_regression else "accuracy"
         self.headers = ["Rule", "If", "Then", "Training\ncoverage", f"Training\n{score}"]
         self._keys: list[Array] = [self.order, self.tree.node_depth[table.leaves], self._answer_order()]
@@ -70,7 +74,7 @@ class RulesModel(QAbstractTableModel):
             return self.tree.answer_text(self.leaf(row))
         value = self._keys[column][self.order[row]]
         if column in self._totals:
-            return f"{count_text(value)} · {score_figure(value / (self._totals[column] or 1))}"
+            return f"{count_text(value)}{BETWEEN_FIGURES}{score_figure(value / (self._totals[column] or 1))}"
         if np.isnan(value):
             return NO_FIGURE
         return score_figure(value, self.tree.schema.is_regression)
@@ -79,6 +83,8 @@ class RulesModel(QAbstractTableModel):
         row, column = index.row(), index.column()
         if role == ItemRole.DisplayRole:
             text = " ".join(self.text(row, column).split())
+            if self.is_tight and column >= FIGURES:
+                return text.replace(BETWEEN_FIGURES, "\n")
             return text if len(text) <= LONGEST_RULE else text[:LONGEST_RULE] + "…"
         if role == ItemRole.ToolTipRole and column in (CONDITIONS, ANSWER):
             return plain_tip(self.text(row, column))
@@ -117,6 +123,7 @@ class RulesView(QTableView):
         super().__init__()
         self.setAccessibleName("Rules")
         self.rules: RulesModel | None = None
+        self._roomy_width = 0
         style_table(self)
         self.setWordWrap(True)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -132,20 +139,28 @@ class RulesView(QTableView):
         self.rules = rules
         if rules is None:
             return
-        header, metrics = self.horizontalHeader(), self.fontMetrics()
+        self.horizontalHeader().setSectionResizeMode(CONDITIONS, QHeaderView.ResizeMode.Stretch)
+        self._size_columns(rules, is_tight=False)
+        deepest = rules.index(int(rules.tree.node_depth[rules.table.leaves].argmax()), CONDITIONS).data()
+        wanted = min(self.fontMetrics().horizontalAdvance(deepest) + 2 * theme.GAP, ROOMY_RULE)
+        others = (self.columnWidth(place) for place in range(rules.columnCount()) if place != CONDITIONS)
+        self._roomy_width = wanted + sum(others)
+        self._suit_width()
+
+    def _suit_width(self) -> None:
+        if self.rules and self.rules.is_tight != (self.width() < self._roomy_width):
+            self._size_columns(self.rules, not self.rules.is_tight)
+
+    def _size_columns(self, rules: RulesModel, is_tight: bool) -> None:
+        rules.is_tight, count = is_tight, rules.rowCount()
+        sample = {*range(min(count, 40)), count - 1, int(rules.table.training.rows.argmax())}
         for place in range(rules.columnCount()):
             if place != CONDITIONS:
-                sample = {
-                    *range(min(rules.rowCount(), 40)),
-                    rules.rowCount() - 1,
-                    int(rules.table.training.rows.argmax()),
-                }
-                texts = [*rules.headers[place].split("\n"), *(rules.text(row, place)[:60] for row in sample)]
-                widest = max(map(metrics.horizontalAdvance, texts))
-                self.setColumnWidth(
-                    place, min(widest + (40 if place == ANSWER else 30 if place == NUMBER else 20), 170)
-                )
-        header.setSectionResizeMode(CONDITIONS, QHeaderView.ResizeMode.Stretch)
+                cells = (rules.data(rules.index(row, place))[:60] for row in sample)
+                lines = "\n".join(["↓ " + rules.headers[place], *cells]).split("\n")
+                padding = 40 if place == ANSWER else 16 if is_tight else 20
+                widest = max(map(self.fontMetrics().horizontalAdvance, lines))
+                self.setColumnWidth(place, min(widest + padding, WIDEST_COLUMN))
 
     def fit_rows(self) -> None:
         row, filled = max(self.rowAt(0), 0), 0
@@ -153,7 +168,8 @@ class RulesView(QTableView):
         while self.rules and row < self.rules.rowCount() and filled < self.viewport().height():
             text = self.rules.index(row, CONDITIONS).data()
             needed = self.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
-            self.setRowHeight(row, needed + theme.GAP + 2)
+            least = 2 * self.fontMetrics().lineSpacing() * self.rules.is_tight
+            self.setRowHeight(row, max(needed, least) + theme.GAP + 2)
             row, filled = row + 1, filled + self.rowHeight(row)
 
     def copy(self) -> None:
@@ -171,6 +187,7 @@ class RulesView(QTableView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        self._suit_width()
         QTimer.singleShot(0, self, self.fit_rows)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -157,7 +157,7 @@ def test_practice_on_a_numeric_target_says_why_not(page, open_table, settle):
     click(page.modes.buttons[Mode.PRACTICE])
     settle()
     assert page.mode is Mode.EXPLORE
-    assert "predicts classes" in page.notices.texts[0]
+    assert "predicts classes" in page.bar.notices.texts[0]
     assert cells(page.inspector.candidates) == [["x", "1.000"]]
 
 

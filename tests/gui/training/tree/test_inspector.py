@@ -112,7 +112,7 @@ def test_a_model_without_its_table_shows_its_rule_and_counts(page, open_table, w
         click(page.modes.buttons[mode])
         settle()
         assert page.mode is Mode.EXPLORE
-        assert "table" in page.notices.texts[0]
+        assert "table" in page.bar.notices.texts[0]
     click(page.modes.buttons[Mode.STEPS])
     assert page.strip.steps.slider.maximum() == 2
 
@@ -145,7 +145,7 @@ def test_steps_go_forwards_and_backwards_with_the_inspector_following(page, open
 def test_the_solution_saves_as_pdf_and_copies_as_markdown(page, open_table, settle, answer_dialog, tmp_path):
     open_table("loan")
     settle()
-    save, copy = page.solution_button.menu().actions()
+    save, copy = page.bar.solution_button.menu().actions()
     copy.trigger()
     answer_dialog(tmp_path / "loan.pdf")
     save.trigger()
