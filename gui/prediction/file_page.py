@@ -12,8 +12,8 @@ from engine.evaluate.model import Model
 from engine.explain.batch import BY_POSITION, Batch, missing_columns, predict_table
 from engine.table.matching import match_columns
 from engine.table.notation import UnclearNotation
-from engine.table.options import ReadOptions, Source
-from engine.table.reading import AUTOMATIC, RawTable, read_raw
+from engine.table.options import AUTOMATIC, ReadOptions, Source
+from engine.table.reading import RawTable, read_raw
 from engine.table.recognition import UnmatchedColumns
 from engine.words import counted
 from engine.work import Watch

@@ -60,7 +60,7 @@ def _read_body(
         if position == 0:
             block, first_line = block[end_of_line(block, shape.after_line) :], 1 + shape.after_line
         lines = range(first_line, starts[position + 1] + (not block.endswith("\n")))
-        quick = plan and read_regular(block, lines, dialect, shape.width, plan)
+        quick = plan and read_regular(block, lines, dialect, shape.width, plan, watch)
         return quick or gather(name, dialect.rows(name, block, first_line), shape, watch)
 
     body = Body.join(in_parallel(read, range(len(blocks)), watch.part(0, 0.9), pays=bool(plan)), watch)

@@ -113,13 +113,15 @@ def _room_for(texts: Sequence[str]) -> int:
     return ((longest + 3) // WORD + 1) * WORD
 
 
-def read_regular(block: str, lines: range, dialect: Dialect, width: int, plan: Plan) -> Body | None:
+def read_regular(
+    block: str, lines: range, dialect: Dialect, width: int, plan: Plan, watch: Watch
+) -> Body | None:
     """None unless every line of the block is one whole row."""
-    body = _parsed(block.encode(errors="replace"), lines, dialect, width, plan)
+    body = _parsed(block.encode(errors="replace"), lines, dialect, width, plan, watch)
     if body and '"' in block:  # marking takes as long as parsing, so it waits until it may matter
         found = set[str]().union(*(cells.among(NA_MARKS) for cells in body.columns))
         if any(f'"{mark}"' in block for mark in found):
-            return _parsed(dialect.marked(block).encode(errors="replace"), lines, dialect, width, plan)
+            return _parsed(dialect.marked(block).encode(errors="replace"), lines, dialect, width, plan, watch)
     return body
 
 
@@ -132,7 +134,9 @@ def _frame(content: bytes, dialect: Dialect, **options: Any) -> "pd.DataFrame":
     return pd.read_csv(io.BytesIO(content), header=None, keep_default_na=False, low_memory=False, **options)
 
 
-def _parsed(content: bytes, lines: range, dialect: Dialect, width: int, plan: Plan) -> Body | None:
+def _parsed(
+    content: bytes, lines: range, dialect: Dialect, width: int, plan: Plan, watch: Watch
+) -> Body | None:
     texts = [position for position in range(width) if position not in plan.numbers]
     dtypes = {at: f"S{plan.widths[at]}" if at in plan.widths else object for at in texts}
     blanks = {at: plain.blanks for at, plain in plan.numbers.items()}
@@ -143,11 +147,14 @@ def _parsed(content: bytes, lines: range, dialect: Dialect, width: int, plan: Pl
     rows = len(frame)
     if frame.shape[1] != width or b"\0" in content or rows != len(lines):
         return None
-    read = [_cells(series.to_numpy(), position, plan) for position, (_, series) in enumerate(frame.items())]
+    read = []
+    for position, (_, series) in enumerate(frame.items()):
+        watch.check()
+        read.append(_cells(series.to_numpy(), position, plan))
     columns = [cells for cells in read if cells is not None]
     if len(columns) < width:
         unfit = [position for position, cells in enumerate(read) if cells is None]
-        return _parsed(content, lines, dialect, width, plan.without(unfit))
+        return _parsed(content, lines, dialect, width, plan.without(unfit), watch)
     _tell_blanks_apart(columns, content, dialect)
     # pandas fills a short row up without a word, which always leaves its last cell blank.
     if any(map(is_blank_number, columns[-1].texts)) and _separators(content, dialect) != rows * (width - 1):
