@@ -73,7 +73,8 @@ class Jobs(QObject):
         job = self._jobs[key] = Job(key, label, done, failed, cancelled)
         thread = threading.Thread(target=self._work, args=(job, work), name=key, daemon=True)
         self._threads = [*(earlier for earlier in self._threads if earlier.is_alive()), thread]
-        self._beat()
+        if not self._heart.isActive():
+            self._beat()
         thread.start()
         self.changed.emit()
 
@@ -129,10 +130,18 @@ class Jobs(QObject):
         self._last_beat = time.monotonic()
         (self._heart.start if self._jobs else self._heart.stop)()
 
+    @property
+    def _is_behind(self) -> bool:
+        return _BEHIND < time.monotonic() - self._last_beat < _BLOCKED
+
+    def _let_the_window_finish(self) -> None:
+        """A page that has just been shown starts several jobs, which would slow its first painting."""
+        while self._is_behind:
+            time.sleep(_GIVEN_WAY)
+
     def _should_stop(self, job: Job) -> bool:
         """Asked often, so this is also where a job gives way to a UI thread that has fallen behind."""
-        now = time.monotonic()
-        if _BEHIND < now - self._last_beat < _BLOCKED and now > job.works_until:
+        if self._is_behind and time.monotonic() > job.works_until:
             job.stop.wait(_GIVEN_WAY)
             job.works_until = time.monotonic() + _WORKED
         return job.stop.is_set()
@@ -141,6 +150,7 @@ class Jobs(QObject):
         result: object = None
         error: Exception | None = None
         try:
+            self._let_the_window_finish()
             result = work(Watch(partial(setattr, job, "progress"), partial(self._should_stop, job)))
         except MemoryError:
             error = UserError("There is not enough memory for this. Try fewer rows or columns.")

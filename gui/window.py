@@ -197,8 +197,13 @@ class MainWindow(QMainWindow):
             self._load_training("first training", lambda: self.training.train())
 
     def _load_training(self, key: str, *then: Callable[[], object]) -> None:
-        """Just after launch, importing, building and styling the tab at one go would stall the window."""
-        steps = (lambda: self.unplaced_training, lambda: self.training, *then)
+        """Just after launch, importing, building, styling and showing it at one go would stall the window."""
+        steps = (
+            lambda: self.unplaced_training,
+            lambda: self._holders["training"].take_unseen(self.unplaced_training),
+            lambda: self.training,
+            *then,
+        )
         self.workspace.jobs.import_then(key, "gui.training.tab", *steps)
 
     def _open_table(self, path: Path) -> None:

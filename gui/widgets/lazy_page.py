@@ -19,8 +19,14 @@ class Holder(QWidget):
         self._place = column()
         self.setLayout(self._place)
 
+    def take_unseen(self, page: QWidget) -> None:
+        """The first half of `hold`: the page gets the window's style."""
+        if page.parent() is not self:
+            page.hide()
+            self._place.addWidget(page)
+
     def hold(self, page: Page) -> Page:
-        self._place.addWidget(page)
+        self.take_unseen(page)
         page.show()
         return page
 
