@@ -103,8 +103,9 @@ def _plain(cells: Cells) -> Plain:
     numbers = [text for text in cells.clean if not is_blank_number(text)]
     if not all(map(str.isdecimal, numbers)):
         return Plain(blanks)
-    digits = min(map(len, numbers))
-    return Plain(blanks, 10 ** (digits - 1) if digits > 2 else -math.inf, 2**53 - 1)
+    digits = len(numbers[0])
+    could_be_codes = digits > 2 and all(len(text) == digits for text in numbers)
+    return Plain(blanks, 10 ** (digits - 1) if could_be_codes else -math.inf, 2**53 - 1)
 
 
 def _room_for(texts: Sequence[str]) -> int:
