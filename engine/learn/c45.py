@@ -37,8 +37,11 @@ def prune(
     if len(tree) == 1:
         return tree
     room, children = 3 * len(rows), int(tree.child_count.max())
+    watch.check()
+    cases = encoded.cases
+    watch.check()
     job = Pruning(
-        values=value_matrix(tree, encoded.cases),
+        values=value_matrix(tree, cases),
         classes=encoded.outcomes.astype(np.int32),
         class_weights=tree.class_weights.astype(np.float64),
         source=np.where(tree.is_leaf, -1, np.arange(len(tree), dtype=np.int64)),

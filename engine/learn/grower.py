@@ -24,8 +24,10 @@ def grow(
     columns: Sequence[int] | None = None,
 ) -> Tree:
     """Grow on all the encoded rows and features, or on some. `weights`, all positive, go with `rows`."""
+    watch.check()
     growth = Growth(encoded, policy, rows, weights, columns)
     growth.run(watch)
+    watch.check()
     return freeze(growth)
 
 

@@ -102,8 +102,10 @@ class Growth:
 
     def _copy_slices(self, giver: int, taker: int, slices: slice) -> None:
         """Shared-out rows spread past their node's slice, so each thread needs keys of its own."""
-        theirs = self._data_of[giver]
-        own = theirs._replace(keys=np.empty_like(theirs.keys), weights=np.empty_like(theirs.weights))
+        theirs, own = self._data_of[giver], self._data_of[taker]
+        if sum(data is own for data in self._data_of) > 1 or len(own.weights) < slices.stop:
+            room = min(len(theirs.weights), 2 * slices.stop)
+            own = theirs._replace(keys=np.empty((len(theirs.keys), room), np.int64), weights=np.empty(room))
         own.keys[:, slices], own.weights[slices] = theirs.keys[:, slices], theirs.weights[slices]
         self._data_of[taker] = own
 
