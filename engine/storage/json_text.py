@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
+from itertools import cycle
 from typing import IO, Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from engine.storage.lists import STRIDE
 from engine.storage.shapes import Damage, require, spelt
 from engine.work import UNWATCHED, Watch
 
+_NUMBERS_BETWEEN_CHECKS = 1_000
 _compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
@@ -61,8 +63,11 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def read_json(content: bytes, watch: Watch = UNWATCHED) -> Any:
+    turns = cycle(range(_NUMBERS_BETWEEN_CHECKS))
+
     def finite(token: str) -> float:
-        watch.check()
+        if not next(turns):
+            watch.check()
         if not math.isfinite(number := float(token)):
             raise Damage(f"{token[:20]} is not a number that JSON allows")
         return number
