@@ -76,7 +76,7 @@ def call(
     arguments: tuple[Any, ...],
     watch: Watch,
     *,
-    is_quick: bool = False,
+    is_quick: bool,
     meanwhile: Callable[[], object] = lambda: None,
 ) -> Result:
     """`function(*arguments)`: here if it is quick, and otherwise in a child while `meanwhile` runs here."""

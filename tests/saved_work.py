@@ -11,7 +11,6 @@ from engine.evaluate.model import Method, SizeScore, Trial, Validation
 from engine.evaluate.training import refit, rescore, train_model
 from engine.learn.settings import Learner, Settings
 from engine.storage.project import Project
-from engine.table.cells import Cells
 from engine.table.codebook import parse_codebook, with_codebook
 from engine.table.edits import keep_rows, with_columns
 from engine.table.entry import fill_cells
@@ -20,8 +19,8 @@ from engine.table.schema import Kind
 from engine.table.table import Column
 from engine.tree.shaping import cut
 
-# A cache, and a hint that only a file to predict has.
-NOT_SAVED = {(Trial, "size_rounds"), (Cells, "decimal")}
+# A cache.
+NOT_SAVED = {(Trial, "size_rounds")}
 
 
 def first_table():

@@ -12,11 +12,6 @@ MOST_SPELT_OUT = 64  # a project spells out lists up to this length too
 STRIDE = 20_000  # items handled at a time, so that other threads get their turn
 
 
-def stride_of(array: Array) -> int:
-    """The rows that hold about STRIDE numbers."""
-    return max(1, STRIDE // max(1, array[:1].size))
-
-
 @dataclass
 class Numbers(Shape):
     """An array: a list, or with `wide` a list of rows that are equally long."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.storage.json_text import read_json, write_json
-from engine.storage.lists import STRIDE, checked_texts, stride_of
+from engine.storage.lists import STRIDE, checked_texts
 from engine.storage.shapes import TEXT, WHOLE, Many, OneOf, Record, Store, require
 from engine.work import Watch
 
@@ -40,7 +40,7 @@ class MemberWriter:
         total, done = sum(len(items) for _, items in self._lists.values()) or 1, 0
         for name, items in self._lists.values():
             with archive.open(name, "w", force_zip64=True) as member:
-                step = stride_of(items) if isinstance(items, np.ndarray) else STRIDE
+                step = _stride_of(items) if isinstance(items, np.ndarray) else STRIDE
                 for start in range(0, len(items), step):
                     watch.step((done + start) / total)
                     part = items[start : start + step]
@@ -49,6 +49,11 @@ class MemberWriter:
                     else:
                         member.write(part.astype(_stored_type(part)).tobytes())
             done += len(items)
+
+
+def _stride_of(array: Array) -> int:
+    """The rows that hold about STRIDE numbers."""
+    return max(1, STRIDE // max(1, array[:1].size))
 
 
 def _stored_type(array: Array) -> np.dtype[Any]:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count, pairwise
 
@@ -169,9 +169,9 @@ class Cells:
         codes[is_number] = positions + len(self.texts)
         return Cells(texts, codes)
 
-    def spread(self, for_each_text: Iterable[object] | Array, for_numbers: object, dtype: type) -> Array:
+    def spread(self, for_each_text: Sequence[object] | Array, for_numbers: object, dtype: type) -> Array:
         """For each row, the value that goes with its text."""
-        return np.array([*for_each_text, for_numbers], dtype)[self.codes]
+        return np.append(np.asarray(for_each_text, dtype), dtype(for_numbers))[self.codes]
 
     def where(self, test: Callable[[str], object]) -> Mask:
         """The rows whose trimmed text passes a test."""
@@ -182,7 +182,7 @@ class Cells:
         """For each row, its own number, or else the one that its text stands for."""
         if self.numbers is not None and np.isnan(for_each_text).all():
             return self.numbers
-        values = np.append(for_each_text, np.nan)[self.codes]
+        values = self.spread(for_each_text, np.nan, np.float64)
         return values if self.numbers is None else np.where(self.codes == NUMBER, self.numbers, values)
 
 

@@ -10,7 +10,8 @@ from engine.arrays import Array, Ints
 
 WORD = 8  # bytes
 WIDEST = 5 * WORD
-_MIXERS = np.random.default_rng(0).integers(2**63, size=WIDEST // WORD, dtype=np.uint64) | np.uint64(1)
+_GOLDEN = 0x9E3779B97F4A7C15  # odd, so that texts of one word never share a hash
+_MIXERS = np.array([pow(_GOLDEN, place + 1, 2**64) for place in range(WIDEST // WORD)], np.uint64)
 _AT_A_TIME = 10_000
 
 

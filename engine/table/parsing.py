@@ -55,7 +55,7 @@ def encode_cells(field: Field, cells: Cells) -> tuple[Array, Mask]:
     says_blank = np.fromiter(map(set(field.blanks).__contains__, watched(cells.clean)), bool, len(read))
     for code in np.flatnonzero(np.isnan(read)).tolist():
         says_blank[code] |= is_blank_number(cells.clean[code])
-    values, is_blank = cells.values(read), np.append(says_blank, False)[cells.codes]
+    values, is_blank = cells.values(read), cells.spread(says_blank, False, bool)
     return np.where(is_blank, np.nan, values), np.isnan(values) & ~is_blank
 
 

@@ -182,7 +182,7 @@ class ComparePage(LazyPage):
         self._offer_use()
 
     def _show_standings(self, contest: _Contest, is_running: bool) -> None:
-        is_regression = not contest.table.outcome.field.has_levels
+        is_regression = contest.table.is_regression
         show = partial(score_figure, is_regression=is_regression)
         entries, standings = contest.entries, dict(contest.standings)
         scores = [standings[entry].score for entry in entries if entry.settings and entry in standings]

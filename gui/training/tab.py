@@ -145,7 +145,7 @@ class TrainingTab(LazyPage):
     def _suit_learner_to_target(self) -> None:
         """A learner of classes gives way to CART when the target becomes a number."""
         table, settings = self._workspace.table, self._workspace.settings
-        if table and table.target and not table.outcome.field.has_levels and not settings.learner.regresses:
+        if table and table.target and table.is_regression and not settings.learner.regresses:
             self._workspace.choose(replace(settings, learner=Learner.CART))
 
     def _train_here(self) -> None:

@@ -1,6 +1,7 @@
 """Which encoding a file's text is in. Its imports are few, since a child process loads it."""
 
 import sys
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -42,10 +43,11 @@ _QUICK_BYTES = 15_000_000  # chardet holds up every other thread, for up to 2 ms
 
 
 def encoding_of(path: Path, size: int, watch: Watch) -> str:
-    if size <= _QUICK_BYTES:
-        return _detected(path)
-    # So large a file goes to pandas next, which takes as long to import as the child does to answer.
-    return child.call(_detected, (path.absolute(),), watch, meanwhile=lambda: import_module("pandas"))
+    # A large file goes to pandas next, which takes as long to import as the child does to answer.
+    meanwhile = partial(import_module, "pandas")
+    return child.call(
+        _detected, (path.absolute(),), watch, is_quick=size <= _QUICK_BYTES, meanwhile=meanwhile
+    )
 
 
 def _detected(path: Path) -> str:
