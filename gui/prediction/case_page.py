@@ -54,7 +54,6 @@ class CasePage(LazyPage):
         ):
             for page in pages:
                 stack.addWidget(page)
-        self._inputs.setMinimumWidth(280)
         self._words = panel(column(Scrolling(self.answer)), "bar")
         side = panel(column(Scrolling(self.answer.figures)), "paper")
         side.setMinimumWidth(260)

@@ -3,7 +3,15 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, QComboBox, QPushButton, QTabBar
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QPushButton,
+    QSpinBox,
+    QTabBar,
+)
 
 from gui.training.tree.mode import Mode
 from tests.gui.clicking import cells
@@ -45,6 +53,11 @@ def name(widget):
     return widget.accessibleName() or widget.text()
 
 
+def cut_short(window):
+    captioned = [each for each in on_offer(window, QPushButton) if each.text()] + on_offer(window, QTabBar)
+    return [name(each) for each in captioned if each.width() < each.sizeHint().width()]
+
+
 def test_tab_reaches_every_control(window, go_to):
     for place in PLACES:
         go_to(place)
@@ -84,9 +97,19 @@ def test_enter_saves_the_picture(window, go_to, settle, own_folders):
 def test_no_caption_is_cut_short_in_the_smallest_window(window, go_to):
     for place in PLACES:
         go_to(place)
-        captioned = [each for each in on_offer(window, QPushButton) if each.text()]
-        captioned += on_offer(window, QTabBar)
-        assert [name(each) for each in captioned if each.width() < each.sizeHint().width()] == [], place
+        assert cut_short(window) == [], place
+
+
+def test_the_form_makes_room_for_a_long_row_number(window, go_to, settle, tmp_path):
+    path = tmp_path / "long.csv"
+    path.write_text("size,class\n" + "small,no\nlarge,yes\n" * 50_000)
+    settle()
+    window.dataset.open_table(path)
+    settle()
+    window.commands["train"].trigger()
+    go_to("prediction")
+    assert [box.maximum() for box in on_offer(window, QSpinBox) if "Row" in name(box)] == [100_000]
+    assert cut_short(window) == []
 
 
 def test_the_figures_make_room_for_long_rules_only_in_a_narrow_window(window, go_to, settle):
