@@ -8,8 +8,8 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from engine.cached import cached_property
-from gui.widgets.empty_state import EmptyState
 from gui.widgets.layouts import column, panel
+from gui.widgets.pages import EmptyState
 
 
 class FileDrops(QObject):

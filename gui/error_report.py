@@ -13,9 +13,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QWidget
 from gui.folders import log_folder
 from gui.theme import GAP
 from gui.widgets.buttons import button, primary_button
-from gui.widgets.code_view import code_view
-from gui.widgets.icon_label import IconLabel
-from gui.widgets.labels import Label
+from gui.widgets.labels import IconLabel, Label, code_view
 from gui.widgets.layouts import STRETCH, column, row
 
 _LOG_BYTES = 1_000_000

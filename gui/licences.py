@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QListWidget, QWidget
 
 from gui.jobs import Jobs
 from gui.theme import GAP
-from gui.widgets.code_view import code_view
+from gui.widgets.labels import code_view
 from gui.widgets.layouts import row
 from resources import RESOURCES
 

@@ -26,8 +26,8 @@ from gui.status_bar import StatusBar
 from gui.theme import GAP
 from gui.widgets.buttons import button
 from gui.widgets.layouts import STRETCH, column, panel, row
-from gui.widgets.lazy_page import Holder
 from gui.widgets.notice_bar import NoticeBar
+from gui.widgets.pages import Holder
 from gui.workspace import Workspace
 
 if TYPE_CHECKING:  # each is imported when first needed, so that the window shows at once

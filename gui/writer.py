@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,3 +79,14 @@ class Writer:
             self._afterwards.clear()
 
         self._jobs.run(job, f"Saving {write.path.name}", write.work, succeed, fail, stop)
+
+
+def source_refusal(path: Path, name: str, source: Path | None) -> str:
+    """Why `path` must not be written, if it is the file that the table of this name came from; else ""."""
+    is_source = False
+    with suppress(OSError):
+        if source and source.exists():
+            is_source = path.samefile(source)
+        elif path.exists():  # a project keeps only its source's name, and a file that has moved has no more
+            is_source = name.casefold() in (path.name.casefold(), path.resolve().name.casefold())
+    return f"These rows came from {name}, which is never changed. Choose another name." if is_source else ""

@@ -13,8 +13,7 @@ from engine.table.schema import Kind
 from engine.table.table import Column, Table
 from gui import theme
 from gui.theme import GAP
-from gui.widgets.item_option import ItemOption
-from gui.widgets.items import ENTER_KEYS, LEFT, RIGHT, TOP, Index, ItemRole
+from gui.widgets.items import ENTER_KEYS, LEFT, RIGHT, TOP, Index, ItemOption, ItemRole
 from gui.widgets.labels import plain_tip
 
 DOT_ROOM = 14  # for a class's colour

@@ -21,11 +21,11 @@ from engine.work import Progress
 from gui import theme
 from gui.dataset.editor import QUICK_CELLS, TableEditor
 from gui.theme import GAP
+from gui.widgets.buttons import Segmented
 from gui.widgets.chart_view import ChartView
 from gui.widgets.labels import ElidedLabel, Label, plain_tip
 from gui.widgets.layouts import STRETCH, column, divider, panel, row
-from gui.widgets.lazy_page import LazyPage
-from gui.widgets.segmented import Segmented
+from gui.widgets.pages import LazyPage
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

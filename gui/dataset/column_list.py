@@ -31,8 +31,7 @@ from gui.dataset.editor import TableEditor
 from gui.theme import GAP
 from gui.widgets.buttons import button, menu_tool_button
 from gui.widgets.import_choices import KIND_NAMES
-from gui.widgets.item_option import ItemOption
-from gui.widgets.items import RIGHT, TOP, Index, ItemRole, selected_blocks
+from gui.widgets.items import RIGHT, TOP, Index, ItemOption, ItemRole, selected_blocks
 from gui.widgets.labels import ElidedLabel, plain_tip, wrapping
 from gui.widgets.layouts import STRETCH, column, divider, row
 

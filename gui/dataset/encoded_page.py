@@ -10,12 +10,11 @@ from engine.words import counted
 from engine.work import Progress
 from gui.dataset.editor import TableEditor, save_rows
 from gui.theme import GAP
-from gui.widgets.buttons import button
+from gui.widgets.buttons import Segmented, button
 from gui.widgets.grid import Grid
 from gui.widgets.labels import ElidedLabel
 from gui.widgets.layouts import column, row, splitter
-from gui.widgets.lazy_page import LazyPage
-from gui.widgets.segmented import Segmented
+from gui.widgets.pages import LazyPage
 
 _NOTHING = EncodedSheet((), ())
 _JOB = "encode"

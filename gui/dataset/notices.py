@@ -27,8 +27,8 @@ from gui.dataset.editor import TableEditor
 from gui.theme import GAP
 from gui.widgets.import_notices import reading_offer
 from gui.widgets.layouts import column
-from gui.widgets.lazy_page import LazyPage
 from gui.widgets.notice_bar import NoticeBar, Offer
+from gui.widgets.pages import LazyPage
 
 _ROWS_WITH_HINT = 2
 _HOW_TO_TYPE = (

@@ -12,9 +12,8 @@ from data.examples import EXAMPLES, Example
 from gui import recent, theme
 from gui.theme import GAP
 from gui.widgets.buttons import button, primary_button
-from gui.widgets.icon_label import IconLabel
 from gui.widgets.items import ENTER_KEYS
-from gui.widgets.labels import ElidedLabel, Label, plain_tip
+from gui.widgets.labels import ElidedLabel, IconLabel, Label, plain_tip
 from gui.widgets.layouts import STRETCH, Scrolling, clear, column, panel, row
 
 _CARDS_ACROSS = 3

@@ -11,7 +11,7 @@ from gui.dataset.editor import QUICK_CELLS, TableEditor
 from gui.widgets.grid import Grid
 from gui.widgets.import_choices import KIND_NAMES
 from gui.widgets.layouts import column
-from gui.widgets.lazy_page import LazyPage
+from gui.widgets.pages import LazyPage
 
 _COUNTS = ("Count", "Blanks", "Distinct", "Commonest", "Its rows")
 _SPREAD = ("Minimum", "25%", "Median", "Mean", "75%", "Maximum")

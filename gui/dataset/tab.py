@@ -21,8 +21,8 @@ from gui.theme import GAP
 from gui.widgets.import_notices import has_content
 from gui.widgets.layouts import column
 from gui.widgets.notice_bar import NoticeBar
-from gui.widgets.sources import source_refusal
 from gui.workspace import OPENING, Workspace
+from gui.writer import source_refusal
 
 if TYPE_CHECKING:  # the start page must show before numpy is imported
     from engine.table.reading import Reading

@@ -15,11 +15,10 @@ from gui import theme
 from gui.dataset.column_menu import predict
 from gui.dataset.editor import TableEditor
 from gui.theme import GAP
-from gui.widgets.buttons import menu_button, primary_button, show_caption, tool_button
+from gui.widgets.buttons import Segmented, menu_button, primary_button, show_caption, tool_button
 from gui.widgets.labels import ElidedLabel, Label, plain_caption, plain_tip
 from gui.widgets.layouts import STRETCH, panel, row
-from gui.widgets.lazy_page import LazyPage
-from gui.widgets.segmented import Segmented
+from gui.widgets.pages import LazyPage
 
 _ROOM_FOR_CAPTIONS, _ROOM_FOR_SHAPE = 940, 700  # pixels
 _MOST_LETTERS = 22  # that the target's box grows to hold

@@ -20,10 +20,9 @@ from gui.dataset.column_menu import change_kind
 from gui.dataset.editor import TableEditor
 from gui.theme import GAP
 from gui.widgets.buttons import button, tool_button
-from gui.widgets.empty_state import EmptyState
 from gui.widgets.grid import Grid
 from gui.widgets.layouts import column, panel, row
-from gui.widgets.lazy_page import LazyPage
+from gui.widgets.pages import EmptyState, LazyPage
 
 MOST_NUMBERS_AS_VALUES = 100  # distinct ones; a column with more is a measurement, not a set of codes
 

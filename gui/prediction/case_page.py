@@ -17,7 +17,7 @@ from gui.prediction.questions import QuestionPanel
 from gui.theme import GAP
 from gui.viewer.view import TreeView
 from gui.widgets.layouts import Scrolling, column, panel, splitter
-from gui.widgets.lazy_page import LazyPage
+from gui.widgets.pages import LazyPage
 from gui.workspace import Workspace
 
 _ANSWER_JOB, _WHAT_IF_JOB = "answer a case", "what would change it"

@@ -26,18 +26,16 @@ from engine.work import Progress
 from gui.prediction.mapping import MappingStep
 from gui.prediction.result_grid import ResultGrid, Sorting, save_batch
 from gui.theme import GAP
-from gui.widgets.buttons import button, primary_button
-from gui.widgets.empty_state import EmptyState
+from gui.widgets.buttons import Segmented, button, primary_button
 from gui.widgets.file_dialogs import TABLES_TO_OPEN, ask_open_path
 from gui.widgets.import_notices import has_content, reading_offer
 from gui.widgets.import_panel import ImportPanel
 from gui.widgets.labels import ElidedLabel, wrapping
 from gui.widgets.layouts import STRETCH, column, panel, row
-from gui.widgets.lazy_page import LazyPage
 from gui.widgets.notice_bar import NoticeBar, Offer
-from gui.widgets.segmented import Segmented
-from gui.widgets.sources import source_refusal
+from gui.widgets.pages import EmptyState, LazyPage
 from gui.workspace import Workspace
+from gui.writer import source_refusal
 
 _JOB, _SORT_JOB = "predict a file", "sort predictions"
 _INVITATION = (

@@ -13,8 +13,7 @@ from engine.table.table import Table
 from engine.words import counted
 from gui.prediction.fields import FIELDS_AT_A_TIME, FieldEditor, FieldList
 from gui.theme import GAP
-from gui.widgets.buttons import button, primary_button, tool_button
-from gui.widgets.fold import Fold
+from gui.widgets.buttons import Fold, button, primary_button, tool_button
 from gui.widgets.labels import ElidedLabel
 from gui.widgets.layouts import STRETCH, Scrolling, column, divider, panel, row
 

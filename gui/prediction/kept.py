@@ -9,11 +9,10 @@ from engine.predict.case import Texts
 from engine.words import counted
 from gui.prediction.result_grid import ResultGrid, save_batch
 from gui.theme import GAP
-from gui.widgets.buttons import button
-from gui.widgets.fold import Fold
+from gui.widgets.buttons import Fold, button
 from gui.widgets.items import REMOVE_KEYS
 from gui.widgets.layouts import STRETCH, column, divider, row
-from gui.widgets.lazy_page import LazyPage
+from gui.widgets.pages import LazyPage
 from gui.workspace import Workspace
 
 _MOST_LINES = 4

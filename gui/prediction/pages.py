@@ -11,10 +11,10 @@ from engine.evaluate.model import Model
 from gui.prediction.case_page import CasePage
 from gui.prediction.file_page import FilePage
 from gui.theme import GAP
+from gui.widgets.buttons import Segmented
 from gui.widgets.labels import ElidedLabel
 from gui.widgets.layouts import STRETCH, column, panel, row
 from gui.widgets.notice_bar import NoticeBar
-from gui.widgets.segmented import Segmented
 from gui.workspace import Workspace
 
 FORM, QUESTIONS, FILE = range(3)

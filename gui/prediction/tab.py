@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QStackedLayout
 
-from gui.widgets.empty_state import EmptyState
-from gui.widgets.lazy_page import LazyPage
+from gui.widgets.pages import EmptyState, LazyPage
 from gui.workspace import OPENING, Workspace
 
 if TYPE_CHECKING:

@@ -5,8 +5,7 @@ from PySide6.QtWidgets import QLabel, QPushButton, QSizePolicy
 
 from gui import theme
 from gui.theme import GAP
-from gui.widgets.icon_label import IconLabel
-from gui.widgets.labels import ElidedLabel, wrapping
+from gui.widgets.labels import ElidedLabel, IconLabel, wrapping
 from gui.widgets.layouts import row
 
 _ICON_SIDE = 14

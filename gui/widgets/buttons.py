@@ -1,12 +1,22 @@
-"""The product's buttons. Their text is literal, and their callbacks take no arguments."""
+"""Buttons, and the switches made of them. Their text is literal, and their callbacks take no arguments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QAbstractButton, QMenu, QPushButton, QToolButton
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QButtonGroup,
+    QFrame,
+    QMenu,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+    QWidget,
+)
 
 from gui import theme
 from gui.widgets.labels import plain_caption, plain_tip
+from gui.widgets.layouts import column, row
 
 OnClick = Callable[[], object] | None
 _ICON_TONES = {"primary": "on_accent", "link": "accent"}
@@ -67,3 +77,67 @@ def _finish(made: QAbstractButton, tip: str, on_click: OnClick) -> None:
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so that the focus ring is for those who use the keyboard
     if on_click:
         made.clicked.connect(lambda: on_click())
+
+
+class Segmented(QFrame):
+    chosen = Signal(int)
+
+    def __init__(self, labels: Sequence[str], name: str) -> None:
+        super().__init__()
+        theme.set_role(self, "segments")
+        self.setAccessibleName(name)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.buttons = [button(label, role="segment") for label in labels]
+        self._group = QButtonGroup(self)
+        for index, segment in enumerate(self.buttons):
+            segment.setCheckable(True)
+            self._group.addButton(segment, index)
+        self._group.idToggled.connect(self._announce)
+        self.choose(0)
+        self.setLayout(row(*self.buttons, gap=0, margin=2))
+
+    @property
+    def index(self) -> int:
+        return self._group.checkedId()
+
+    def choose(self, index: int) -> None:
+        self.buttons[index].setChecked(True)
+
+    def _announce(self, index: int, checked: bool) -> None:
+        if checked:
+            if any(segment.hasFocus() for segment in self.buttons):  # or two would look chosen
+                self.buttons[index].setFocus()
+            for segment in self.buttons:  # Tab stops at the chosen one, and the arrow keys reach the rest
+                segment.setFocusPolicy(
+                    Qt.FocusPolicy.TabFocus if segment.isChecked() else Qt.FocusPolicy.NoFocus
+                )
+            self.chosen.emit(index)
+
+
+class Fold(QWidget):
+    toggled = Signal(bool)
+
+    def __init__(self, title: str, content: QWidget, opened: bool = False) -> None:
+        super().__init__()
+        self._content = content
+        self.button = button(title, role="fold")
+        self.button.setCheckable(True)
+        self.button.setChecked(opened)
+        self.button.toggled.connect(self._show_state)
+        self.button.toggled.connect(self.toggled)
+        self.setLayout(column(self.button, content, gap=theme.GAP // 2))
+        self._show_state()
+
+    @property
+    def is_open(self) -> bool:
+        return self.button.isChecked()
+
+    def set_open(self, opened: bool) -> None:
+        self.button.setChecked(opened)
+
+    def set_title(self, title: str) -> None:
+        self.button.setText(plain_caption(title))
+
+    def _show_state(self) -> None:
+        self.button.setIcon(theme.icon("chevron-down" if self.is_open else "chevron-right", "muted"))
+        self._content.setVisible(self.is_open)

@@ -22,7 +22,7 @@ from engine.diagram.palette import LIGHT
 from gui import theme
 from gui.widgets.buttons import menu_tool_button
 from gui.widgets.file_dialogs import ask_save_path
-from gui.widgets.lazy_page import LazyPage
+from gui.widgets.pages import LazyPage
 from gui.workspace import Workspace
 
 _SMALLEST = QSize(200, 140)

@@ -1,12 +1,5 @@
-"""Read-only text in a fixed-width font."""
+"""Moved to gui.widgets.labels."""
 
-from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QPlainTextEdit
+from gui.widgets.labels import code_view
 
-
-def code_view(name: str, text: str = "") -> QPlainTextEdit:
-    view = QPlainTextEdit(text, readOnly=True, tabChangesFocus=True)
-    view.setAccessibleName(name)
-    view.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-    view.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-    return view
+__all__ = ["code_view"]

@@ -15,6 +15,9 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QFont, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QTableView, QToolTip
 
+from engine.arrays import Ints
+from engine.table.schema import Kind
+from engine.table.table import Column
 from gui import theme
 from gui.widgets.items import LEFT, RIGHT, TOP, Index, ItemRole, selected_blocks, style_table
 from gui.widgets.labels import plain_tip
@@ -170,3 +173,13 @@ class Grid(QTableView):
             texts = sorted([header, *(cells.text(row, column) for row in rows)], key=len)[-3:]
             widest = max(metrics.horizontalAdvance(text[:_LONGEST_SHOWN]) for text in texts)
             self.setColumnWidth(column, min(round(widest * 1.08) + 3 * theme.GAP, _WIDEST_COLUMN))
+
+
+def show_rows(grid: Grid, columns: Sequence[Column], rows: Ints | range) -> None:
+    grid.show_cells(
+        [column.name for column in columns],
+        len(rows),
+        lambda at, place: columns[place].field.show(columns[place].values[rows[at]]),
+        numeric=[place for place, column in enumerate(columns) if column.field.kind is Kind.NUMERIC],
+        row_headers=lambda at: f"{rows[at] + 1:,}",
+    )

@@ -18,15 +18,13 @@ from engine.words import counted
 from engine.work import Progress
 from gui.theme import GAP
 from gui.widgets.buttons import button, primary_button
-from gui.widgets.code_view import code_view
-from gui.widgets.grid import Grid
+from gui.widgets.grid import Grid, show_rows
 from gui.widgets.import_choices import ImportChoices
 from gui.widgets.import_column import ColumnChoices
 from gui.widgets.import_notices import reading_offer
-from gui.widgets.labels import ElidedLabel, Label
+from gui.widgets.labels import ElidedLabel, Label, code_view
 from gui.widgets.layouts import STRETCH, Scrolling, column, panel, row
 from gui.widgets.notice_bar import NoticeBar
-from gui.widgets.table_rows import show_rows
 from gui.workspace import Workspace
 
 _SIDE_WIDTH = 360

@@ -1,6 +1,5 @@
-"""The type of a delegate's `option`."""
+"""Moved to gui.widgets.items."""
 
-from typing import Any, TypeAlias
+from gui.widgets.items import ItemOption
 
-# A QStyleOptionViewItem. PySide6 6.9's stubs lack its fields (rect, state, text...), which fails mypy.
-ItemOption: TypeAlias = Any
+__all__ = ["ItemOption"]

@@ -1,10 +1,16 @@
 """What the product's tables and lists share."""
 
+from typing import Any, TypeAlias
+
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from gui.theme import GAP
+
+# A QStyleOptionViewItem. PySide6 6.9's stubs lack its fields (rect, state, text...), which fails mypy.
+ItemOption: TypeAlias = Any
+
 
 Index = QModelIndex | QPersistentModelIndex
 ItemRole = Qt.ItemDataRole

@@ -1,12 +1,12 @@
-"""Text that stays text: Qt would otherwise read `<b>` as markup and `&` as a shortcut."""
+"""Labels, icons and read-only text. Text stays text: Qt would read `<b>` as markup and `&` as a shortcut."""
 
 import html
 
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QToolTip
+from PySide6.QtGui import QFontDatabase, QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QLabel, QPlainTextEdit, QToolTip, QWidget
 
-from gui.theme import set_role
+from gui import theme
 
 _LONGEST_TIP = 2_000
 _LONGEST_UNWRAPPED_TIP = 60
@@ -29,7 +29,7 @@ class Label(QLabel):
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setText(text)
         self.setWordWrap(wrap)
-        set_role(self, role)
+        theme.set_role(self, role)
         if selectable:
             self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
 
@@ -74,3 +74,22 @@ class ElidedLabel(Label):
     def _shown(self) -> str:
         room = self.contentsRect().width()
         return self.fontMetrics().elidedText(self._line(), Qt.TextElideMode.ElideRight, room)
+
+
+class IconLabel(QWidget):
+    def __init__(self, name: str, tone: str = "muted", side: int = 18) -> None:
+        super().__init__()
+        self._icon = theme.icon(name, tone)
+        self.setFixedSize(side, side)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self._icon.paint(painter, self.rect())
+
+
+def code_view(name: str, text: str = "") -> QPlainTextEdit:
+    view = QPlainTextEdit(text, readOnly=True, tabChangesFocus=True)
+    view.setAccessibleName(name)
+    view.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+    view.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    return view

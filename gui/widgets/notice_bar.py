@@ -11,8 +11,7 @@ from PySide6.QtWidgets import QAbstractButton, QBoxLayout, QSizePolicy, QWidget
 from engine.messages import Message, Severity
 from gui.theme import GAP
 from gui.widgets.buttons import OnClick, button, tool_button
-from gui.widgets.icon_label import IconLabel
-from gui.widgets.labels import wrapping
+from gui.widgets.labels import IconLabel, wrapping
 from gui.widgets.layouts import Scrolling, clear, column, panel, row
 
 _TONES = {"info": "accent", "warning": "warning", "error": "danger"}

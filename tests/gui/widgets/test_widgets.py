@@ -5,15 +5,13 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel
 
 from engine.diagram.chart import new_chart
 from engine.messages import Message
-from gui.widgets.buttons import button
+from gui.widgets.buttons import Fold, Segmented, button
 from gui.widgets.chart_view import ChartView
 from gui.widgets.file_dialogs import ask_open_path, ask_save_path
-from gui.widgets.fold import Fold
 from gui.widgets.grid import Grid
 from gui.widgets.labels import ElidedLabel, Label, plain_tip
-from gui.widgets.lazy_page import LazyPage
 from gui.widgets.notice_bar import NoticeBar, Offer
-from gui.widgets.segmented import Segmented
+from gui.widgets.pages import LazyPage
 
 LEFT = Qt.MouseButton.LeftButton
 PICTURES = {"PNG picture": ["png"], "PDF document": ["pdf"]}
