@@ -1,19 +1,26 @@
 """How much each column tells about the target, before any tree is grown."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.arrays import Array, Floats, Ints, run_starts
 from engine.errors import UserError
 from engine.explain.criteria import FORMULAS
+from engine.learn.candidates import rank_columns
+from engine.learn.ranked import PARALLEL_ROWS, encode
+from engine.learn.settings import GENERAL_LEARNER, TEXTBOOK_LEARNER, Settings
+from engine.table.schema import BLANK
 from engine.table.table import Column, Table
 from engine.tree.impurity import class_impurity
 from engine.tree.tree import Criterion
 from engine.words import counted, percent, short_number
-from engine.work import NO_PROGRESS, Progress
+from engine.work import NO_PROGRESS, Progress, in_parallel
+
+BATCH_CELLS = 1_000_000  # ranked at a time, to keep the memory small
+TALLIED_ROWS = 25_000  # for each class; from here on it pays to score each distinct row once, with its count
 
 
 class Measure(StrEnum):
@@ -66,8 +73,6 @@ def find_gains(
     progress: Progress = NO_PROGRESS,
 ) -> Gains:
     """Score the features on these rows, or on all that have a target. An edit reuses the `earlier` scores."""
-    from engine.learn.candidates import column_gains
-
     rows = table.labelled_rows if rows is None else rows
     if not len(rows):
         raise UserError(f"No row has a value for “{table.target}” yet.")
@@ -76,7 +81,8 @@ def find_gains(
     outcomes, weights = table.outcome.values[rows], table.weights_of(rows)
     if table.outcome.field.has_levels:
         criterion = Criterion.GINI if measure is Measure.GINI else Criterion.ENTROPY
-        impurity = float(class_impurity(np.bincount(outcomes, weights).astype(float), criterion))
+        sizes = np.bincount(outcomes, weights).astype(float)
+        impurity = float(class_impurity(sizes, criterion))
     else:
         with np.errstate(over="ignore", invalid="ignore"):
             squares = (outcomes - np.average(outcomes, weights=weights)) ** 2
@@ -98,3 +104,70 @@ def _can_reuse(earlier: Gains, table: Table, rows: Ints, criterion: Criterion) -
         [each.column(name) for name in (each.target, each.weight) if name] for each in (earlier.table, table)
     )
     return before == after and earlier.criterion is criterion and np.array_equal(earlier.rows, rows)
+
+
+def column_gains(
+    table: Table,
+    rows: Ints | None = None,
+    criterion: Criterion = Criterion.ENTROPY,
+    progress: Progress = NO_PROGRESS,
+    columns: tuple[Column, ...] | None = None,
+) -> dict[str, tuple[float, float]]:
+    """Each column's (gain, gain ratio) as ID3 would split on it, the features' unless others are given.
+
+    For a numeric target the gain is the variance that the split removes, unless the criterion is SD.
+    """
+    columns = table.features if columns is None else columns
+    rows = table.labelled_rows if rows is None else rows
+    outcome, regresses, settings = table.outcome, table.is_regression, Settings(GENERAL_LEARNER)
+    if regresses and not criterion.is_for_amounts:
+        criterion = Criterion.VARIANCE
+    policy = replace(TEXTBOOK_LEARNER.description.policy(settings, regresses), criterion=criterion)
+    class_rows = _rows_by_class(table, rows)
+
+    def score(batch: tuple[Column, ...]) -> dict[str, tuple[float, float]]:
+        if not regresses:
+            batch = tuple(column.with_codes_as_categories() for column in batch)
+        scored, scored_rows, counts = table, rows, None
+        if class_rows:
+            values, classes, counts = _tally(batch[0], class_rows)
+            batch, scored_rows = (Column(batch[0].field, values),), np.arange(len(values))
+            scored = Table(table.name, (*batch, Column(outcome.field, classes)), outcome.name)
+        encoded = encode(scored, scored_rows, settings, progress.quiet(), batch)
+        scores = rank_columns(encoded, policy, weights=counts, progress=progress.quiet())
+        pairs = zip(scores.gain.clip(min=0).tolist(), scores.ratio.tolist(), strict=True)
+        return dict(zip((column.name for column in batch), pairs, strict=True))
+
+    size = 1 if class_rows else max(BATCH_CELLS // max(table.row_count, 1), 1)
+    batches = [columns[start : start + size] for start in range(0, len(columns), size)]
+    found = in_parallel(score, batches, progress, pays=len(rows) >= PARALLEL_ROWS)
+    return {name: pair for scores in found for name, pair in scores.items()}
+
+
+def _rows_by_class(table: Table, rows: Ints) -> list[Ints]:
+    """These rows, parted by their class's code. Empty where they are weighed, or too few to be tallied."""
+    classes = len(table.outcome.field.levels)
+    if table.weight or not classes or len(rows) < TALLIED_ROWS * classes:
+        return []
+    outcomes = table.outcome.values[rows]
+    return [rows.compress(outcomes == code) for code in range(classes)]
+
+
+def _tally(column: Column, class_rows: list[Ints]) -> tuple[Array, Array, Floats]:
+    """The value, the class and the number of rows of each pair of a value and a class that occurs."""
+    values, counts = [], []
+    for rows in class_rows:
+        cells = column.values.take(rows)
+        if column.field.has_levels:
+            sizes = np.bincount(np.subtract(cells, BLANK, dtype=np.intp))
+            seen = np.flatnonzero(sizes)
+            values.append((seen + BLANK).astype(cells.dtype))
+            counts.append(sizes[seen])
+        else:
+            cells.sort()
+            first_blank = np.searchsorted(cells, np.nan)
+            starts = np.flatnonzero(run_starts(cells[: first_blank + 1]))
+            values.append(cells.take(starts))
+            counts.append(np.diff(starts, append=len(cells)))
+    classes = np.repeat(np.arange(len(values), dtype=np.int16), [len(each) for each in values])
+    return np.concatenate(values), classes, np.concatenate(counts, dtype=np.float64)

@@ -76,6 +76,27 @@ def test_earlier_scores_are_reused_only_where_they_still_hold():
         assert scores(changed, earlier=earlier) == scores(changed) != scores(table)
 
 
+@pytest.mark.parametrize("measure", list(Measure))
+def test_a_tall_table_scores_the_same_when_its_rows_are_tallied(measure, monkeypatch):
+    random = np.random.default_rng(0)
+    classes = random.integers(0, 3, 600)
+
+    def with_blanks(cells):
+        return [None if random.random() < 0.1 else cell for cell in cells.tolist()]
+
+    columns = {
+        "measured": with_blanks((classes + random.normal(size=600)).round(1)),
+        "code": with_blanks(classes + random.integers(0, 4, 600)),
+        "kind": with_blanks(np.char.add("v", (classes * 30 + random.integers(0, 67, 600)).astype(str))),
+        "constant": [0.5] * 600,
+    }
+    table = make_table(columns | {"y": np.char.add("c", classes.astype(str)).tolist()})
+    samples = (None, np.sort(random.integers(0, 600, 400)), np.flatnonzero(classes))
+    expected = [pytest.approx(scores(table, rows, measure), abs=1e-12) for rows in samples]
+    monkeypatch.setattr("engine.explain.gains.TALLIED_ROWS", 1)
+    assert [scores(table, rows, measure) for rows in samples] == expected
+
+
 def test_counts_by_class():
     table = load_example("mushrooms").table
     odor = break_down(table.column("odor"), table.outcome)
