@@ -133,7 +133,7 @@ def _print(facts: dict[str, Any], lines: list[str], as_json: bool) -> None:
 
 
 def _describe(arguments: argparse.Namespace) -> None:
-    from engine.export.reports import table_report
+    from engine.export.terminal import table_report
 
     _print(*table_report(_table(arguments)), arguments.json)
 
@@ -213,10 +213,10 @@ def _validation(arguments: argparse.Namespace, table: Table) -> Validation:
 def _train(arguments: argparse.Namespace) -> None:
     from engine.evaluate.search import search, train_at
     from engine.evaluate.training import train_model
-    from engine.export.reports import model_report
+    from engine.export.terminal import model_report
     from engine.learn.parameters import MAX_DEPTH
     from engine.learn.warm_up import warm_up
-    from engine.storage.model_file import rows_inside, save_model
+    from engine.storage.saved_files import rows_inside, save_model
     from engine.table.edits import use_columns
     from engine.table.remarks import doubts
 
@@ -258,8 +258,7 @@ def _keep_apart(output: Path | None, *inputs: Path | None) -> None:
 
 def _model(path: Path) -> Model:
     from engine.storage.kinds import FileKind, kind_of
-    from engine.storage.model_file import load_model
-    from engine.storage.project_file import load_project
+    from engine.storage.saved_files import load_model, load_project
 
     model = load_project(path).model if kind_of(path) is FileKind.PROJECT else load_model(path)
     if model is None:

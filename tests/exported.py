@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from engine.evaluate.model import Model, Validation
 from engine.export.page import page_text
-from engine.export.python import python_text
+from engine.export.portable import python_text
 from engine.learn.learners import fit
 from engine.learn.settings import Learner, Settings
 from engine.table.schema import BLANK, NEW, Field, Kind, Schema

@@ -21,10 +21,8 @@ from engine.io.cells import Cells
 from engine.learn.learners import predict_proba
 from engine.learn.settings import Learner, Settings
 from engine.predict.case import InputColumn
-from engine.storage.file_format import VERSION
-from engine.storage.model_file import save_model
 from engine.storage.project import Project
-from engine.storage.project_file import save_project
+from engine.storage.saved_files import VERSION, save_model, save_project
 from engine.table.codebook import parse_codebook, with_codebook
 from engine.table.computed import derive
 from engine.table.edits import keep_rows, use_columns, with_columns

@@ -73,7 +73,7 @@ def export_text(
     model: Model, key: str, draw: Draw, progress: Progress = NO_PROGRESS, options: ExportOptions = USUAL
 ) -> list[str]:
     """The text of the export named `key`, in pieces of one to two million characters."""
-    from engine.export import dot, page, python, sql, text_forms
+    from engine.export import dot, page, portable, sql, text_forms
     from engine.export.privacy import handed_over
 
     tree = tree_of(handed_over(model, options.old_spellings))
@@ -83,7 +83,7 @@ def export_text(
         return gathered(sql.sql_text(tree, progress, options.dialect, options.table))
     writers = {
         "rules": text_forms.rules_text,
-        "python": python.python_text,
+        "python": portable.python_text,
         "dictionary": text_forms.dictionary_text,
         "dot": dot.dot_text,
     }

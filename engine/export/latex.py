@@ -1,4 +1,4 @@
-"""A tree as LaTeX, drawn by the forest package. Users' words stay words, whatever signs they hold."""
+"""A tree, or a solution or question sheet, as LaTeX. Users' words stay words, whatever signs they hold."""
 
 import re
 import textwrap
@@ -11,6 +11,19 @@ from engine.diagram.tree_colours import PRINT, TreeColours
 from engine.diagram.tree_text import TreeText
 from engine.diagram.view_state import Folding
 from engine.errors import UserError
+from engine.explain.document import (
+    RAISED_IN_TEX,
+    Block,
+    Document,
+    Equation,
+    Heading,
+    NewPage,
+    Paragraph,
+    TableBlock,
+    TreeFigure,
+    equation_tex,
+    lowered,
+)
 from engine.tree.tree import Tree
 from engine.words import counted
 
@@ -53,6 +66,18 @@ _FALLBACK_FONTS = (
     "DejaVu Sans", "Arial", "Noto Sans", "Noto Sans CJK SC", "Microsoft YaHei", "PingFang SC",
     "WenQuanYi Micro Hei", "Malgun Gothic", "Arial Unicode MS",
 )  # fmt: skip
+_HEADINGS = {
+    1: r"{\LARGE\bfseries %s\par}\medskip",
+    2: r"\section*{%s}",
+    3: r"\subsection*{%s}",
+    4: r"\subsubsection*{%s}",
+}
+_LETTERS = str.maketrans(
+    {lowered(digit): rf"\textsubscript{{{digit}}}" for digit in range(10)}
+    | {sign: f"${tex}$" for sign, tex in RAISED_IN_TEX.items()}
+    | {"ȳ": r"$\bar{y}$", "α": r"$\alpha$", "χ": r"$\chi$"}
+)
+LONGEST_UNWRAPPED = 40  # characters in a table's cell
 
 
 def escaped(text: str) -> str:
@@ -182,3 +207,60 @@ def _lines(text: str, length: int = LINE_LENGTH, style: str = "") -> str:
 def _colour(colour: str) -> str:
     """The name under which `_environment` defines this colour."""
     return "tree" + colour[1:].upper()
+
+
+def document_latex(document: Document) -> str:
+    body = "\n\n".join(map(_block, document))
+    lines = [
+        r"\documentclass[11pt,a4paper]{article}",
+        preamble(body),
+        r"\usepackage[margin=2cm]{geometry}",
+        r"\usepackage{amsmath,array,booktabs}",
+        r"\setlength{\parindent}{0pt}",
+        r"\setlength{\parskip}{0.5em}",
+        r"\raggedright",
+        r"\begin{document}",
+    ]
+    return "\n".join(lines) + "\n\n" + body + "\n\n\\end{document}\n"
+
+
+def _words(text: str) -> str:
+    """Text in which the working's own letters need no font beyond LaTeX's."""
+    return escaped(text).translate(_LETTERS)
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, Heading):
+        return _HEADINGS[block.level] % _words(block.text)
+    if isinstance(block, Equation):  # set in a line of text, so that a long one breaks
+        return rf"\quad$\displaystyle {equation_tex(block)}$"
+    if isinstance(block, TableBlock):
+        return _table(block)
+    if isinstance(block, TreeFigure):
+        return f"\\begin{{center}}\n{forest(block.tree)}\n\\end{{center}}"
+    if isinstance(block, NewPage):
+        return r"\clearpage"
+    is_aside = isinstance(block, Paragraph) and block.aside
+    return rf"{{\small {_words(block.text)}}}" if is_aside else _words(block.text)
+
+
+def _table(table: TableBlock) -> str:
+    def alignment(place: int) -> str:
+        if place >= table.word_columns:
+            return "r"
+        is_long = any(len(row[place]) > LONGEST_UNWRAPPED for row in table.rows)
+        return r">{\raggedright\arraybackslash}p{0.5\linewidth}" if is_long else "l"
+
+    head, *rows = (
+        " & ".join(r"\textbf" * (at == table.marked) + f"{{{_words(cell)}}}" for cell in row) + r" \\"
+        for at, row in enumerate([table.headers, *table.rows], -1)
+    )
+    return "\n".join(
+        [
+            r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.9\textheight}",
+            rf"\begin{{tabular}}{{{''.join(map(alignment, range(len(table.headers))))}}}",
+            *(r"\toprule", head, r"\midrule", *rows, r"\bottomrule"),
+            r"\end{tabular}",
+            r"\end{adjustbox}",
+        ]
+    )

@@ -1,4 +1,4 @@
-"""A tree as plain lists and dictionaries, which the exported Python and the web page walk in the same way."""
+"""A tree as plain lists and dictionaries, which the web page walks, and as a Python module that does."""
 
 import math
 import re
@@ -7,7 +7,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from engine.export.pieces import between, filled
 from engine.io import amounts, lexicon, numerals
+from engine.predict.case import needed_inputs
 from engine.table.computed import expression_of, input_fields
 from engine.table.formula import Expression
 from engine.table.parsing import LARGEST_CODE
@@ -15,6 +17,7 @@ from engine.table.schema import Field, Kind
 from engine.table.spelling import case_key_for, plain_spelling
 from engine.tree.tree import BLEND, Tree
 from engine.work import NO_PROGRESS, Progress
+from resources import RESOURCES
 
 _TRUTH_WORDS = (
     {"false", "f", "0", "no", "n", "nein", "non", "não", "nee", "falsch", "faux", "falso", "否"},
@@ -176,3 +179,21 @@ def _split(tree: Tree, node: int) -> dict[str, Any]:
         split["new"] = child(tree.other_branch.item(node)) if tree.new_is_other else None
     split["shares"] = [[branch, tree.share.item(branch)] for branch in tree.children(node)]
     return split
+
+
+def python_text(tree: Tree, progress: Progress = NO_PROGRESS) -> Iterator[str]:
+    """The tree is a table, not nested ifs: those could not blend branches, nor pass Python's 100 indents."""
+    template = (RESOURCES / "templates" / "predict.py.txt").read_text(encoding="utf-8")
+    nodes = (f"    {number}: {node!r}," for number, node in enumerate(portable_nodes(tree, progress)))
+    columns = (f"    {name!r}: {column!r}," for name, column in portable_columns(tree).items())
+    outcome = tree.decision.outcome
+    return filled(
+        template,
+        {"nodes": between("\n", nodes), "columns": between("\n", columns)},
+        target=repr(tree.schema.target.name),
+        classes=repr(list(tree.schema.classes)),
+        decision=repr(portable_decision(tree)),
+        outcome=repr(None if outcome is None else tree.schema.classes[outcome]),
+        inputs=repr([field.name for field in needed_inputs(tree)]),
+        lexicon="\n".join(f"    {name!r}: {entry!r}," for name, entry in portable_lexicon().items()),
+    )

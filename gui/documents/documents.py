@@ -17,8 +17,8 @@ from engine.storage.kinds import MODEL_SUFFIX, PROJECT_SUFFIX, FileKind, kind_of
 from engine.storage.project import Project
 from engine.work import Progress
 from gui import recent, theme
-from gui.documents.changes import project_of, unsaved
 from gui.documents.recovery import Autosave, Spare, abandoned
+from gui.documents.unsaved import project_of, unsaved
 from gui.widgets.file_dialogs import ask_open_path, ask_save_path
 from gui.workspace import OPENING, Workspace
 
@@ -138,7 +138,7 @@ class Documents(QObject):
             self._save_model(choice is Reply.DISCARD)
 
     def _save_model(self, old_spellings: bool) -> None:
-        from engine.storage.model_file import rows_inside, save_model
+        from engine.storage.saved_files import rows_inside, save_model
 
         model = self._workspace.model
         if model is None:
@@ -249,7 +249,7 @@ class Documents(QObject):
         project = project_of(self._workspace)
 
         def write(progress: Progress) -> None:
-            from engine.storage.project_file import save_project
+            from engine.storage.saved_files import save_project
 
             save_project(project, path, progress)
 
@@ -292,8 +292,7 @@ class Documents(QObject):
 
     def _load(self, path: Path, label: str, show: Callable[[Project], None]) -> None:
         def read(progress: Progress) -> Project:
-            from engine.storage.model_file import load_model
-            from engine.storage.project_file import load_project
+            from engine.storage.saved_files import load_model, load_project
 
             if kind_of(path) is FileKind.PROJECT:
                 return load_project(path, progress)

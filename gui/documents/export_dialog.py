@@ -159,7 +159,7 @@ class ExportDialog(QDialog):
             self._say(title, next_step if model.tree else "This model has no tree.")
             return
         if form is MODEL_FILE:
-            from engine.storage.model_file import rows_inside
+            from engine.storage.saved_files import rows_inside
 
             self._say(
                 "The model, its settings and its score", rows_inside(model) or "It holds no training rows."

@@ -47,7 +47,7 @@ class Spare:
         self.release()
 
     def write(self, project: Project, name: str, progress: Progress) -> None:
-        from engine.storage.project_file import save_project
+        from engine.storage.saved_files import save_project
 
         with suppress(OSError):
             self._name_file.write_bytes(name.encode(errors="replace"))

@@ -14,7 +14,7 @@ from engine.learn.settings import Learner, Settings
 from engine.predict.answer import answer
 from engine.predict.batch import predict_file
 from engine.predict.case import UserNotation, needed_inputs, read_case
-from engine.storage.model_file import load_model, save_model
+from engine.storage.saved_files import load_model, save_model
 from engine.table.computed import derive
 from engine.table.edits import use_columns
 from engine.table.reading import read_table

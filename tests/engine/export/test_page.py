@@ -9,7 +9,7 @@ from engine.evaluate.model import Model, Validation
 from engine.evaluate.training import train_model
 from engine.export.page import page_text
 from engine.learn.settings import Learner, Settings
-from engine.storage.model_file import load_model, save_model
+from engine.storage.saved_files import load_model, save_model
 from engine.table.schema import Field, Kind
 from engine.table.table import Column
 from engine.tree.decision import Decision

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 
-from engine.export.python import python_text
+from engine.export.portable import python_text
 from engine.learn.settings import Learner
 from engine.table.parsing import encode_texts
 from engine.table.schema import Field, Kind

@@ -7,7 +7,7 @@ from engine.predict.batch import predict_file
 from engine.predict.case import needed_inputs, read_case
 from engine.predict.changes import nearest_changes
 from engine.predict.second_file import read_second_file
-from engine.storage.model_file import load_model, save_model
+from engine.storage.saved_files import load_model, save_model
 from engine.table.computed import derive
 from engine.table.edits import use_columns
 from engine.table.roles import with_target

@@ -11,15 +11,13 @@ import pytest
 from engine.errors import UserError
 from engine.evaluate.diagnostics import diagnose
 from engine.evaluate.headline import headline
-from engine.export.python import python_text
+from engine.export.portable import python_text
 from engine.export.text_forms import rules_text
 from engine.learn.learners import predict_proba
 from engine.predict.answer import answer
 from engine.predict.case import read_case
-from engine.storage import project_file
-from engine.storage.file_format import VERSION
-from engine.storage.model_file import load_model, save_model
-from engine.storage.project_file import load_project
+from engine.storage import saved_files
+from engine.storage.saved_files import VERSION, load_model, load_project, save_model
 from engine.table.cases import cases_of
 from engine.table.describe import describe
 from engine.table.schema import BLANK, NEW
@@ -166,7 +164,7 @@ def test_a_file_that_is_no_project_is_refused_with_the_cause(tmp_path, monkeypat
     assert "packed in an unknown way" in refusal(load_project, zipped(path, members, zipfile.ZIP_BZIP2))
     path.write_bytes(PROJECT.read_bytes()[:-200])
     assert "cut short" in refusal(load_project, path)
-    monkeypatch.setattr(project_file, "MOST_UNPACKED_BYTES", 2_000_000)
+    monkeypatch.setattr(saved_files, "MOST_UNPACKED_BYTES", 2_000_000)
     bomb = zipped(path, members | {"more": bytes(3_000_000)}, zipfile.ZIP_DEFLATED)
     assert refusal(load_project, bomb) == "p.treewright unpacks to 3 MB; the limit is 2 MB."
 

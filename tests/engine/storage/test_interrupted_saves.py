@@ -14,8 +14,8 @@ SAVER = """
 import resource, signal, sys
 from pathlib import Path
 from engine.errors import UserError
-from engine.storage.model_file import load_model, save_model
-from engine.storage.project_file import load_project, save_project
+from engine.storage.saved_files import load_model, save_model
+from engine.storage.saved_files import load_project, save_project
 
 path = Path(sys.argv[1])
 load, save = (load_model, save_model) if path.suffix == ".json" else (load_project, save_project)

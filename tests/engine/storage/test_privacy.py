@@ -14,9 +14,8 @@ from engine.export.segments import save_segments
 from engine.learn.settings import Learner, Settings
 from engine.predict.batch import predict_file
 from engine.storage.deleted import Holding, holdings
-from engine.storage.model_file import load_model, save_model
 from engine.storage.project import Project
-from engine.storage.project_file import load_project, save_project
+from engine.storage.saved_files import load_model, load_project, save_model, save_project
 from engine.table.computed import derive
 from engine.table.edits import (
     delete_columns,

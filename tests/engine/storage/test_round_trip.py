@@ -15,12 +15,17 @@ from engine.evaluate.training import without_rows
 from engine.export.privacy import handed_over
 from engine.learn.settings import Settings
 from engine.messages import Message
-from engine.storage import model_file, project_file
-from engine.storage.file_format import FileFormat
+from engine.storage import saved_files
 from engine.storage.json_text import read_json, write_json
-from engine.storage.model_file import load_model, rows_inside, save_model
 from engine.storage.project import Project
-from engine.storage.project_file import load_project, save_project
+from engine.storage.saved_files import (
+    FileFormat,
+    load_model,
+    load_project,
+    rows_inside,
+    save_model,
+    save_project,
+)
 from engine.table.edits import new_table
 from engine.table.spelling import switch_case
 from engine.work import NO_PROGRESS, Progress
@@ -138,8 +143,8 @@ def test_a_name_that_is_not_valid_unicode_is_still_saved(tmp_path):
 
 
 def test_nothing_is_saved_that_could_not_be_opened(tmp_path, monkeypatch):
-    monkeypatch.setattr(model_file, "MOST_BYTES", 100)
-    monkeypatch.setattr(project_file, "MOST_UNPACKED_BYTES", 100)
+    monkeypatch.setattr(saved_files, "MOST_MODEL_BYTES", 100)
+    monkeypatch.setattr(saved_files, "MOST_UNPACKED_BYTES", 100)
     with pytest.raises(UserError, match="the limit is"):
         save_model(bare(chain(3)), tmp_path / "m.json")
     with pytest.raises(UserError, match="the limit is"):

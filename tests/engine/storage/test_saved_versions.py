@@ -10,9 +10,7 @@ from engine.evaluate.training import CHANGED_BY_HAND, REFITTED
 from engine.evaluate.validation import score_rows
 from engine.learn.learners import predict_proba
 from engine.learn.settings import Learner
-from engine.storage.file_format import VERSION
-from engine.storage.model_file import load_model
-from engine.storage.project_file import load_project
+from engine.storage.saved_files import VERSION, load_model, load_project
 from engine.table.cases import cases_of
 from engine.table.parsing import encode_texts
 from engine.table.schema import Kind

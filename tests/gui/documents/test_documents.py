@@ -9,9 +9,8 @@ from PySide6.QtWidgets import QApplication, QDialog
 
 from data.examples import load_example
 from engine.evaluate.training import rescore, train_model
-from engine.storage import project_file
-from engine.storage.model_file import load_model
-from engine.storage.project_file import load_project
+from engine.storage import saved_files
+from engine.storage.saved_files import load_model, load_project
 from engine.table.edits import delete_rows, with_columns
 from engine.table.entry import fill_cells
 from engine.table.recoding import merge_levels
@@ -44,8 +43,8 @@ def project(tmp_path):
 def test_the_document_asked_for_last_is_the_one_that_opens(
     window, workspace, project, qtbot, settle, monkeypatch
 ):
-    gate, load = threading.Event(), project_file.load_project
-    monkeypatch.setattr(project_file, "load_project", lambda *given: gate.wait(10) and load(*given))
+    gate, load = threading.Event(), saved_files.load_project
+    monkeypatch.setattr(saved_files, "load_project", lambda *given: gate.wait(10) and load(*given))
     window.dataset.open_example("iris")
     window.documents.open(project)
     qtbot.waitUntil(lambda: len(workspace.jobs.running) <= 1)
@@ -141,8 +140,8 @@ def test_closing_waits_for_a_save_and_asks_about_changes_made_meanwhile(
 ):
     window.documents.open(project)
     settle()
-    gate, save = threading.Event(), project_file.save_project
-    monkeypatch.setattr(project_file, "save_project", lambda *given: gate.wait(10) and save(*given))
+    gate, save = threading.Event(), saved_files.save_project
+    monkeypatch.setattr(saved_files, "save_project", lambda *given: gate.wait(10) and save(*given))
     workspace.keep_cases([{"size": "S"}])
     window.documents.save()
     workspace.keep_cases([{"size": "L"}])
@@ -343,7 +342,7 @@ def test_a_save_from_another_window_is_not_wiped_unasked(
 ):
     window.documents.open(project)
     settle()
-    project_file.save_project(replace(load_project(project), kept_cases=()), project)
+    saved_files.save_project(replace(load_project(project), kept_cases=()), project)
     workspace.keep_cases([{"size": "S"}])
     answer_box(choice)
     answer_dialog(tmp_path / "other.treewright")

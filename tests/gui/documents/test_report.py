@@ -16,7 +16,7 @@ from engine.evaluate.training import refit, train_model, without_rows
 from engine.export.report import decision_report
 from engine.export.report_blocks import Passage, ReportTable, TreeBlock
 from engine.learn.settings import Learner, Settings
-from engine.storage.model_file import load_model, save_model
+from engine.storage.saved_files import load_model, save_model
 from engine.tree.goal import Goal
 from gui.documents.report import save_report
 from gui.viewer.marks import new_ruler
