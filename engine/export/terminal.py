@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.diagram.tree_text import TreeText
 from engine.errors import UserError
-from engine.learn.candidates import column_gains
+from engine.explain.gains import column_gains
 from engine.table.describe import describe
 from engine.table.remarks import remarks
 from engine.table.table import Table
