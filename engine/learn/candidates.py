@@ -8,9 +8,10 @@ from engine.arrays import Floats, Ints, Mask
 from engine.kernels import layout
 from engine.kernels.scan import SLACK
 from engine.learn.builder import Growth, counts_in_average, grow
+from engine.learn.id3 import id3_policy
 from engine.learn.policy import Policy
-from engine.learn.ranked import Encoded, encode
-from engine.learn.settings import GENERAL_LEARNER, TEXTBOOK_LEARNER, Settings
+from engine.learn.ranked import Encoded, encode_features
+from engine.learn.settings import Settings
 from engine.table.table import Column, Table
 from engine.tree.tree import Criterion, Tree
 from engine.work import NO_PROGRESS, Progress, in_parallel
@@ -92,16 +93,16 @@ def column_gains(
     columns = table.features if columns is None else columns
     rows = table.labelled_rows if rows is None else rows
     regresses = table.is_regression
-    settings = Settings(GENERAL_LEARNER if regresses else TEXTBOOK_LEARNER)
     if regresses and not criterion.is_for_amounts:
         criterion = Criterion.VARIANCE
-    policy = replace(TEXTBOOK_LEARNER.description.policy(settings, regresses), criterion=criterion)
+    policy = replace(id3_policy(Settings(), regresses), criterion=criterion)
     size = max(BATCH_CELLS // max(table.row_count, 1), 1)
 
     def score(batch: tuple[Column, ...]) -> dict[str, tuple[float, float]]:
-        ranking = rank_columns(
-            encode(table, rows, settings, progress.quiet(), batch), policy, progress=progress.quiet()
+        encoded = encode_features(
+            table, batch, rows, Settings(), progress.quiet(), codes_as_categories=not regresses
         )
+        ranking = rank_columns(encoded, policy, progress=progress.quiet())
         pairs = zip(ranking.gain.clip(min=0).tolist(), ranking.ratio.tolist(), strict=True)
         return dict(zip((column.name for column in batch), pairs, strict=True))
 

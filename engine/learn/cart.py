@@ -22,7 +22,7 @@ from engine.learn.parameters import (
     PRUNING_STRENGTH,
     SEED,
 )
-from engine.learn.policy import two_way_policy
+from engine.learn.policy import Blanks, Policy, two_way_policy
 from engine.learn.ranked import Encoded
 from engine.learn.settings import Learner, Settings
 from engine.learn.validation_pruning import METHODS, VALIDATION_PRUNING, prune_by_marked_rows
@@ -102,13 +102,22 @@ def _standard_error(losses: Floats, sizes: Floats, is_sampled: bool) -> float:
     return float(np.sqrt(squares @ (sizes**2 if is_sampled else sizes)))
 
 
+def _policy(settings: Settings, is_regression: bool) -> Policy:
+    policy = two_way_policy(settings, is_regression)
+    return replace(policy, blanks=Blanks.SHARED_OUT) if settings.share_blanks else policy
+
+
+def _fixed_strength(settings: Settings) -> float:
+    return settings.pruning_strength if STRENGTH.applies(settings) else 0.0
+
+
 def _learn(
     encoded: Encoded, settings: Settings, rows: Ints | None, weights: Floats | None, progress: Progress
 ) -> Tree:
-    policy, most_leaves = two_way_policy(settings, encoded.schema.is_regression), settings.max_leaves
+    policy, most_leaves = _policy(settings, encoded.schema.is_regression), settings.max_leaves
     if _pruning(settings) is not PruningMethod.CROSS_VALIDATED:
         tree = grow_limited(encoded, policy, most_leaves, rows, weights, progress)
-        tree, strength = prune_by_marked_rows(tree, encoded, settings), settings.strength
+        tree, strength = prune_by_marked_rows(tree, encoded, settings), _fixed_strength(settings)
         return truncate(tree, penalty_order(tree), -strength) if strength else tree
 
     positions = np.arange(len(encoded)) if rows is None else rows
@@ -162,10 +171,10 @@ DESCRIPTION = LearnerDescription(
         replace(SEED, needs={"prune": True, **UNMARKED}),
     ),
     regresses=True,
-    policy=two_way_policy,
+    policy=_policy,
     pruning=_pruning,
     strength_parameter=STRENGTH,
     learn_subtree=_learn,
     nested=_nested,
-    for_search=lambda settings: replace(settings, prune=False, pruning_strength=settings.strength),
+    for_search=lambda settings: replace(settings, prune=False, pruning_strength=_fixed_strength(settings)),
 )

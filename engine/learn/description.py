@@ -3,23 +3,19 @@
 The settings form, the command line, range checks, Tuning, Compare and a model's name are all made from this.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+from engine.arrays import Array, Floats, Ints
 from engine.errors import UserError
+from engine.learn.policy import Policy
+from engine.learn.ranked import Encoded
 from engine.learn.settings import Learner, Settings
-
-if TYPE_CHECKING:
-    from engine.arrays import Array, Floats, Ints
-    from engine.learn.policy import Policy
-    from engine.learn.ranked import Encoded
-    from engine.learn.svm import Svm
-    from engine.tree.tree import Tree
-    from engine.work import Progress
+from engine.learn.svm import Svm
+from engine.tree.tree import Tree
+from engine.work import Progress
 
 LARGEST_COUNT = 2**31 - 1
 
@@ -113,7 +109,7 @@ class PruningMethod(Enum):
     COLLAPSE = auto()  # only the subtrees that mend no training error go
     ESTIMATED_ERRORS = auto()  # after collapsing; it may raise a subtree into its parent's place
     CROSS_VALIDATED = auto()  # cost-complexity, at the strength that inner folds choose
-    FIXED_STRENGTH = auto()  # cost-complexity, at `Settings.strength`
+    FIXED_STRENGTH = auto()  # cost-complexity, at the value of the learner's `strength_parameter`
     PRE_PRUNING = auto()  # a split is made only if it helps on the marked rows
     REDUCED_ERROR = auto()  # from the leaves up, a subtree goes unless it helps on them
 

@@ -23,16 +23,17 @@ from engine.tree.tree import Tree
 from engine.work import Progress
 
 
-def _policy(settings: Settings, is_regression: bool) -> Policy:
+def id3_policy(settings: Settings, is_regression: bool) -> Policy:
     usual = SplitCriterion.SD if is_regression else SplitCriterion.ENTROPY
     chosen = settings.id3_criterion if (settings.id3_criterion in FOR_AMOUNTS) == is_regression else usual
-    return chosen_policy(settings, chosen, Blanks.OWN_BRANCH, is_binary=False, ignores_order=True)
+    blanks = Blanks.SHARED_OUT if settings.share_blanks else Blanks.OWN_BRANCH
+    return chosen_policy(settings, chosen, blanks, is_binary=False, ignores_order=True)
 
 
 def _learn(
     encoded: Encoded, settings: Settings, rows: Ints | None, weights: Floats | None, progress: Progress
 ) -> Tree:
-    policy = _policy(settings, encoded.schema.is_regression)
+    policy = id3_policy(settings, encoded.schema.is_regression)
     tree = grow_limited(encoded, policy, settings.max_leaves, rows, weights, progress)
     return prune_by_marked_rows(tree, encoded, settings)
 
@@ -68,7 +69,7 @@ DESCRIPTION = LearnerDescription(
     ),
     regresses=True,
     codes_as_categories=True,
-    policy=_policy,
+    policy=id3_policy,
     learn_subtree=_learn,
     pruning=lambda settings: METHODS.get(settings.validation_pruning, PruningMethod.NONE),
     nested=_nested,

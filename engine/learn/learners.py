@@ -7,17 +7,19 @@ from importlib import import_module
 from engine.arrays import Floats, Ints
 from engine.errors import UserError
 from engine.learn import c45, cart, chaid, id3, sklearn_tree, svm_fitting
-from engine.learn.compact import description as compact
+from engine.learn.compact import learner as compact
 from engine.learn.description import Fit, LearnerDescription, Parameter
 from engine.learn.folds import INDEPENDENT, Grouping
 from engine.learn.parameters import CLASS_WEIGHT, SEED
-from engine.learn.ranked import Encoded, encode
+from engine.learn.policy import Policy
+from engine.learn.ranked import Encoded, check_predictable, encode_features
 from engine.learn.settings import GENERAL_LEARNER, Learner, Settings, default_settings
 from engine.learn.svm import Svm
 from engine.table.cases import Cases
 from engine.table.table import Table
 from engine.tree.routing import tree_proba
 from engine.tree.tree import Tree
+from engine.words import listed
 from engine.work import NO_PROGRESS, Progress
 
 Predictor = Tree | Svm
@@ -39,7 +41,16 @@ def learners_for(is_regression: bool) -> list[LearnerDescription]:
     return [description for description in LEARNERS if description.regresses or not is_regression]
 
 
+def check_target(table: Table, learner: Learner) -> None:
+    """Refuse a target that this learner cannot predict."""
+    check_predictable(table)
+    if table.is_regression and not description_of(learner).regresses:
+        name, others = table.outcome.name, listed([each.label for each in learners_for(True)])
+        raise UserError(f"“{name}” is a number, and {learner.label} predicts classes. Use {others}.")
+
+
 def check_settings(settings: Settings) -> None:
+    """Refuse an unknown learner, or a setting that is out of range, by its name in the window."""
     for parameter in (*description_of(settings.learner).parameters, SEED):
         parameter.check(getattr(settings, parameter.name))
     for level, weight in settings.class_weights:
@@ -47,9 +58,24 @@ def check_settings(settings: Settings) -> None:
     settings.goal.check()
 
 
+def uses_setting(settings: Settings, name: str) -> bool:
+    """Whether this field counts, for this learner and with the other fields as they are."""
+    return any(parameter.name == name for parameter in description_of(settings.learner).applying(settings))
+
+
+def fixed_strength(settings: Settings) -> float:
+    """The strength of the learner's fixed cost-complexity pruning, on its own scale; 0 if it has none."""
+    parameter = description_of(settings.learner).strength_parameter
+    return getattr(settings, parameter.name) if parameter and parameter.applies(settings) else 0.0
+
+
+def policy_of(settings: Settings, encoded: Encoded) -> Policy:
+    return description_of(settings.learner).policy(settings, encoded.schema.is_regression)
+
+
 def model_name(settings: Settings) -> str:
     """The learner, and the settings that most often tell its models apart: switches, then the others."""
-    description = settings.learner.description
+    description = description_of(settings.learner)
     parameters = sorted(description.applying(settings), key=lambda each: each.values is not None)
     details = [each.in_name(getattr(settings, each.name)) for each in parameters if each.in_name]
     weighted = settings.balance_classes or any(weight != 1 for _, weight in settings.class_weights)
@@ -58,7 +84,7 @@ def model_name(settings: Settings) -> str:
 
 def with_value(settings: Settings, parameter: Parameter, value: float | None) -> Settings:
     """The settings with a parameter at a value and in force, in place of the learner's own tuning."""
-    settings = settings.learner.description.for_search(settings)
+    settings = description_of(settings.learner).for_search(settings)
     return replace(settings, **{**parameter.needs, parameter.name: value})
 
 
@@ -70,7 +96,7 @@ def with_learner(settings: Settings, learner: Learner, table: Table | None) -> S
         for each in fields(Settings)
         if getattr(settings, each.name) == getattr(before, each.name)
     }
-    for parameter in learner.description.parameters:
+    for parameter in description_of(learner).parameters:
         try:
             parameter.check(getattr(settings, parameter.name))
         except UserError:
@@ -85,11 +111,26 @@ def unpruned(settings: Settings) -> Settings:
 
 def subtree_settings(settings: Settings) -> Settings:
     """Settings for `learn_tree`: these, or the general learner's if theirs cannot start mid-tree."""
-    description = settings.learner.description
+    description = description_of(settings.learner)
     if description.learn_subtree:
         return settings
     return replace(
         description.stand_in(settings), learner=GENERAL_LEARNER, share_blanks=False, validation_pruning="none"
+    )
+
+
+def encode(
+    table: Table,
+    rows: Ints,
+    settings: Settings,
+    progress: Progress = NO_PROGRESS,
+    grouping: Grouping = INDEPENDENT,
+) -> Encoded:
+    """These rows of the table's features, as this learner takes them. `grouping` is of the whole table."""
+    check_target(table, settings.learner)
+    as_categories = description_of(settings.learner).codes_as_categories
+    return encode_features(
+        table, table.features, rows, settings, progress, grouping, codes_as_categories=as_categories
     )
 
 
@@ -101,7 +142,7 @@ def learn_tree(
     progress: Progress = NO_PROGRESS,
 ) -> Tree:
     """Grow and prune on all the encoded rows, or on some. `weights` go with `rows`."""
-    learn = settings.learner.description.learn_subtree
+    learn = description_of(settings.learner).learn_subtree
     if learn is None:
         raise ValueError(f"{settings.learner.label} cannot grow on part of a tree's rows.")
     return learn(encoded, settings, rows, weights, progress)
@@ -115,12 +156,12 @@ def fit(
     grouping: Grouping = INDEPENDENT,
 ) -> Fit:
     """Learn from these rows of the table, and from no others. `grouping` is of the whole table."""
-    settings.check()
-    description = settings.learner.description
+    check_settings(settings)
+    description = description_of(settings.learner)
     for module in description.imports:
         import_module(module)
     start = time.perf_counter()
-    encoded = encode(table, rows, settings, progress.part(0, 0.1), grouping=grouping)
+    encoded = encode(table, rows, settings, progress.part(0, 0.1), grouping)
     if description.fit:
         fitted = description.fit(encoded, settings, progress.part(0.1, 1))
     else:

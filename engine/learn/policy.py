@@ -49,9 +49,8 @@ class Policy:
 
 
 def chosen_policy(settings: Settings, chosen: SplitCriterion, blanks: Blanks, **choices: Any) -> Policy:
-    """For a learner that leaves the criterion to the user, and may leave the blanks."""
+    """The policy of a learner whose criterion the user chooses."""
     by_ratio = chosen == SplitCriterion.GAIN_RATIO
-    blanks = Blanks.SHARED_OUT if settings.share_blanks and settings.uses("share_blanks") else blanks
     criterion = Criterion.ENTROPY if by_ratio else Criterion(chosen)
     return Policy.within(settings, criterion, blanks, by_ratio=by_ratio, **choices)
 
@@ -69,5 +68,9 @@ def tie_order(encoded: Encoded, first: Sequence[str]) -> list[int]:
     return [positions[name] for name in dict.fromkeys([*first, *positions]) if name in positions]
 
 
+# OLD
 def policy_of(settings: Settings, encoded: Encoded) -> Policy:
     return settings.learner.description.policy(settings, encoded.schema.is_regression)
+
+
+# END

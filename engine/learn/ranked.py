@@ -1,5 +1,6 @@
 """A table's training rows in the form that the grower reads, and the schema of a model made from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +16,6 @@ from engine.table.limits import check_classes
 from engine.table.schema import Field, Kind, Schema
 from engine.table.table import Column, Table
 from engine.tree.decision import Decision
-from engine.words import listed
 from engine.work import NO_PROGRESS, Progress, in_parallel
 
 LARGEST_TARGET = 1e100  # its square, summed, must stay a number
@@ -138,14 +138,25 @@ def _rank_numbers(
     return RankedColumn(field, None, keys, distinct, has_blanks)
 
 
+# OLD
 def check_target(table: Table, learner: Learner) -> None:
-    """Refuse a target that this learner cannot predict."""
+    from engine.learn.learners import check_target
+
+    check_target(table, learner)
+
+
+def encode(table: Table, rows: Ints, settings: Settings, progress: Progress = NO_PROGRESS) -> Encoded:
+    from engine.learn.learners import encode
+
+    return encode(table, rows, settings, progress)
+
+
+# END
+def check_predictable(table: Table) -> None:
+    """Refuse a target that no learner can predict."""
     target = table.outcome.field
     if target.kind is Kind.DATE:
         raise UserError(f"“{target.name}” holds dates, which cannot be predicted. Choose another target.")
-    if not target.has_levels and not learner.description.regresses:
-        others = listed([each.label for each in Learner if each.description.regresses])
-        raise UserError(f"“{target.name}” is a number, and {learner.label} predicts classes. Use {others}.")
     check_classes(table.outcome)
     if not len(table.labelled_rows):
         weighed = f" and a weight above 0 in “{table.weight}”" if table.weight else ""
@@ -155,6 +166,7 @@ def check_target(table: Table, learner: Learner) -> None:
 def class_weights_of(
     target: Field, outcomes: Array, settings: Settings, row_weights: Floats | None = None
 ) -> Floats:
+    """(classes,) the weights that the user gave, times those that balance the classes if that is on."""
     given = dict(settings.class_weights)
     weights = np.array([given.get(level, 1.0) for level in target.levels], np.float64)
     if settings.balance_classes and target.has_levels:
@@ -164,20 +176,21 @@ def class_weights_of(
     return weights
 
 
-def encode(
+def encode_features(
     table: Table,
+    features: Sequence[Column],
     rows: Ints,
     settings: Settings,
     progress: Progress = NO_PROGRESS,
-    features: tuple[Column, ...] | None = None,
     grouping: Grouping = INDEPENDENT,
+    *,
+    codes_as_categories: bool = False,
 ) -> Encoded:
-    """Encode these rows, which have a target and may repeat, on the table's features or on others.
+    """Rank these columns on these rows, which have a target and may repeat.
 
-    `grouping` is of the whole table.
+    `settings` gives the class weights and the goal. `grouping` is of the whole table.
     """
-    check_target(table, settings.learner)
-    features = table.features if features is None else features
+    check_predictable(table)
     if not features:
         raise UserError("Tick at least one column to learn from.")
     if not 0 < len(rows) <= MOST_ROWS:
@@ -203,7 +216,7 @@ def encode(
         table_keys = placed if np.count_nonzero(placed >= 0) == len(rows) else None
 
     def rank(column: Column) -> RankedColumn:
-        if settings.learner.description.codes_as_categories:
+        if codes_as_categories:
             column = column.with_codes_as_categories()
         if column.field.has_levels:
             feature = _rank_levels(column, chosen, row_keys)

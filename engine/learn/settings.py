@@ -1,7 +1,9 @@
 """The learners' keys, and everything that the user can set about them, as plain data."""
 
+# OLD
 from __future__ import annotations
 
+# END
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Literal
@@ -9,8 +11,10 @@ from typing import TYPE_CHECKING, Literal
 from engine.table.table import Table
 from engine.tree.goal import Goal
 
+# OLD
 if TYPE_CHECKING:
     from engine.learn.description import LearnerDescription
+# END
 
 SMALL_TABLE = 100  # rows; below this a table is trained whole and scored by cross-validation
 MOST_SEED = 2**31 - 1
@@ -19,7 +23,7 @@ CHAID_DEPTH, CHAID_LEAF = 3, 50  # its customary limits; on a smaller table a le
 
 
 class Learner(StrEnum):
-    """A learner's key in files and on the command line. All else about it is in its description."""
+    """A learner's key in files and on the command line. `learners.description_of` gives all else."""
 
     ID3 = "id3"
     C45 = "c45"
@@ -29,15 +33,19 @@ class Learner(StrEnum):
     SKLEARN = "sklearn"
     SVM = "svm"
 
+    # OLD
     @property
     def description(self) -> LearnerDescription:
         from engine.learn.learners import description_of  # every learner's module imports this one
 
         return description_of(self)
 
+    # END
+
     @property
     def label(self) -> str:
-        return self.description.label
+        """Its name in the window and in text."""
+        return {"c45": "C4.5", "compact": "Compact", "sklearn": "scikit-learn"}.get(self, self.upper())
 
 
 class SplitCriterion(StrEnum):
@@ -53,7 +61,6 @@ class SplitCriterion(StrEnum):
 
 FOR_AMOUNTS = (SplitCriterion.VARIANCE, SplitCriterion.SD)
 GENERAL_LEARNER = Learner.CART  # takes any table and target, and stands in where another cannot
-TEXTBOOK_LEARNER = Learner.ID3  # for homework, practice and the gain chart
 
 
 @dataclass(frozen=True)
@@ -104,6 +111,7 @@ class Settings:
     kernel: Literal["linear", "rbf"] = "linear"
     svm_c: float = 1.0
 
+    # OLD
     @property
     def strength(self) -> float:
         """Of the learner's fixed cost-complexity pruning, on its own scale; 0 if it has none."""
@@ -120,6 +128,8 @@ class Settings:
 
         check_settings(self)
 
+    # END
+
 
 def classic_learner(table: Table) -> Learner:
     """The greedy learner to start this table on: ID3 if it is small and all categories."""
@@ -129,7 +139,7 @@ def classic_learner(table: Table) -> Learner:
         and table.outcome.field.has_levels
         and all(column.field.has_levels or column.codes is not None for column in table.features)
     )
-    return TEXTBOOK_LEARNER if suits_id3 else GENERAL_LEARNER
+    return Learner.ID3 if suits_id3 else GENERAL_LEARNER
 
 
 def default_settings(table: Table | None, learner: Learner | None = None) -> Settings:

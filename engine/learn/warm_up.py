@@ -4,9 +4,8 @@ import numpy as np
 
 from engine.kernels.compiler import compiled_only
 from engine.learn.builder import grow
-from engine.learn.learners import LEARNERS, fit
+from engine.learn.learners import LEARNERS, encode, fit
 from engine.learn.policy import Policy
-from engine.learn.ranked import encode
 from engine.learn.settings import Learner, Settings
 from engine.table.schema import Field, Kind
 from engine.table.table import Column, Table

@@ -1,15 +1,24 @@
 """The real rows and columns that Compact learns from, in bins, with their inner folds."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask
-from engine.kernels.compact import BinnedData
+from engine.kernels.compact import BinnedData, BinnedTask
 from engine.learn.builder import grow
 from engine.learn.candidates import rank_columns
-from engine.learn.compact.binned import MOST_INDICATORS, Binning, bin_cases, binning_of, target_vectors
-from engine.learn.compact.steps import clear_cuts
+from engine.learn.compact.binned import (
+    MOST_INDICATORS,
+    NO_EXTRAS,
+    BinnedGrower,
+    Binning,
+    bin_cases,
+    binning_of,
+    gains_by_column,
+    target_vectors,
+)
 from engine.learn.folds import Fold, Grouping, make_folds
 from engine.learn.policy import Policy
 from engine.learn.ranked import Encoded
@@ -22,6 +31,61 @@ MOST_ROWS, MOST_TARGETS = 30_000, 300_000  # the second is rows times classes
 MOST_COLUMNS = 64
 SCOUTED_CELLS = 4_000_000
 EXTREMES = 2  # the amounts at each end that may be slips of the pen
+GREEDY_DEPTH, GREEDY_LEAF = 6, 5  # of the greedy trees that find columns and thresholds
+BEYOND_CHANCE = 25  # about a chi-squared: no cut of a column of noise removes this many rows' variance
+STEP = 0.76  # of a node's squared error; halving an even slope removes 0.75
+
+
+class ClearCut(NamedTuple):
+    """An exact threshold that chance cannot explain, and that bins at quantiles would miss."""
+
+    gain: float
+    column: int
+    threshold: float
+    is_step: bool  # so sharp that a rounder cut would not do
+
+
+def _exact_cut(column: int, values: Array, targets: Floats, weights: Floats) -> ClearCut:
+    """The best cut of known values, which must vary."""
+    order = np.argsort(values, kind="stable")
+    values, weights = values[order], weights[order]
+    offsets = targets[order] - weights @ targets[order] / weights.sum()
+    below, above = weights.cumsum()[:-1], weights[::-1].cumsum()[-2::-1]
+    gains = ((weights[:, None] * offsets).cumsum(axis=0)[:-1] ** 2).sum(axis=1) * (1 / below + 1 / above)
+    at = np.where(values[:-1] < values[1:], gains, -1).argmax()
+    return ClearCut(gains[at], column, values[at], gains[at] > STEP * (weights @ offsets**2).sum())
+
+
+def _clear_cuts(
+    data: BinnedData,
+    cases: list[Array],
+    targets: Floats,
+    weights: Floats,
+    random: np.random.Generator,
+    progress: Progress,
+) -> list[ClearCut]:
+    """The thresholds of a greedy tree, the best first. The bins pick a node's column, and `cases` its cut."""
+    columns = len(data.bins)
+    grower = BinnedGrower(data, np.arange(columns), targets.shape[1], random, progress)
+    task = BinnedTask(
+        targets, weights, NO_EXTRAS, np.ones(1, np.int64), columns, float(GREEDY_LEAF), 0.0, 0.0
+    )
+    cuts, waiting = [], [(np.arange(len(weights)), 1)]
+    for rows, depth in waiting:
+        stump = grower.grow(task, rows)
+        (column, _, sides, _), sums = stump.links[0].tolist(), stump.sums[0]
+        variance = (weights[rows] @ (targets[rows] - sums[1:] / sums[0]) ** 2).sum() / sums[0]
+        if column < 0 or gains_by_column(stump, columns)[column] <= BEYOND_CHANCE * variance:
+            continue
+        bins = data.bins[column, rows].astype(np.int64)
+        right: Mask = sides >> bins & 1 == 1
+        known = rows[bins > 0]
+        if data.is_ordered[column] and np.ptp(right[bins > 0].astype(np.int8)):
+            cuts.append(_exact_cut(column, cases[column][known], targets[known], weights[known]))
+            right[bins > 0] = cases[column][known] > cuts[-1].threshold
+        if depth < GREEDY_DEPTH:
+            waiting += [(rows[side], depth + 1) for side in (~right, right)]
+    return sorted(cuts, reverse=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,9 +177,8 @@ def _useful_columns(encoded: Encoded, rows: Ints, progress: Progress) -> Ints:
     if count <= MOST_COLUMNS:
         return np.arange(count)
     rows = rows[:: 1 + len(rows) * count // SCOUTED_CELLS]
-    policy = Policy(
-        Criterion.VARIANCE if encoded.schema.is_regression else Criterion.GINI, max_depth=6, min_leaf=5
-    )
+    criterion = Criterion.VARIANCE if encoded.schema.is_regression else Criterion.GINI
+    policy = Policy(criterion, max_depth=GREEDY_DEPTH, min_leaf=GREEDY_LEAF)
     scout = grow(encoded, policy, rows, progress=progress)
     in_scout = np.bincount(scout.column + 1, impurity_removed(scout), count + 1)[1:] / scout.weight[0]
     worth = in_scout + rank_columns(encoded, policy, rows, progress=progress).gain.clip(min=0)
@@ -149,7 +212,7 @@ def sample_of(encoded: Encoded, random: np.random.Generator, progress: Progress)
     for position, values in zip(positions.tolist(), cases, strict=True):
         progress.check()
         binnings.append(binning_of(encoded.schema.features[position], values))
-    cuts = clear_cuts(bin_cases(binnings, cases, progress), cases, targets, weights, random, progress)
+    cuts = _clear_cuts(bin_cases(binnings, cases, progress), cases, targets, weights, random, progress)
     for column in {cut.column for cut in cuts}:
         wanted = np.array([cut.threshold for cut in cuts if cut.column == column])
         steps = np.array([cut.threshold for cut in cuts if cut.column == column and cut.is_step])

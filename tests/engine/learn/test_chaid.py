@@ -10,8 +10,7 @@ from scipy import special, stats
 
 from engine.kernels.merge import log_chi_squared_tail, log_f_tail
 from engine.learn.chaid import ChaidTests, bonferroni
-from engine.learn.learners import fit
-from engine.learn.ranked import encode
+from engine.learn.learners import encode, fit
 from engine.learn.settings import Learner, Settings, default_settings
 from engine.table.cases import cases_of
 from engine.table.schema import Kind

@@ -16,9 +16,8 @@ from engine.kernels.compiler import Kernel
 from engine.learn import builder
 from engine.learn.builder import grow
 from engine.learn.candidates import rank_columns
-from engine.learn.learners import fit, learn_tree
+from engine.learn.learners import encode, fit, learn_tree
 from engine.learn.policy import Blanks, Policy
-from engine.learn.ranked import encode
 from engine.learn.settings import Learner, Settings
 from engine.table.cases import cases_of
 from engine.table.schema import Kind

@@ -8,7 +8,7 @@ import pytest
 from engine.errors import UserError
 from engine.learn.description import Range
 from engine.learn.folds import Grouping
-from engine.learn.learners import LEARNERS, fit, model_name
+from engine.learn.learners import LEARNERS, check_settings, fit, model_name
 from engine.learn.settings import Learner, Settings
 from engine.tree.goal import Goal
 from engine.tree.tree import Criterion
@@ -46,11 +46,11 @@ def test_an_unknown_learner_is_refused():
 
 @pytest.mark.parametrize(("learner", "parameter"), [each for each in PARAMETERS if each.values[1].values])
 def test_a_value_outside_a_parameters_range_or_choices_is_refused_by_its_label(learner, parameter):
-    Settings(learner).check()
+    check_settings(Settings(learner))
     values = parameter.values
     for wrong in [values.low - 1, 2 * values.high, float("nan")] if isinstance(values, Range) else ["other"]:
         with pytest.raises(UserError, match=f"^{parameter.label} must be"):
-            replace(Settings(learner), **{parameter.name: wrong}).check()
+            check_settings(replace(Settings(learner), **{parameter.name: wrong}))
 
 
 @pytest.mark.parametrize(

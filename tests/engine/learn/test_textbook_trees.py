@@ -8,9 +8,8 @@ import pytest
 from data.examples import load_example
 from engine.learn.candidates import column_gains, rank_columns
 from engine.learn.folds import hold_out
-from engine.learn.learners import fit, predict_proba
-from engine.learn.policy import policy_of
-from engine.learn.ranked import encode
+from engine.learn.learners import fit, policy_of, predict_proba
+from engine.learn.ranked import encode_features
 from engine.learn.settings import Learner, Settings
 from engine.tree.conditions import Paths
 from engine.tree.impurity import class_impurity
@@ -86,7 +85,7 @@ def test_mushrooms():
     entropy = class_impurity(np.bincount(table.outcome.values[train]), Criterion.ENTROPY)
     assert entropy == pytest.approx(0.9986759752746347, abs=1e-14)
 
-    encoded = encode(table, train, Settings(Learner.C45), features=(table.column("stalk-root"),))
+    encoded = encode_features(table, [table.column("stalk-root")], train, Settings())
     assert rank_columns(encoded, policy_of(Settings(Learner.C45), encoded)).gain[0] == pytest.approx(
         0.0629, abs=5e-5
     )

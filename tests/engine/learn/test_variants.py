@@ -7,9 +7,7 @@ import pytest
 
 from engine.errors import UserError
 from engine.learn.candidates import rank_columns
-from engine.learn.learners import fit, model_name, unpruned, with_learner
-from engine.learn.policy import policy_of
-from engine.learn.ranked import encode
+from engine.learn.learners import encode, fit, model_name, policy_of, unpruned, with_learner
 from engine.learn.settings import Learner, Settings, SplitCriterion, default_settings
 from engine.table.cases import cases_of
 from engine.tree.routing import tree_proba

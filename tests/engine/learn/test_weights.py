@@ -7,7 +7,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 from engine.learn.folds import Grouping
-from engine.learn.learners import fit, predict_proba
+from engine.learn.learners import description_of, fit, predict_proba
 from engine.learn.settings import Learner, Settings, default_settings
 from engine.table.cases import cases_of
 from engine.tree.goal import Goal
@@ -54,7 +54,7 @@ def test_sampling_weights_count_and_their_scale_does_not(learner):
     )
     assert outputs(small, plain) == pytest.approx(outputs(large, plain), abs=1e-6)
     assert not np.allclose(outputs(small, plain), outputs(predictor_of(plain, Settings(learner)), plain))
-    if learner.description.makes_tree:
+    if description_of(learner).makes_tree:
         wanted = [weights[columns["y"] == level].sum() * 2**12 for level in ("no", "yes")]
         assert large.stats[0] == pytest.approx(wanted)
         assert len(large) > 1

@@ -1,4 +1,4 @@
-"""Compact from start to end."""
+"""Compact as a learner: its steps from start to end, and its description."""
 
 import numpy as np
 
@@ -7,9 +7,11 @@ from engine.learn.compact.sample import sample_of
 from engine.learn.compact.search import grow_rivals
 from engine.learn.compact.size import choose_size
 from engine.learn.compact.teacher import fit_teacher
-from engine.learn.description import Fit
+from engine.learn.description import Fit, LearnerDescription, Parameter, Range, Sweep
+from engine.learn.parameters import SEED
+from engine.learn.policy import two_way_policy
 from engine.learn.ranked import Encoded
-from engine.learn.settings import COMPACT_LEAVES, Settings
+from engine.learn.settings import COMPACT_LEAVES, Learner, Settings
 from engine.work import Progress
 
 # How much right answers count beside good probabilities. A tree that the user cuts down to FEW_LEAVES or less
@@ -41,3 +43,27 @@ def fit_compact(encoded: Encoded, settings: Settings, progress: Progress) -> Fit
     distinct = {id(links): links for links in binned}
     trees = {key: to_tree(links, sample, root, progress) for key, links in distinct.items()}
     return Fit(trees[id(binned[chosen])], sizes=tuple(trees[id(links)] for links in binned[1:]))
+
+
+LEAVES = Parameter(
+    "leaves",
+    "Leaves",
+    "The most leaves, and so the most rules, that the tree may have. Automatic keeps those that pay.",
+    Range(COMPACT_LEAVES[0], COMPACT_LEAVES[-1], empty="Automatic", style="slider"),
+    flag="--max-leaves",
+    sweep=Sweep(lambda _: COMPACT_LEAVES, "Leaves", "number of leaves"),
+    in_name=lambda leaves: f"up to {leaves} leaves" if leaves else "",
+)
+
+
+DESCRIPTION = LearnerDescription(
+    key=Learner.COMPACT,
+    label="Compact",
+    about="A small tree to read and act on, which chooses its own size.",
+    parameters=(LEAVES, SEED),
+    fit=fit_compact,
+    regresses=True,
+    is_greedy=False,
+    policy=two_way_policy,
+    size_parameter=LEAVES,
+)
