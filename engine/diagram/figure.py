@@ -26,6 +26,7 @@ LONGEST_SIDE, MOST_PIXELS = 32_000, 64_000_000  # of a PNG that other programs w
 FEWEST_TEXT_PIXELS = 9
 FEWEST_TEXT_POINTS = 4.0
 _LARGEST_ON_SLIDE, _TITLE_ON_SLIDE = 2.5, 1.6
+_MARGIN_IN_TEXT = 2
 _NARROWEST_TEXT = 320  # the room for the title and the legend of a narrow tree
 _SIDEWAYS_LEAD = 1.15  # how much larger a tree must come out before it is turned
 _WIDE = 3.5  # times its height: past this a tree may read better from left to right
@@ -171,6 +172,31 @@ def on_paper(paper: Paper, size: tuple[float, float], margin: float, largest: fl
     paper = replace(paper, title_scale=title_scale)
     scale = min(room / needed for room, needed in zip(paper.room, paper.content, strict=True))
     return replace(paper, scale=min(scale, largest))
+
+
+def compose_in_text(
+    tree: Tree,
+    ruler: Ruler,
+    options: FigureOptions,
+    room: tuple[float, float],
+    largest: float,
+    smallest_points: float = 0,
+    progress: Progress = NO_PROGRESS,
+) -> Paper:
+    """A picture for a page of text: as wide as `room`, no higher than needed, scaled by at most `largest`.
+
+    It is top-down unless sideways is clearly larger, or at all larger with text under `smallest_points`.
+    """
+
+    def fitted(sideways: bool) -> Paper:
+        paper = compose(tree, ruler, replace(options, sideways=sideways), progress.quiet())
+        return on_paper(paper, room, _MARGIN_IN_TEXT, largest)
+
+    upright, turned = fitted(False), fitted(True)
+    lead = _SIDEWAYS_LEAD if upright.text_points >= smallest_points else 1
+    paper = turned if turned.scale > lead * upright.scale else upright
+    height = paper.content[1] * paper.scale + 2 * _MARGIN_IN_TEXT
+    return on_paper(paper, (room[0], height), _MARGIN_IN_TEXT, paper.scale)
 
 
 def _titled(paper: Paper, room: float) -> Paper:

@@ -27,8 +27,6 @@ TITLE = TextStyle(13, True, 17)
 LABEL = TextStyle(12, False, 15)
 NOTE = TextStyle(11, False, 14)
 
-Measure = Callable[[str, TextStyle], float]
-
 
 @dataclass(frozen=True, slots=True)
 class TextBlock:
@@ -52,7 +50,7 @@ def printable(text: str) -> str:
 class Ruler:
     """Measures and wraps text, in pixels, and remembers the widths."""
 
-    def __init__(self, measure: Measure) -> None:
+    def __init__(self, measure: Callable[[str, TextStyle], float]) -> None:
         self._measure = measure
         self._widths: dict[tuple[str, TextStyle], float] = {}
         self._widest_digit = {

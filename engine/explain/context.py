@@ -10,7 +10,6 @@ from engine.cached import cached_property
 from engine.errors import UserError
 from engine.evaluate.model import Model
 from engine.explain.criteria import FORMULAS, CriterionFormula
-from engine.explain.split_table import NodeTargets
 from engine.kernels.scan import SLACK
 from engine.learn.chaid import ChaidTests, ColumnTest
 from engine.learn.description import LearnerDescription, PruningMethod
@@ -102,6 +101,30 @@ def training_context(
         return TrainingContext(model, tree, earlier.encoded, earlier.policy)
     encoded = encode(evaluation.table, evaluation.train_rows, model.settings, progress)
     return TrainingContext(model, tree, encoded, policy_of(model.settings, encoded))
+
+
+@dataclass(frozen=True, eq=False)
+class NodeTargets:
+    """The target's value in each row at a node. `criteria` says what a tally is."""
+
+    values: Array  # (rows,) class codes, or numbers
+    weights: Floats  # (rows,) class weights included
+    class_count: int  # 0 for a numeric target
+
+    @cached_property
+    def centre(self) -> float:
+        """A numeric target's mean, which sums are taken about to keep their precision; 0 for classes."""
+        if self.class_count or not len(self.weights):
+            return 0.0
+        return float(np.average(self.values, weights=self.weights))
+
+    def tally(self, groups: Ints, count: int) -> Floats:
+        """(count, tally) one tally for each group, given each row's group from 0 to `count` - 1."""
+        if not self.class_count:
+            offset = self.values - self.centre
+            return np.stack([np.bincount(groups, self.weights * offset**n, count) for n in range(3)], axis=1)
+        cells = groups.astype(np.int64) * self.class_count + self.values
+        return np.bincount(cells, self.weights, count * self.class_count).reshape(count, -1).astype(float)
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,7 +23,7 @@ BATCH_CELLS = 1_000_000  # ranked at a time, to keep the memory small
 TALLIED_ROWS = 25_000  # for each class; from here on it pays to score each distinct row once, with its count
 
 
-class Measure(StrEnum):
+class GainMeasure(StrEnum):
     GAIN = "Information gain"
     RATIO = "Gain ratio"
     GINI = "Gini decrease"
@@ -39,9 +39,9 @@ class Gains:
     impurity: float  # of the target: its entropy, Gini impurity or variance
     by_column: Mapping[Column, tuple[float, float]]  # gain and gain ratio, of the features at least
 
-    def ranking(self, measure: Measure) -> list[tuple[str, float]]:
+    def ranking(self, measure: GainMeasure) -> list[tuple[str, float]]:
         """The features, best first, a tie going to the earlier. For an amount, as shares of its variance."""
-        part = measure is Measure.RATIO and self.criterion is Criterion.ENTROPY
+        part = measure is GainMeasure.RATIO and self.criterion is Criterion.ENTROPY
         scale = (self.impurity or 1) if self.table.is_regression else 1
         scores = [(column.name, self.by_column[column][part] / scale) for column in self.table.features]
         return sorted(scores, key=lambda score: -round(score[1], 12))
@@ -52,10 +52,10 @@ class Gains:
             return percent(score)
         return f"{score:.4f}" if highest >= 0.001 or not highest else short_number(score)
 
-    def title(self, measure: Measure) -> str:
+    def title(self, measure: GainMeasure) -> str:
         if self.criterion is Criterion.VARIANCE:
             return "Share of the variance explained"
-        return f"{measure} (bits)" if measure is Measure.GAIN else measure
+        return f"{measure} (bits)" if measure is GainMeasure.GAIN else measure
 
     @property
     def about_target(self) -> str:
@@ -68,7 +68,7 @@ class Gains:
 def find_gains(
     table: Table,
     rows: Ints | None = None,
-    measure: Measure = Measure.GAIN,
+    measure: GainMeasure = GainMeasure.GAIN,
     earlier: Gains | None = None,
     progress: Progress = NO_PROGRESS,
 ) -> Gains:
@@ -80,7 +80,7 @@ def find_gains(
         raise UserError("No column is used. Tick some in the list.")
     outcomes, weights = table.outcome.values[rows], table.weights_of(rows)
     if table.outcome.field.has_levels:
-        criterion = Criterion.GINI if measure is Measure.GINI else Criterion.ENTROPY
+        criterion = Criterion.GINI if measure is GainMeasure.GINI else Criterion.ENTROPY
         sizes = np.bincount(outcomes, weights).astype(float)
         impurity = float(class_impurity(sizes, criterion))
     else:
@@ -171,3 +171,6 @@ def _tally(column: Column, class_rows: list[Ints]) -> tuple[Array, Array, Floats
             counts.append(np.diff(starts, append=len(cells)))
     classes = np.repeat(np.arange(len(values), dtype=np.int16), [len(each) for each in values])
     return np.concatenate(values), classes, np.concatenate(counts, dtype=np.float64)
+
+
+Measure = GainMeasure

@@ -8,8 +8,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.errors import UserError
 from engine.explain.context import NodeRows
-from engine.explain.split_table import SplitTable
-from engine.explain.working import MOST_BRANCHES
+from engine.explain.working import MOST_BRANCHES, SplitTable
 from engine.kernels.scan import SLACK
 from engine.learn.candidates import best_split
 from engine.learn.policy import Blanks

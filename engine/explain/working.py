@@ -1,5 +1,6 @@
-"""The arithmetic of one split, set out as a textbook does."""
+"""One split's counts, and its arithmetic set out as a textbook does. `criteria` says what a tally is."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -30,13 +31,70 @@ from engine.explain.document import (
     Term,
     lowered,
 )
-from engine.explain.split_table import SplitTable
 from engine.words import counted, listed, percent, short_number
 
 MOST_BRANCHES = 16  # worked one by one
 MOST_CLASS_COLUMNS = 4  # in the table of a split's counts; more classes are listed in sentences
 STAGE_LEVEL = 4  # of the headings within one split's working
 GAIN = Symbol("Gain", SymbolStyle.NAME)
+
+
+@dataclass(frozen=True, eq=False)
+class SplitTable:
+    """One split's tallies, and the scores that follow from them."""
+
+    column: str
+    labels: Sequence[str]  # the conditions of the branches that are written out, which may not be all
+    tallies: Floats  # (branches, tally)
+    unknown: Floats  # (tally,) of the blank rows that are shared out among the branches
+    sizes: Floats  # (branches + 1,) the rows of each branch and then of `unknown`, before class weights
+    formula: CriterionFormula
+    centre: float = 0.0  # see `NodeTargets.centre`
+    charged_thresholds: int = 0  # how many were tried, where the policy charges the gain for them
+    unit: float = 1.0  # the weight that counts as one row in that charge
+
+    @property
+    def weights(self) -> Floats:
+        return self.formula.weight(self.tallies)
+
+    @property
+    def known_weight(self) -> float:
+        return float(self.weights.sum())
+
+    @property
+    def unknown_weight(self) -> float:
+        return float(self.formula.weight(self.unknown))
+
+    @property
+    def weight(self) -> float:
+        return self.known_weight + self.unknown_weight
+
+    @property
+    def impurity(self) -> float:
+        """Of the node, before the split."""
+        return float(self.formula.impurity(self.tallies.sum(axis=0) + self.unknown))
+
+    @property
+    def uncharged_gain(self) -> float:
+        """The gain among the rows with a known value, times their share of the node."""
+        return float(self.formula.gain(self.tallies)) * self.known_weight / (self.weight or 1)
+
+    @property
+    def rows(self) -> float:
+        return float(self.sizes.sum()) / self.unit
+
+    @property
+    def gain(self) -> float:
+        tried = self.charged_thresholds
+        return self.uncharged_gain - (math.log2(tried) / self.rows if tried else 0)
+
+    @property
+    def split_information(self) -> float:
+        return float(ENTROPY.impurity(self.sizes))
+
+    @property
+    def ratio(self) -> float:
+        return self.gain / self.split_information if self.split_information > 0 else 0.0
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,7 @@ from engine.arrays import Floats
 from engine.explain.criteria import ENTROPY, CriterionFormula
 from engine.explain.document import lowered
 from engine.explain.split_ranking import SplitRanking
-from engine.explain.split_table import SplitTable
-from engine.explain.working import MOST_BRANCHES
+from engine.explain.working import MOST_BRANCHES, SplitTable
 from engine.messages import Message
 
 RIGHT, WRONG, UNREADABLE = "right figure", "wrong figure", "unreadable figure"

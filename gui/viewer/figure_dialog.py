@@ -1,15 +1,36 @@
-"""The Save Image dialog: a form of the picture's options beside a live preview."""
+"""The Save Image dialog with its live preview, and sending a picture to the clipboard or a printer."""
 
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QGuiApplication,
+    QImage,
+    QPageLayout,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QShowEvent,
+)
+from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QDialog, QWidget
 
 from engine.diagram.camera import Camera
-from engine.diagram.figure import INCH, FigureOptions, FigureSize, Paper, depth_that_fits
+from engine.diagram.figure import (
+    INCH,
+    MARGIN,
+    FigureOptions,
+    FigureSize,
+    Paper,
+    check_paper,
+    depth_that_fits,
+    on_paper,
+)
+from engine.errors import Cancelled, UserError
 from engine.export.latex import latex_text
 from engine.messages import Message
 from engine.tree.tree import Tree
@@ -17,12 +38,10 @@ from engine.words import counted
 from engine.work import Progress
 from gui import theme
 from gui.theme import GAP
-from gui.viewer.classic import classic_bytes
 from gui.viewer.figure_form import KINDS, FigureForm
-from gui.viewer.image_files import paper_image, paper_of, save_picture
+from gui.viewer.image_files import classic_bytes, paper_image, paper_of, picture_image, save_picture
 from gui.viewer.overview import OverviewPainter
 from gui.viewer.painter import PaperPainter
-from gui.viewer.sending import copy_picture, print_picture
 from gui.widgets.buttons import button, primary_button
 from gui.widgets.file_dialogs import ask_save_path, unused_paths
 from gui.widgets.items import RIGHT
@@ -245,3 +264,46 @@ class FigureDialog(QDialog):
         is_tall = self.preview.image.height() > self.preview.image.width()
         if print_picture(self, self._workspace, self._tree, self.form.options, is_tall):
             self.accept()
+
+
+def copy_picture(workspace: Workspace, tree: Tree, options: FigureOptions) -> None:
+    def done(image: QImage) -> None:
+        QGuiApplication.clipboard().setImage(image)
+        workspace.said.emit("Copied the picture")
+
+    workspace.jobs.run("copy picture", "Copying the picture", partial(picture_image, tree, options), done)
+
+
+def print_picture(
+    parent: QWidget, workspace: Workspace, tree: Tree, options: FigureOptions, is_tall: bool
+) -> bool:
+    """Ask for a printer and print on one page. False if the user cancels."""
+    printer = QPrinter(QPrinter.PrinterMode.HighResolution)
+    printer.setDocName("Decision tree")
+    printer.setPageOrientation(
+        QPageLayout.Orientation.Portrait if is_tall else QPageLayout.Orientation.Landscape
+    )
+    if not QPrintDialog(printer, parent).exec():
+        return False
+    work = partial(_print, printer, tree, replace(options, size=FigureSize.PAGE, transparent=True))
+    said = f"Printed to {printer.outputFileName()}" if printer.outputFileName() else "Sent to the printer"
+    workspace.jobs.run(f"print {id(printer)}", "Printing", work, lambda _: workspace.said.emit(said))
+    return True
+
+
+def _print(printer: QPrinter, tree: Tree, options: FigureOptions, progress: Progress) -> None:
+    page = printer.pageRect(QPrinter.Unit.Inch)
+    paper = on_paper(
+        paper_of(tree, options, progress.quiet()), (page.width() * INCH, page.height() * INCH), MARGIN
+    )
+    check_paper(paper, progress)
+    painter = QPainter()
+    if not painter.begin(printer):
+        raise UserError("Cannot print: the printer did not take the page.")
+    try:
+        PaperPainter(paper).paint(painter, printer.resolution() / INCH, progress)
+    except Cancelled:
+        printer.abort()
+        raise
+    finally:
+        painter.end()

@@ -22,7 +22,7 @@ from engine.diagram.view_state import Folding, levels_below
 from engine.tree.tree import Tree
 from gui.preferences import preferences
 from gui.theme import GAP
-from gui.viewer.classic import graphviz_program
+from gui.viewer.image_files import graphviz_program
 from gui.widgets.labels import Label, plain_tip
 from gui.widgets.segmented import Segmented
 

@@ -71,7 +71,7 @@ class TextLine(NamedTuple):
     colour: str
 
 
-Mark = Rectangle | TextLine
+Shape = Rectangle | TextLine
 
 
 def left_aligned_lines(
@@ -106,7 +106,7 @@ def brush(colour: str) -> QBrush:
     return QBrush(QColor(colour)) if colour else _NO_BRUSH
 
 
-def draw(painter: QPainter, marks: Iterable[Mark]) -> None:
+def draw(painter: QPainter, marks: Iterable[Shape]) -> None:
     for mark in marks:
         if isinstance(mark, TextLine):
             painter.setFont(font_and_metrics(mark.style)[0])

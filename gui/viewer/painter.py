@@ -28,8 +28,8 @@ from engine.tree.tree import SPREAD
 from engine.words import percent
 from engine.work import NO_PROGRESS, Progress
 from gui.viewer.marks import (
-    Mark,
     Rectangle,
+    Shape,
     TextLine,
     brush,
     centred_lines,
@@ -91,8 +91,8 @@ class NodeMarks:
     edge: QPainterPath | None
     edge_colour: str
     thickness: float
-    label: list[Mark]
-    card: list[Mark]
+    label: list[Shape]
+    card: list[Shape]
 
     def draw_edge(self, painter: QPainter) -> None:
         if self.edge is not None:
@@ -175,7 +175,7 @@ class TreePainter:
         path.lineTo(target, end)
         return _SWAP_AXES.map(path) if self.diagram.sideways else path
 
-    def _badge(self, slot: int, text: str) -> list[Mark]:
+    def _badge(self, slot: int, text: str) -> list[Shape]:
         """The weight of a blended branch, where it has finished its bend."""
         _, target, _, _, straight, _ = self._route(slot)
         width, colours = text_width(text, NOTE) + 8, self.tree_colours.theme
@@ -190,7 +190,7 @@ class TreePainter:
             *centred_lines(x, box.top(), [text], NOTE, colours.on_accent),
         ]
 
-    def _label(self, slot: int, lit: bool) -> list[Mark]:
+    def _label(self, slot: int, lit: bool) -> list[Shape]:
         diagram, colours = self.diagram, self.tree_colours.theme
         left, top, right, bottom = diagram.labels[slot].tolist()
         if right == left:
@@ -201,7 +201,7 @@ class TreePainter:
         colour = colours.accent if lit else colours.text if slot else colours.muted
         return [*centred_lines(box.center().x(), box.top() + LABEL_PADDING_Y, lines, LABEL, colour)]
 
-    def _card(self, slot: int, as_leaf: bool, lit: bool) -> list[Mark]:
+    def _card(self, slot: int, as_leaf: bool, lit: bool) -> list[Shape]:
         diagram, tree_colours, colours = self.diagram, self.tree_colours, self.tree_colours.theme
         node, shade = diagram.nodes.item(slot), tree_colours.shades[self._shade_codes.item(slot)]
         card = diagram.cards.card(node, as_leaf, diagram.folded.item(slot) and not as_leaf)
@@ -211,7 +211,7 @@ class TreePainter:
         fill, outline = tree_colours.leaf(node) if as_leaf else (tree_colours.card, tree_colours.edge)
         outline, weight = (colours.accent, 2.0) if lit else (outline, 1.5 if as_leaf and card.tag else 1.0)
         fill = colours.surface if as_leaf and empty else fill
-        marks: list[Mark] = [Rectangle(box, CORNER, fill, outline, weight, empty)]
+        marks: list[Shape] = [Rectangle(box, CORNER, fill, outline, weight, empty)]
 
         middle, room = box.width() / 2, box.height() - card.tag_room
         title_height = len(card.title) * TITLE.line
@@ -269,7 +269,7 @@ class TreePainter:
         return [Rectangle(bar, 0, self.tree_colours.track), Rectangle(part, 0, shade)]
 
 
-def _faded(marks: list[Mark], fade: Callable[[str], str]) -> list[Mark]:
+def _faded(marks: list[Shape], fade: Callable[[str], str]) -> list[Shape]:
     return [
         mark._replace(colour=fade(mark.colour))
         if isinstance(mark, TextLine)
@@ -278,8 +278,8 @@ def _faded(marks: list[Mark], fade: Callable[[str], str]) -> list[Mark]:
     ]
 
 
-def legend_marks(legend: Legend, tree_colours: TreeColours) -> list[Mark]:
-    marks: list[Mark] = []
+def legend_marks(legend: Legend, tree_colours: TreeColours) -> list[Shape]:
+    marks: list[Shape] = []
     for entry in legend.entries:
         top = entry.y + (entry.style.line - SWATCH) / 2
         if entry.code == RAMP_CODE:
@@ -299,7 +299,7 @@ class PaperPainter:
 
     def __init__(self, paper: Paper) -> None:
         options, diagram = paper.options, paper.diagram
-        self.size = paper
+        self.paper = paper
         self.tree_colours = TreeColours(
             diagram.cards.tree_text, PRINT if options.greyscale else LIGHT, options.greyscale
         )
@@ -310,13 +310,13 @@ class PaperPainter:
 
     def title_marks(self) -> list[TextLine]:
         """To be drawn at the paper's `title_scale`."""
-        paper = self.size
+        paper = self.paper
         middle, top = paper.size[0] / 2 / paper.title_scale, paper.margin / paper.title_scale
         return centred_lines(middle, top, paper.title.lines, HEADING, self.tree_colours.theme.text)
 
     def paint(self, painter: QPainter, density: float, progress: Progress = NO_PROGRESS) -> None:
         """Paint with `density` of the device's pixels to each unit of paper."""
-        paper = self.size
+        paper = self.paper
         painter.scale(density, density)
         if not paper.options.transparent:
             painter.fillRect(

@@ -1,13 +1,24 @@
 """The selected node: its rule, its classes, every candidate split, the arithmetic and its training rows."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QFrame, QWidget
+from PySide6.QtCore import QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPalette
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QComboBox,
+    QFrame,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
 
 from engine.evaluate.model import Model
+from engine.explain.by_hand import Tie, ties_at
 from engine.explain.context import NO_TABLE, ContextCache, NodeRows, label_if_slow
 from engine.explain.document import Document, plain_text
 from engine.explain.inspection import CandidateDetail, describe_node, detail_of, node_title
@@ -15,17 +26,18 @@ from engine.explain.marks import Mark, stopped_nodes
 from engine.explain.practice import WRONG_PICK, is_question, marking, question, rule_of
 from engine.explain.reasons import reason, varies
 from engine.explain.split_ranking import SplitCandidate, SplitRanking, rank_splits
-from engine.explain.ties import Tie, ties_at
 from engine.explain.worksheet import GAIN_LINE, RATIO_LINE
 from engine.learn.settings import Settings
 from engine.messages import Message
 from engine.work import Progress
 from gui import theme
-from gui.training.tree.candidate_list import CandidateList
 from gui.training.tree.document_view import DocumentView
 from gui.training.tree.mode import Mode
 from gui.training.tree.working_panel import WorkingPanel
 from gui.widgets.buttons import tool_button
+from gui.widgets.grid import Grid
+from gui.widgets.item_option import ItemOption
+from gui.widgets.items import ENTER_KEYS, Index
 from gui.widgets.labels import ElidedLabel, Label, wrapping
 from gui.widgets.layouts import STRETCH, Scrolling, column, divider, panel, row
 from gui.workspace import Workspace
@@ -34,6 +46,110 @@ JOB = "inspect a node"
 PLACEHOLDER_MILLISECONDS = 80  # a result that comes sooner replaces the last one without a blank between
 SETTLE_MILLISECONDS = 30  # for the layout to make room for a remark on a figure
 MARGIN = 12
+MOST_LISTED_WHOLE, FEWEST_ROWS = 10, 7.5  # half a row shows that there are more
+MOST_MEASURED, TYPED_WIDTH = 50, 96
+BAR_WIDTH = 44  # half that beside two columns of figures
+
+
+class CandidateList(Grid):
+    """A long list takes the panel's spare height and then scrolls, so that the arithmetic stays in sight."""
+
+    entered_row = Signal()
+
+    def __init__(self) -> None:
+        super().__init__("Candidate columns")
+        self.candidates: Sequence[SplitCandidate] = ()
+        self.bars: Sequence[float] = ()  # their lengths; none while the scores are hidden
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setAlternatingRowColors(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setItemDelegate(_ScoreBars(self))
+
+    def show_ranking(self, ranking: SplitRanking) -> None:
+        candidates = ranking.candidates
+        scores = [min(max(ranking.score(one), 0), sys.float_info.max) for one in candidates]
+        best, room = max(scores, default=0) or 1, BAR_WIDTH // len(ranking.score_headers)
+        tied = {id(one) for one in ranking.leaders} if len(ranking.leaders) > 1 else set()
+
+        def text(place: int, column: int) -> str:
+            one = candidates[place]
+            if column == 0:
+                return f"{ranking.label(one)} (tie)" if id(one) in tied else ranking.label(one)
+            return ranking.score_texts(one)[column - 1]
+
+        self.candidates, self.bars = candidates, [room * (score / best) for score in scores]
+        headers = ["Column", *ranking.score_headers]
+        self.show_cells(
+            headers, len(candidates), text, (1, 2), bold=lambda place, _: candidates[place] is ranking.made
+        )
+        self._fit()
+        last = len(headers) - 1  # its bars stand under its header, beside its figures
+        widest = max(
+            (
+                self.fontMetrics().horizontalAdvance(text(at, last))
+                for at in range(min(len(scores), MOST_MEASURED))
+            ),
+            default=0,
+        )
+        self.setColumnWidth(last, max(self.columnWidth(last), round(1.2 * widest) + room + 2 * theme.GAP))
+
+    def show_unscored(
+        self, ranking: SplitRanking, columns: Collection[int], typed: Callable[[str], str]
+    ) -> None:
+        """List these columns, with what is `typed` for each, in the table's order to give nothing away."""
+        candidates = sorted(
+            (one for one in ranking.ranked if one.column in columns), key=lambda one: one.column
+        )
+        self.candidates, self.bars = candidates, ()
+
+        def text(place: int, column: int) -> str:
+            name = candidates[place].name
+            return (typed(name) or "?") if column else name
+
+        self.show_cells(
+            ["Column", "Gain" if ranking.whole else ranking.score_headers[-1]], len(candidates), text, [1]
+        )
+        self._fit()
+        self.setColumnWidth(1, TYPED_WIDTH)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in ENTER_KEYS:
+            self.entered_row.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def _fit(self) -> None:
+        header, count = self.horizontalHeader(), len(self.candidates)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        edges, pitch = (
+            header.sizeHint().height() + 2 * self.frameWidth(),
+            self.verticalHeader().defaultSectionSize(),
+        )
+        self.setMinimumHeight(edges + round(pitch * (count if count <= MOST_LISTED_WHOLE else FEWEST_ROWS)))
+        self.setMaximumHeight(edges + pitch * count)
+        self.scrollToTop()
+
+
+class _ScoreBars(QStyledItemDelegate):
+    """Draws each score's bar, and mutes the columns that the learner would pass over."""
+
+    def __init__(self, view: CandidateList) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def paint(self, painter: QPainter, option: ItemOption, index: Index) -> None:
+        view, colours = self._view, theme.colours()
+        competes = not view.bars or view.candidates[index.row()].competes
+        shown: ItemOption = QStyleOptionViewItem(option)
+        if not competes:
+            shown.palette.setColor(QPalette.ColorRole.Text, QColor(colours.muted))
+        super().paint(painter, shown, index)
+        if view.bars and index.column() == view.model().columnCount() - 1:
+            cell = QRectF(option.rect)
+            bar = QRectF(cell.left() + 6, cell.center().y() - 3, view.bars[index.row()], 6)
+            painter.fillRect(bar, QColor(colours.accent if competes else colours.border))
 
 
 @dataclass(frozen=True)

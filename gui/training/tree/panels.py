@@ -3,23 +3,66 @@
 A student meets the modes and the arithmetic first, and an analyst the tree at its full width.
 """
 
+import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from engine.explain.context import NodeRows
+from engine.explain.criteria import weight_text
 from gui import theme
 from gui.training.regions import RegionsPanel
 from gui.training.tree.inspector import Inspector
 from gui.training.tree.mode import Mode, ModeBar, ModeStrip
-from gui.training.tree.rows_panel import RowsPanel
 from gui.viewer.view import TreeView
 from gui.widgets.buttons import tool_button
 from gui.widgets.empty_state import EmptyState
+from gui.widgets.grid import Grid
 from gui.widgets.layouts import column, panel, splitter
 from gui.widgets.notice_bar import NoticeBar
 from gui.workspace import Workspace
 
 THREE_PANELS_WIDTH = 1080
+
+
+class RowsPanel(Grid):
+    """The target comes first, after what each row counts for if that is not 1."""
+
+    def __init__(self) -> None:
+        super().__init__("Training rows at the node")
+        self._node_rows: NodeRows | None = None
+        self.setMinimumHeight(100)
+
+    def show_rows(self, node_rows: NodeRows | None) -> None:
+        if node_rows is self._node_rows:
+            return
+        self._node_rows = node_rows
+        if node_rows is None:
+            self.clear_cells()
+            return
+        table, schema = node_rows.context.encoded.table, node_rows.tree.schema
+        columns = [table.column(field.name) for field in (schema.target, *schema.features)]
+        rows, weights = node_rows.table_rows
+        headers = [column.name for column in columns]
+        numeric = [not column.field.has_levels for column in columns]
+        if is_weighted := bool(np.any(weights != 1)):
+            headers, numeric = ["Counts as", *headers], [True, *numeric]
+        first = int(is_weighted)  # the place of the target
+
+        def text(row: int, place: int) -> str:
+            if place < first:
+                return weight_text(weights[row])
+            column = columns[place - first]
+            return column.field.show(column.values[rows[row]])
+
+        self.show_cells(
+            headers,
+            len(rows),
+            text,
+            np.flatnonzero(numeric).tolist(),
+            row_headers=lambda row: f"{rows[row] + 1:,}",
+            bold=lambda row, place: place == first,
+        )
 
 
 class TreePanels(QWidget):

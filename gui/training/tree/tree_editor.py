@@ -11,6 +11,7 @@ from PySide6.QtGui import QUndoCommand
 from engine.errors import UserError
 from engine.evaluate.model import Model
 from engine.explain import by_hand
+from engine.explain.by_hand import with_tie_to
 from engine.explain.context import ContextCache, label_if_slow
 from engine.explain.marks import Mark, stopped_nodes
 from engine.explain.practice import (
@@ -23,7 +24,6 @@ from engine.explain.practice import (
 from engine.explain.reasons import why_stopped
 from engine.explain.split_ranking import SplitCandidate, SplitRanking, rank_splits
 from engine.explain.splits import offered_split
-from engine.explain.ties import with_tie_to
 from engine.learn.settings import Settings
 from engine.work import Progress
 from gui.training.tree.working_panel import SplitDraft

@@ -10,10 +10,10 @@ from engine.explain.by_hand import bare_root, finished, pruned, split_by_hand
 from engine.explain.context import training_context
 from engine.explain.inspection import describe_node
 from engine.explain.practice import exercise_settings, next_question, pick_mark, practice_root
+from engine.explain.questions import worked
 from engine.explain.split_ranking import rank_splits
 from engine.explain.splits import offered_split, split_by_each_level, split_by_groups, split_by_threshold
 from engine.explain.steps import growth_order
-from engine.explain.variants import worked
 from engine.learn.builder import grow
 from engine.learn.settings import Learner, Settings
 from engine.tree.decision import Decision

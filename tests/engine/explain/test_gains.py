@@ -9,13 +9,13 @@ from engine.diagram.palette import LIGHT
 from engine.diagram.table_charts import breakdown_chart, gain_chart
 from engine.evaluate.validation import training_rows
 from engine.explain.breakdown import MOST_CLASSES, MOST_VALUES, break_down
-from engine.explain.gains import Measure, find_gains
+from engine.explain.gains import GainMeasure, find_gains
 from engine.table.edits import use_columns
 from engine.table.entry import put_block
 from tests.tables import make_table
 
 
-def scores(table, rows=None, measure=Measure.GAIN, earlier=None):
+def scores(table, rows=None, measure=GainMeasure.GAIN, earlier=None):
     return dict(find_gains(table, rows, measure, earlier).ranking(measure))
 
 
@@ -46,7 +46,7 @@ def test_mushroom_gains():
         "cap-color": 0.0415,
         "stalk-root": 0.1268,
     }
-    found = dict(gains.ranking(Measure.GAIN))
+    found = dict(gains.ranking(GainMeasure.GAIN))
     assert {name: found[name] for name in expected} == pytest.approx(expected, abs=5e-5)
     assert (len(gains.rows), gains.impurity) == (5416, pytest.approx(0.9986759752746347))
 
@@ -54,13 +54,13 @@ def test_mushroom_gains():
 def test_play_tennis_by_gain_ratio_and_gini():
     table = load_example("tennis").table
     outlook = table.columns[0].name
-    assert scores(table, measure=Measure.RATIO)[outlook] == pytest.approx(0.2467 / 1.5774, abs=1e-4)
-    assert scores(table, measure=Measure.GINI)[outlook] == pytest.approx(90 / 196 - 10 / 14 * 0.48)
+    assert scores(table, measure=GainMeasure.RATIO)[outlook] == pytest.approx(0.2467 / 1.5774, abs=1e-4)
+    assert scores(table, measure=GainMeasure.GINI)[outlook] == pytest.approx(90 / 196 - 10 / 14 * 0.48)
 
 
 def test_a_numeric_target_is_scored_by_the_variance_removed():
     gains = find_gains(make_table({"x": list("aabb"), "y": [0.5, 1.5, 4.5, 5.5]}))
-    assert (gains.ranking(Measure.RATIO), gains.impurity) == ([("x", pytest.approx(4 / 4.25))], 4.25)
+    assert (gains.ranking(GainMeasure.RATIO), gains.impurity) == ([("x", pytest.approx(4 / 4.25))], 4.25)
 
 
 def test_earlier_scores_are_reused_only_where_they_still_hold():
@@ -76,7 +76,7 @@ def test_earlier_scores_are_reused_only_where_they_still_hold():
         assert scores(changed, earlier=earlier) == scores(changed) != scores(table)
 
 
-@pytest.mark.parametrize("measure", list(Measure))
+@pytest.mark.parametrize("measure", list(GainMeasure))
 def test_a_tall_table_scores_the_same_when_its_rows_are_tallied(measure, monkeypatch):
     random = np.random.default_rng(0)
     classes = random.integers(0, 3, 600)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from engine.explain.criteria import FORMULAS
-from engine.explain.pruning import PRUNING_REASONS
+from engine.explain.reasons import PRUNING_REASONS
 from engine.explain.split_ranking import rank_splits
 from engine.learn.description import PruningMethod
 from engine.learn.settings import Learner
