@@ -30,7 +30,6 @@ class RankedColumn:
     bins: Array | None
     keys: Ints | None
     distinct: Floats  # the value at rank 1, 2, ...
-    has_blanks: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,11 +95,12 @@ def _rank_levels(column: Column, rows: Ints | slice, row_keys: Ints) -> RankedCo
     field = _seen_in_training(column.field, codes)
     codes = conform(Column(column.field, codes), field)
     distinct, has_blanks = np.arange(len(field.levels), dtype=np.float64), bool(codes.min() < 0)
+    field = replace(field, had_blanks=has_blanks)
     if len(distinct) <= MOST_BINS:
-        return RankedColumn(field, (codes + 1).astype(np.uint8), None, distinct, has_blanks)
+        return RankedColumn(field, (codes + 1).astype(np.uint8), None, distinct)
     keys = codes.astype(np.int64) + 1 << RANK_SHIFT | row_keys
     keys.sort()
-    return RankedColumn(field, None, keys, distinct, has_blanks)
+    return RankedColumn(field, None, keys, distinct)
 
 
 def _running_count(marks: Mask) -> Ints:
@@ -124,18 +124,17 @@ def _rank_numbers(
         order, keys, is_first = order.take(kept), keys.take(kept), run_starts(ranks.take(kept))
         ranks = _running_count(is_first)
     distinct = column.values.take(order.compress(is_first)) + 0.0  # which turns -0.0 into 0.0
-    field = replace(column.field, span=(float(distinct[0]), float(distinct[-1])) if len(distinct) else None)
-
-    has_blanks = len(keys) < len(row_keys)
+    span = (distinct.item(0), distinct.item(-1)) if len(distinct) else None
+    field = replace(column.field, span=span, had_blanks=len(keys) < len(row_keys))
     if len(distinct) <= MOST_BINS:
         bins = np.zeros(len(row_keys), np.uint8)
         bins[keys & ROW_MASK] = ranks
-        return RankedColumn(field, bins, None, distinct, has_blanks)
+        return RankedColumn(field, bins, None, distinct)
     ranks <<= RANK_SHIFT
     keys |= ranks
-    if has_blanks:
+    if field.had_blanks:
         keys = np.concatenate([row_keys[column.is_blank[rows]], keys])
-    return RankedColumn(field, None, keys, distinct, has_blanks)
+    return RankedColumn(field, None, keys, distinct)
 
 
 # OLD
@@ -145,10 +144,17 @@ def check_target(table: Table, learner: Learner) -> None:
     check_target(table, learner)
 
 
-def encode(table: Table, rows: Ints, settings: Settings, progress: Progress = NO_PROGRESS) -> Encoded:
-    from engine.learn.learners import encode
-
-    return encode(table, rows, settings, progress)
+def encode(
+    table: Table,
+    rows: Ints,
+    settings: Settings,
+    progress: Progress = NO_PROGRESS,
+    features: Sequence[Column] = (),
+) -> Encoded:
+    coded = settings.learner.description.codes_as_categories
+    return encode_features(
+        table, features or table.features, rows, settings, progress, codes_as_categories=coded
+    )
 
 
 # END
@@ -219,10 +225,8 @@ def encode_features(
         if codes_as_categories:
             column = column.with_codes_as_categories()
         if column.field.has_levels:
-            feature = _rank_levels(column, chosen, row_keys)
-        else:
-            feature = _rank_numbers(column, chosen, row_keys, table_keys)
-        return replace(feature, field=replace(feature.field, had_blanks=feature.has_blanks))
+            return _rank_levels(column, chosen, row_keys)
+        return _rank_numbers(column, chosen, row_keys, table_keys)
 
     ranked = tuple(in_parallel(rank, features, progress, pays=table.row_count >= PARALLEL_ROWS))
     schema = Schema(tuple(feature.field for feature in ranked), target, table.original_names)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from data.examples import load_example
-from engine.learn.candidates import column_gains, rank_columns
+from engine.explain.gains import column_gains
+from engine.learn.candidates import rank_columns
 from engine.learn.folds import hold_out
 from engine.learn.learners import fit, policy_of, predict_proba
 from engine.learn.ranked import encode_features
