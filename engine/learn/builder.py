@@ -104,7 +104,7 @@ class _KernelInputs:
 def _kernel_inputs(
     encoded: Encoded, policy: Policy, rows: Ints | None, weights: Floats | None, columns: Sequence[int]
 ) -> _KernelInputs:
-    has_blanks = any(encoded.ranked[column].field.had_blanks for column in columns)
+    has_blanks = any(encoded.ranked[column].has_blanks for column in columns)
     shares_rows = policy.blanks is Blanks.SHARED_OUT and has_blanks
     weights = encoded.sizes(rows, weights)
     if weights is not None and (weights == 1).all():

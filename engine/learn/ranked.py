@@ -31,6 +31,10 @@ class RankedColumn:
     keys: Ints | None
     distinct: Floats  # the value at rank 1, 2, ...
 
+    @property
+    def has_blanks(self) -> bool:
+        return self.field.had_blanks
+
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
