@@ -24,9 +24,7 @@ def check_window(window):
     for view in window.findChildren(TreeView):
         if view.isVisible() and view.window() is window:
             drawn = view.canvas.diagram.tree if view.canvas.diagram else None
-            step = window.training.tree_page.steps.current if window.tab_name == "training" else None
-            model = step.model if step else workspace.model  # a step may show the tree before its pruning
-            assert drawn is (model.tree if model else None)
+            assert drawn is _tree_wanted_in(view, window)
     for label in window.findChildren(QLabel):
         waiting = (
             "Training…",
@@ -43,6 +41,16 @@ def check_window(window):
     {"dataset": _dataset, "training": _training, "prediction": _prediction}[window.tab_name](
         window, workspace
     )
+
+
+def _tree_wanted_in(view, window):
+    model = window.workspace.model
+    if window.tab_name == "training":
+        if window.training.tuning_page.isAncestorOf(view):  # a preview of the chosen setting
+            return view.tree
+        if step := window.training.tree_page.steps.current:  # it may show the tree before its pruning
+            model = step.model
+    return model.tree if model else None
 
 
 def _says(widget, words):

@@ -13,7 +13,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtPrintSupport import QPrintDialog
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
-from tests.gui.walk.walker import Walker
+from tests.gui.walk.walker import Walker, in_event_loop
 
 FIRST_SEED, SEEDS, STEPS = map(int, os.environ.get("TREEWRIGHT_WALK", "0,1,150").split(","))
 
@@ -30,7 +30,7 @@ def test_a_random_walk(seed, qapp, tmp_path, monkeypatch):
     qapp.clipboard().setText("size\tsold\n1\tyes\n5\tno\n")
     try:
         for _ in range(STEPS):
-            walker.step()
+            in_event_loop(walker.step)
         walker.rest()
     except Exception as error:
         error.add_note("After: " + " | ".join(walker.trail[-40:]))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, QEventLoop, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
@@ -42,6 +42,27 @@ def write_tables(folder):
         }
         pd.DataFrame(columns).to_csv(folder / f"{rows} rows.csv", index=False)
     (folder / "one row.csv").write_text("size,sold\n1,yes\n")
+
+
+def in_event_loop(action):
+    """Run `action` from an event loop, as the program's own code is run.
+
+    Qt puts off a `deleteLater` while a dialog's loop runs only if it was asked for inside a loop. Outside
+    one, a dialog that closes and then asks for a file would be deleted under its own signal.
+    """
+    loop, errors = QEventLoop(), []
+
+    def run():
+        try:
+            action()
+        except BaseException as error:
+            errors.append(error)
+        loop.quit()
+
+    QTimer.singleShot(0, run)
+    loop.exec()
+    if errors:
+        raise errors[0]
 
 
 class Walker:
@@ -115,14 +136,14 @@ class Walker:
         self._turn_the_loop()
 
     def answer_box(self, box):
-        self._turn_the_loop()  # jobs go on ending behind a question
+        in_event_loop(lambda: None)  # jobs go on ending behind a question
         button = self.random.choice(box.buttons())
         self.note(f"{box.text()} {button.text()}")
         button.click()
         return box.result()
 
     def answer_file_dialog(self, dialog):
-        self._turn_the_loop()
+        in_event_loop(lambda: None)
         if dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
             dialog.selectNameFilter(self.random.choice(dialog.nameFilters()))
             dialog.answer = self.folder / f"saved {self.random.randrange(3)}"
