@@ -14,7 +14,7 @@ from engine.arrays import Ints
 from engine.diagram.chart import Chart
 from engine.diagram.palette import Colours
 from engine.explain.breakdown import break_down
-from engine.explain.gains import Gains, Measure, find_gains
+from engine.explain.gains import GainMeasure, Gains, find_gains
 from engine.table.table import Column, Table
 from engine.tree.tree import Criterion
 from engine.work import Progress
@@ -58,7 +58,7 @@ class ColumnCharts(LazyPage):
             plain_tip("How much one split on each column, as ID3 would make it, tells about the target")
         )
         self.measure.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.measure.addItems(list(Measure))
+        self.measure.addItems(list(GainMeasure))
         self.rows = Segmented(("All rows", "Training rows"), "Rows to chart")
         self.impurity = ElidedLabel(role="muted")
         self.stretch = Label(role="muted")  # of the ranking, where only part of it fits
@@ -114,8 +114,8 @@ class ColumnCharts(LazyPage):
             QApplication.sendEvent(self.scroll_bar, event)
 
     @property
-    def _measure(self) -> Measure:
-        return list(Measure)[self.measure.currentIndex()]
+    def _measure(self) -> GainMeasure:
+        return list(GainMeasure)[self.measure.currentIndex()]
 
     def _start_afresh(self) -> None:
         self._earlier = None
@@ -160,7 +160,7 @@ class ColumnCharts(LazyPage):
         self.ranking = gains.ranking(self._measure)
         has_choice = gains.criterion is not Criterion.VARIANCE
         self.measure.setEnabled(has_choice)
-        for place, measure in enumerate(Measure):
+        for place, measure in enumerate(GainMeasure):
             self.measure.setItemText(place, measure if has_choice else gains.title(measure))
         self.impurity.setText(gains.about_target)
         self._left.setCurrentIndex(0)
