@@ -19,7 +19,7 @@ def measure_here(who: str, path: Path) -> dict[str, float]:
     """Seconds, and added memory at its peak."""
     import pandas as pd
 
-    from engine.learn.candidates import column_gains
+    from engine.explain.gains import column_gains
     from engine.learn.warm_up import warm_up
     from engine.table.reading import read_table
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
@@ -13,7 +13,7 @@ from engine.io.limits import check_size
 from engine.io.names import unique_names
 from engine.io.options import ReadOptions
 from engine.io.rows import Declaration, LineError, RawColumns, Row, RowLayout, gather
-from engine.io.text import lines_of
+from engine.io.text import Text
 from engine.work import Progress
 
 _START = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\b", re.IGNORECASE)
@@ -58,8 +58,8 @@ def is_arff(text: str) -> bool:
     return bool(_START.match(text))
 
 
-def arff_columns(name: str, blocks: Sequence[str], encoding: str | None, progress: Progress) -> RawColumns:
-    lines = _Lines(blocks, progress)
+def arff_columns(name: str, text: Text, progress: Progress) -> RawColumns:
+    lines = _Lines(text, progress)
     try:
         relation = arff.load(lines, return_type=arff.DENSE_GEN)
         attributes = relation["attributes"]
@@ -73,14 +73,14 @@ def arff_columns(name: str, blocks: Sequence[str], encoding: str | None, progres
     declared = [_declaration(kind) for _, kind in attributes]
     for position, pattern in lines.date_patterns.items():
         columns[position] = Cells.coded(
-            [_iso(text, pattern) for text in columns[position].texts], columns[position].codes
+            [_iso(cell, pattern) for cell in columns[position].texts], columns[position].codes
         )
     if lines.weights:
         titles, declared = [*titles, "row weight"], [*declared, Declaration("numeric")]
         columns.append(Cells.of([lines.weights.get(line, "1") for line in body.lines.tolist()]))
     names, notices = unique_names(titles)
     weight = names[-1] if lines.weights else None
-    return RawColumns(names, columns, ReadOptions(encoding), tuple(notices), declared, weight=weight)
+    return RawColumns(names, columns, ReadOptions(text.encoding), tuple(notices), declared, weight=weight)
 
 
 def _strptime_pattern(declared: str) -> str:
@@ -119,19 +119,19 @@ def _declaration(kind: str | list[str | None]) -> Declaration | None:
 class _Lines:
     """The file's lines, counted, in the form that liac-arff reads as Weka does."""
 
-    def __init__(self, blocks: Sequence[str], progress: Progress) -> None:
-        self._blocks, self._progress = blocks, progress
+    def __init__(self, text: Text, progress: Progress) -> None:
+        self._text, self._progress = text, progress
         self.count = 0
         self.date_patterns: dict[int, str] = {}  # by column, for strptime
         self.weights: dict[int, str] = {}  # by line
         self._columns = 0
 
     def __iter__(self) -> Iterator[str]:
-        for position, block in enumerate(self._blocks):
-            self._progress.step(position / len(self._blocks))
-            for line in lines_of([block]):
-                self.count += 1
-                yield self._header_line(line) if line.lstrip().startswith("@") else self._row_line(line)
+        for line in self._text.lines():
+            self.count += 1
+            if not self.count % 1000:
+                self._progress.step(self.count / len(self._text.line_starts))
+            yield self._header_line(line) if line.lstrip().startswith("@") else self._row_line(line)
 
     def _row_line(self, line: str) -> str:
         if "}" in line and (weight := _WEIGHT.match(line, max(line.rfind("{"), 0))) and weight.start():

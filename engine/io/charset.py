@@ -1,9 +1,8 @@
 """Which encoding a file's text is in."""
 
-from typing import BinaryIO
-
 import chardet
 
+from engine.arrays import Array
 from engine.errors import UserError
 from engine.work import Progress
 
@@ -42,13 +41,14 @@ _PRIORS = {"cp1252": 1.5, "cp1254": 1.55}
 _PIECE, _SAMPLE = 2**18, 2**20  # bytes; chardet holds up every other thread while it works
 
 
-def encoding_of(name: str, file: BinaryIO, progress: Progress) -> str:
-    """Judged from where the file first leaves ASCII, which may be its last line. Rewinds the file."""
-    while (piece := file.read(_PIECE)) and piece.isascii():
+def encoding_of(name: str, content: Array, progress: Progress) -> str:
+    """Judged from where the bytes first leave ASCII, which may be on their last line."""
+    sample = content[:_PIECE].tobytes()
+    for first in range(0, len(content), _PIECE):
         progress.check()
-    file.seek(file.tell() - len(piece) if piece else 0)
-    sample = file.read(_SAMPLE + _PIECE)
-    file.seek(0)
+        if content[first : first + _PIECE].max() > 127:
+            sample = content[first : first + _SAMPLE + _PIECE].tobytes()
+            break
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, max_bytes=_SAMPLE, include_encodings=_CANDIDATES, compat_names=False
     )

@@ -7,7 +7,6 @@ number of cells, and the dialects that Arrow does not know. Both give text, so n
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -16,13 +15,13 @@ from pyarrow import csv
 
 from engine.arrays import Array, Ints, offsets
 from engine.io import topics
-from engine.io.arrow import Strings, from_numpy, matches, strings, to_numpy
+from engine.io.arrow import Strings, from_numpy, to_numpy
 from engine.io.cells import Cells
 from engine.io.dialect import ANY_NA_MARK, Dialect, cell_too_long, sniff
 from engine.io.limits import MOST_CELL_LENGTH, check_size
 from engine.io.options import ALIGNED, NO_SEPARATOR, SPACES, ReadOptions
 from engine.io.rows import LineError, RawRows, RawSheet, Row, RowLayout, gather, head_of
-from engine.io.text import lines_of
+from engine.io.text import Text
 from engine.messages import Message
 from engine.work import Progress, in_parallel
 
@@ -32,80 +31,65 @@ _BATCH_BYTES = 2**22  # that Arrow parses at a time, at least; a row must fit in
 _BATCH_ROWS = 500  # at least, of average length
 
 
-def delimited_sheet(name: str, blocks: list[str], options: ReadOptions, progress: Progress) -> RawSheet:
-    """Reading the sheet's body uses `blocks` up."""
-    dialect, notices = sniff(name, blocks[0], options), []
-    if dialect.separator == NO_SEPARATOR and options.separator is None and _WRAPPED.match(blocks[0]):
-        inner = (f"{cell}\n" for _, cells in dialect.rows(name, lines_of(blocks)) for cell in cells[:1])
-        blocks = []
-        while block := "".join(islice(inner, 10_000)):
-            progress.check()
-            blocks.append(block)
-        dialect = sniff(name, blocks[0], options)
+def delimited_sheet(name: str, text: Text, options: ReadOptions, progress: Progress) -> RawSheet:
+    """Reading the sheet's body uses the text up."""
+    dialect, notices = sniff(name, text.start, options), []
+    if dialect.separator == NO_SEPARATOR and options.separator is None and _WRAPPED.match(text.start):
+        inner = (f"{cell}\n" for _, cells in dialect.rows(name, text.lines()) for cell in cells[:1])
+        text = Text.of(inner, text.encoding, progress)
+        dialect = sniff(name, text.start, options)
         notices = [
             Message("Each line was in quotes as a whole; it is split into its cells.", code=topics.LAYOUT)
         ]
-    head = head_of(dialect.rows(name, lines_of(blocks)), options.skip_rows)
+    head = head_of(dialect.rows(name, text.lines()), options.skip_rows)
 
     def read_body(layout: RowLayout, progress: Progress) -> RawRows:
-        if not _suits_arrow(dialect, blocks):
-            return gather(name, dialect.rows(name, lines_of(blocks)), layout, progress)
+        if not _suits_arrow(dialect, text):
+            return gather(name, dialect.rows(name, text.lines()), layout, progress)
         first_line = next((line for line, _ in head if line > layout.after_line), layout.after_line + 1)
-        return _Body(name, blocks, dialect, first_line, progress).rows(layout)
+        return _Body(name, _for_arrow(dialect, text, progress), dialect, first_line, progress).rows(layout)
 
-    decided = ReadOptions(options.encoding, separator=dialect.separator, quote=dialect.quote)
+    decided = ReadOptions(text.encoding, separator=dialect.separator, quote=dialect.quote)
     return RawSheet(name, head, read_body, decided, notices=tuple(notices))
 
 
-def _suits_arrow(dialect: Dialect, blocks: list[str]) -> bool:
+def _suits_arrow(dialect: Dialect, text: Text) -> bool:
     """Arrow wants one byte between cells, and no padding before a quote."""
     if dialect.separator == SPACES:
-        return not dialect.quote or not any(dialect.quote in block for block in blocks)
+        return not dialect.quote or not any(dialect.quote in block for block in text.blocks())
     marks = dialect.delimiter + dialect.quote
     return dialect.separator != ALIGNED and marks.isascii() and not dialect.padded_quotes
 
 
-def _single_spaced(content: Array) -> Array:
-    """The bytes of whole lines, with one space between cells and none at either end."""
-    content = np.where(content == ord("\t"), np.uint8(ord(" ")), content)
+def _for_arrow(dialect: Dialect, text: Text, progress: Progress) -> Text:
+    """The same lines, as `Dialect.rows` rewrites them before it splits them."""
+    if dialect.separator == SPACES:
+        return text.rewritten(_single_spaced)
+    return (
+        text.rewritten(dialect.marked)
+        if dialect.quote == '"' and text.holds(f'"(?:{ANY_NA_MARK})"')
+        else text
+    )
+
+
+def _single_spaced(block: str) -> str:
+    """Whole lines, with one space between cells and none at either end."""
+    content = np.frombuffer(block.replace("\t", " ").encode(), np.uint8)
     is_space = content == ord(" ")
     content = content[~(is_space & np.roll(is_space | (content == ord("\n")), 1))]
-    return content[~((content == ord(" ")) & np.roll(content == ord("\n"), -1))]
+    return str(content[~((content == ord(" ")) & np.roll(content == ord("\n"), -1))].data, "utf-8")
 
 
 class _Body:
     """A text from some line on. A record is a row or an empty line; both are numbered from 0 here."""
 
-    def __init__(
-        self, name: str, blocks: list[str], dialect: Dialect, first_line: int, progress: Progress
-    ) -> None:
+    def __init__(self, name: str, text: Text, dialect: Dialect, first_line: int, progress: Progress) -> None:
         self._name, self._dialect, self._first_line, self._progress = name, dialect, first_line, progress
-
-        def encode(at: int) -> Array:
-            block, blocks[at] = blocks[at], ""
-            return self._encoded(block)
-
-        parts = in_parallel(encode, range(len(blocks)), progress.quiet())
-        # With one more line, a quote left open on the last one spans lines, as it would elsewhere.
-        parts.append(np.array([ord("\n")], np.uint8))
-        places = offsets(np.array([len(part) for part in parts]))
-        content = np.frombuffer(pa.allocate_buffer(places[-1], pa.system_memory_pool()), np.uint8)
-
-        def copy(at: int) -> Ints:
-            part, parts[at] = parts[at], content[:0]
-            content[places[at] : places[at + 1]] = part
-            return np.flatnonzero(part == ord("\n")) + (places[at] + 1)
-
-        ends = in_parallel(copy, range(len(parts)), progress.quiet())
-        self._content = pa.py_buffer(content)
-        self._starts = np.concatenate([[0], *ends])[first_line - 1 :]  # of each line, then the end
-
-    def _encoded(self, block: str) -> Array:
-        if '"' in block and matches(strings([block]), f'"(?:{ANY_NA_MARK})"')[0]:
-            block = self._dialect.marked(block)
-        ended = block if block.endswith("\n") else block + "\n"
-        content = np.frombuffer(ended.encode(errors="replace"), np.uint8)
-        return _single_spaced(content) if self._dialect.separator == SPACES else content
+        # The empty line after the text makes a quote left open on its last one span lines, as any other does.
+        self._content = text.buffer
+        # Of each line, and then the end.
+        self._starts = np.append(text.line_starts, text.buffer.size)[first_line - 1 :]
+        text.close()
 
     def rows(self, layout: RowLayout) -> RawRows:
         is_empty_line = np.diff(self._starts) == 1
@@ -139,7 +123,6 @@ class _Body:
             return cells
 
         encoded = in_parallel(column, range(layout.width), self._progress.part(0.6, 1))
-        pa.default_memory_pool().release_unused()
         is_short = np.concatenate([np.zeros(len(lines), bool), refitted.is_short])
         return RawRows(encoded, all_lines[order], is_short[order], refitted.long_lines)
 

@@ -18,7 +18,6 @@ from engine.io.archives import Archive, decompressed
 from engine.io.arff import arff_columns, is_arff
 from engine.io.c45 import column_entries, named
 from engine.io.cells import quoted
-from engine.io.charset import encoding_of
 from engine.io.delimited import delimited_sheet
 from engine.io.layout import KnownStart, columns_of
 from engine.io.limits import check_bytes
@@ -26,7 +25,7 @@ from engine.io.options import ReadOptions, Source
 from engine.io.orange import orange_columns
 from engine.io.records import json_columns
 from engine.io.rows import RawColumns, RawSheet, texts_of
-from engine.io.text import JSON_START, blocks_of, encoding_notices, lines_of, text_blocks
+from engine.io.text import Text, encoding_notices, pasted_text, read_text
 from engine.io.typed import Beside, typed_columns
 from engine.io.web_page import web_sheet
 from engine.io.workbook import Workbook
@@ -75,15 +74,9 @@ class Glimpse:
 
 
 @dataclass(frozen=True)
-class _Text:
-    blocks: list[str]
-    encoding: str | None
-
-
-@dataclass(frozen=True)
 class _Opened:
     name: str  # of the file that holds the table, which may have been packed
-    content: Workbook | RawColumns | _Text
+    content: Workbook | RawColumns | Text
     beside: Beside = lambda name: None
     members: tuple[str, ...] = ()  # the tables of the zip that it came from
     member: str | None = None
@@ -99,39 +92,39 @@ def read_columns(
         sheets = sheets or content.sheets
         sheet = content.sheet(None if opened.members else options.sheet, progress)
         raw = _columns(source, sheet, options, progress, known)
-    elif isinstance(content, _Text):
-        notices = encoding_notices(content.blocks, content.encoding)
-        options_now = replace(options, encoding=content.encoding)
-        raw = _text_columns(source, content.blocks, opened.beside, options_now, progress, known)
+    elif isinstance(content, Text):
+        notices = encoding_notices(content)
+        raw = _text_columns(source, content, opened.beside, options, progress, known)
         raw = replace(raw, notices=(*notices, *raw.notices))
     else:
         raw = content
     if opened.member:
         raw = replace(raw, decided=replace(raw.decided, sheet=opened.member))
         if options.sheet is None and (others := [quoted(name) for name in sheets if name != opened.member]):
-            text = f"Read the zip's largest table, {quoted(opened.member)}, not {listed(others, most=4)}."
-            raw = replace(raw, notices=(Message(text, code=topics.LAYOUT), *raw.notices))
+            told = f"Read the zip's largest table, {quoted(opened.member)}, not {listed(others, most=4)}."
+            raw = replace(raw, notices=(Message(told, code=topics.LAYOUT), *raw.notices))
     return raw, sheets
 
 
 def _text_columns(
     source: Source,
-    blocks: list[str],
+    text: Text,
     beside: Beside,
     options: ReadOptions,
     progress: Progress,
     known: KnownTable | None,
 ) -> RawColumns:
-    if is_arff(blocks[0]):
-        return arff_columns(source.name, blocks, options.encoding, progress)
-    if options.separator is None and JSON_START.match(blocks[0]):
-        return json_columns(source.name, blocks, options.encoding, progress)
+    text.check_lines(source.name)
+    if is_arff(text.start):
+        return arff_columns(source.name, text, progress)
+    if options.separator is None and text.is_json:
+        return json_columns(source.name, text, progress)
     stem, _, suffix = source.name.rpartition(".")
     names = suffix in ("data", "test") and options.header is None and beside(f"{stem}.names")
-    entries = column_entries(names.decode(options.encoding or "utf-8", "replace")) if names else None
+    entries = column_entries(names.decode(text.encoding or "utf-8", "replace")) if names else None
     if known and options.separator is None and not source.html:
-        options = replace(options, separator=known.separator(blocks[0]))
-    sheet = _text_sheet(source, blocks, options, progress)
+        options = replace(options, separator=known.separator(text.start))
+    sheet = _text_sheet(source, text, options, progress)
     if entries and not any(entries[0][0] in texts_of(row) for row in sheet.head[:1]):
         raw = named(columns_of(sheet, replace(options, header=False), progress), entries, f"{stem}.names")
         return replace(raw, decided=replace(raw.decided, header=True)) if known and raw.declared else raw
@@ -155,10 +148,10 @@ def _open(source: Source, options: ReadOptions, progress: Progress) -> _Opened:
         except OSError as error:
             raise UserError(f"Cannot open {source.name}: {error.strerror or error}.") from error
     check_bytes(source.name, max(len(source.text), len(source.html)))
-    blocks = blocks_of(source.name, io.StringIO(source.text or source.html, newline=None), progress)
-    if not _hold_text(blocks):
+    text = pasted_text(source.text or source.html, progress)
+    if text.is_blank:
         raise UserError("There is no text to paste.")
-    return _Opened(source.name, _Text(blocks, None))
+    return _Opened(source.name, text)
 
 
 def _open_file(path: Path, options: ReadOptions, progress: Progress) -> _Opened:
@@ -198,7 +191,7 @@ def _open_member(archive: Archive, options: ReadOptions, progress: Progress) -> 
 
 def _content(
     name: str, file: io.BufferedReader | io.BytesIO, beside: Beside, encoding: str | None, progress: Progress
-) -> Workbook | RawColumns | _Text:
+) -> Workbook | RawColumns | Text:
     file.seek(0)
     start = file.read(512)
     file.seek(0)
@@ -209,28 +202,22 @@ def _content(
     for signature, what in _OTHER_FORMATS.items():
         if re.match(signature, start, re.DOTALL):
             raise UserError(f"{name} is {what}.")
-    if start:
-        encoding = encoding or encoding_of(name, file, progress)
-        if _hold_text(blocks := text_blocks(name, file, encoding, progress)):
-            return _Text(blocks, encoding)
-    raise UserError(f"{name} is empty.")
+    if not start or (text := read_text(name, file, encoding, progress)).is_blank:
+        raise UserError(f"{name} is empty.")
+    return text
 
 
-def _hold_text(blocks: Sequence[str]) -> bool:
-    return any(block and not block.isspace() for block in blocks)
-
-
-def _text_sheet(source: Source, blocks: list[str], options: ReadOptions, progress: Progress) -> RawSheet:
+def _text_sheet(source: Source, text: Text, options: ReadOptions, progress: Progress) -> RawSheet:
     if options.separator is None:
         # A web page's plain text loses empty and merged cells, so its HTML comes first.
-        markup = blocks if _MARKUP.match(blocks[0]) else [source.html]
-        sheet = web_sheet(source.name, markup, options.encoding, progress)
+        markup = text.blocks() if _MARKUP.match(text.start) else [source.html]
+        sheet = web_sheet(source.name, markup, text.encoding, progress)
         if sheet and any(len(cells) > 1 for _, cells in sheet.head):
             return sheet
         for form, start in _NOT_TABLES.items():
-            if start.match(blocks[0]):
+            if start.match(text.start):
                 raise UserError(f"{source.name} holds {form}, with no table to read.")
-    return delimited_sheet(source.name, blocks, options, progress)
+    return delimited_sheet(source.name, text, options, progress)
 
 
 def glimpse(source: Source, options: ReadOptions, line: int, progress: Progress = NO_PROGRESS) -> Glimpse:
@@ -248,8 +235,8 @@ def glimpse(source: Source, options: ReadOptions, line: int, progress: Progress 
             return Glimpse([f"{row[0]:>4}  {'  '.join(texts_of(row))[:300]}" for row in rows], sheets)
     except UserError:
         return Glimpse(sheets=sheets)
-    if not isinstance(content, _Text):
+    if not isinstance(content, Text):
         return Glimpse(sheets=sheets)
     first = max(line - 4, 1) if line > _GLIMPSE_LINES / 2 else 1
-    shown = islice(enumerate(lines_of(content.blocks), 1), first - 1, first - 1 + _GLIMPSE_LINES)
+    shown = islice(enumerate(content.lines(), 1), first - 1, first - 1 + _GLIMPSE_LINES)
     return Glimpse([f"{number:>4}  {text[:300]}" for number, text in shown], sheets, content.encoding)

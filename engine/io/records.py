@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from engine.errors import UserError
@@ -11,6 +11,7 @@ from engine.io.limits import MOST_JSON_BYTES, check_bytes, check_size
 from engine.io.names import unique_names
 from engine.io.options import ReadOptions
 from engine.io.rows import RawColumns, RowLayout, gather
+from engine.io.text import Text
 from engine.work import Progress
 
 _SPACE = re.compile(r"[\s,]*")
@@ -20,10 +21,10 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def json_columns(name: str, blocks: Sequence[str], encoding: str | None, progress: Progress) -> RawColumns:
-    check_bytes(name, sum(map(len, blocks)), MOST_JSON_BYTES)
+def json_columns(name: str, text: Text, progress: Progress) -> RawColumns:
+    check_bytes(name, len(text.content), MOST_JSON_BYTES)
     try:
-        records = [dict(_flattened(record)) for record in _records(name, "".join(blocks), progress)]
+        records = [dict(_flattened(record)) for record in _records(name, "".join(text.blocks()), progress)]
     except json.JSONDecodeError as error:
         raise UserError(
             f"{name} is damaged JSON: see line {error.lineno:,}, column {error.colno:,}."
@@ -40,7 +41,7 @@ def json_columns(name: str, blocks: Sequence[str], encoding: str | None, progres
     parents = {key.rpartition(".")[0] for key in keys}
     kept = [at for at, key in enumerate(keys) if key not in parents or body.columns[at].texts != [""]]
     names, notices = unique_names([keys[at] for at in kept])
-    return RawColumns(names, [body.columns[at] for at in kept], ReadOptions(encoding), tuple(notices))
+    return RawColumns(names, [body.columns[at] for at in kept], ReadOptions(text.encoding), tuple(notices))
 
 
 def _records(name: str, text: str, progress: Progress) -> list[dict[str, Any]]:

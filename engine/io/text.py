@@ -1,75 +1,195 @@
-"""Bytes to text. It is held in blocks of whole lines, so that no single step on it takes long."""
+"""A text file or a paste, held once: as UTF-8 bytes, which Arrow parses where they lie."""
 
+import codecs
 import io
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import BinaryIO
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice, pairwise
 
+import numpy as np
+import pyarrow as pa
+
+from engine.arrays import Array, Ints
+from engine.cached import cached_property
 from engine.errors import UserError
 from engine.io import topics
+from engine.io.arrow import Strings, matches
 from engine.io.cells import quoted
-from engine.io.charset import ENCODINGS, SELF_EVIDENT
+from engine.io.charset import ENCODINGS, SELF_EVIDENT, encoding_of
 from engine.io.limits import MOST_LINE_LENGTH
 from engine.messages import Message
 from engine.words import listed
-from engine.work import Progress
+from engine.work import Progress, in_parallel
 
-JSON_START = re.compile(r'\ufeff?\s*(?:(?:\[\s*)?\{\s*"|\[\s*\[)')
-
-_BLOCK = 3_000_000  # characters
-_WORDS_SHOWN = 3
+_JSON_START = re.compile(r'\s*(?:(?:\[\s*)?\{\s*"|\[\s*\[)')
 _FOREIGN_WORD = re.compile(r"[A-Za-z]{0,20}[^\0-\x7f](?:[A-Za-z]|[^\0-\x7f]){0,20}")
+_WORDS_SHOWN = 3
+_LF, _CR = b"\n\r"
+_PIECE = 2**20  # bytes that are worked on at a time, so that no step is long
+_START = 2**22  # bytes
+_ROOM = 2  # bytes after a text, for the end of its last line and one empty line
 
 
-def text_blocks(name: str, file: BinaryIO, encoding: str, progress: Progress) -> list[str]:
-    """The text with `\\n` line ends, in blocks."""
-    try:
-        with io.TextIOWrapper(file, encoding) as text:
-            return blocks_of(name, text, progress)
-    except UnicodeError as error:
-        raise UserError(
-            f"{name} is not {ENCODINGS.get(encoding, encoding)} text. Choose its encoding."
-        ) from error
+class Text:
+    """Lines that each end with `\\n`. One empty line follows them in `buffer`, and is no part of the text."""
+
+    def __init__(self, buffer: pa.Buffer, encoding: str | None, progress: Progress) -> None:
+        """`buffer` is writable UTF-8 with any line ends, and `_ROOM` after it. `encoding` was its file's."""
+        content = np.frombuffer(buffer, np.uint8)
+        first, end = _without_marks(content[:-_ROOM])
+        end = first + _unify_line_ends(content[first:end], progress)
+        content[end : end + _ROOM] = _LF
+        end += end > first and content[end - 1] != _LF
+        self.buffer, self.encoding = buffer.slice(first, end + 1 - first), encoding
+        self.content: Array = content[first:end]
+        self._progress = progress.quiet()
+
+    @staticmethod
+    def of(blocks: Iterable[str], encoding: str | None, progress: Progress) -> "Text":
+        """From consecutive parts of the text."""
+        stream = pa.BufferOutputStream()
+        for block in blocks:
+            progress.check()
+            stream.write(block.encode(errors="replace"))
+        stream.write(bytes(_ROOM))
+        return Text(stream.getvalue(), encoding, progress)
+
+    @cached_property
+    def start(self) -> str:
+        """Enough of the text to tell its format and dialect by."""
+        return str(self.content[:_START].data, "utf-8", "ignore")
+
+    @property
+    def is_json(self) -> bool:
+        return bool(_JSON_START.match(self.start))
+
+    @property
+    def is_blank(self) -> bool:
+        return not any(map(str.strip, _decoded(self.content, "utf-8")))
+
+    @cached_property
+    def line_starts(self) -> Ints:
+        """Where each line starts in `content`, and then where the last one ends."""
+
+        def starts_in(first: int) -> Ints:
+            return np.flatnonzero(self.content[first : first + _PIECE] == _LF) + (first + 1)
+
+        pieces = range(0, len(self.content), _PIECE)
+        return np.concatenate([[0], *in_parallel(starts_in, pieces, self._progress)])
+
+    @cached_property
+    def _block_starts(self) -> list[int]:
+        marks = np.append(np.arange(0, len(self.content), _PIECE // 8), len(self.content))
+        return list(dict.fromkeys(self.line_starts[np.searchsorted(self.line_starts, marks)].tolist()))
+
+    def blocks(self) -> Iterator[str]:
+        """The text in parts of whole lines."""
+        for first, end in pairwise(self._block_starts):
+            yield str(self.content[first:end].data, "utf-8")
+
+    def lines(self) -> Iterator[str]:
+        """Each line, without its end."""
+        for block in self.blocks():
+            yield from block[:-1].split("\n")
+
+    def holds(self, pattern: str) -> bool:
+        """Whether any line holds a match of a regular expression, in RE2's syntax."""
+        blocks = self.as_strings()
+        batches = [blocks.slice(first, 32) for first in range(0, len(blocks), 32)]
+        return any(in_parallel(lambda batch: matches(batch, pattern).any(), batches, self._progress))
+
+    def rewritten(self, change: Callable[[str], str]) -> "Text":
+        """A text with each of the `blocks` changed, in place of this one."""
+        text = Text.of(map(change, self.blocks()), self.encoding, self._progress)
+        self.close()
+        return text
+
+    def close(self) -> None:
+        """Let go of the bytes, which may be large, though callers up the stack still hold the text."""
+        del self.buffer, self.content
+
+    def as_strings(self) -> Strings:
+        """The `blocks` for Arrow, with no copy."""
+        starts = pa.py_buffer(np.array(self._block_starts, np.int64))
+        return pa.Array.from_buffers(
+            pa.large_string(), len(self._block_starts) - 1, [None, starts, self.buffer]
+        )
+
+    def check_lines(self, name: str) -> None:
+        """Refuse a line that is past the limit. JSON is often one line, and has a limit of its own."""
+        lengths = np.diff(self.line_starts)
+        for first, end in (
+            self.line_starts[at : at + 2] for at in np.flatnonzero(lengths > MOST_LINE_LENGTH)
+        ):
+            line = str(self.content[first:end][: 4 * MOST_LINE_LENGTH + 4].data, "utf-8", "ignore")
+            if len(line) > MOST_LINE_LENGTH and not self.is_json:
+                raise UserError(f"{name} has a line of over {MOST_LINE_LENGTH:,} characters.")
 
 
-def blocks_of(name: str, text: io.TextIOBase, progress: Progress) -> list[str]:
-    blocks: list[str] = []
-    while block := text.read(_BLOCK):
+def read_text(name: str, file: io.BufferedIOBase, encoding: str | None, progress: Progress) -> Text:
+    """The file's text, in this encoding or else in the one that it seems to have."""
+    buffer = pa.allocate_buffer(file.seek(0, io.SEEK_END) + _ROOM)
+    content, size = np.frombuffer(buffer, np.uint8)[:-_ROOM], file.seek(0)
+    while count := file.readinto(content[size : size + 16 * _PIECE].data):
         progress.check()
-        is_json = JSON_START.match(blocks[0] if blocks else block)  # which is often one long line
-        rest_of_line = "" if is_json else text.readline(MOST_LINE_LENGTH)
-        if not is_json and len(rest_of_line) + len(block) - block.rfind("\n") > MOST_LINE_LENGTH:
-            raise UserError(f"{name} has a line of over {MOST_LINE_LENGTH:,} characters.")
-        blocks.append(block + rest_of_line)
-    if blocks:
-        # A byte order mark and DOS's end-of-file mark are no part of any cell.
-        blocks[0] = blocks[0].lstrip("\ufeff")
-        blocks[-1] = blocks[-1].rstrip("\x1a\0")
-    return blocks
+        size += count
+    if size < len(content):
+        raise UserError(f"{name} changed while it was read. Open it again.")
+    found = encoding or encoding_of(name, content, progress)
+    try:
+        if found not in ("utf-8", "utf-8-sig") and (encoding or found != "ascii"):
+            return Text.of(_decoded(content, found), found, progress)
+        text = Text(buffer, found, progress)
+        if found != "ascii":
+            text.as_strings().validate(full=True)
+        return text
+    except (UnicodeError, pa.ArrowInvalid) as error:
+        raise UserError(f"{name} is not {ENCODINGS.get(found, found)} text. Choose its encoding.") from error
 
 
-def lines_of(blocks: Sequence[str]) -> Iterator[str]:
-    """Each line, without its end."""
-    for block in blocks:
-        start = 0
-        while start < len(block):
-            end = block.find("\n", start + 100_000) + 1 or len(block)
-            yield from block[start:end].removesuffix("\n").split("\n")
-            start = end
+def pasted_text(text: str, progress: Progress) -> Text:
+    return Text.of((text[at : at + _PIECE] for at in range(0, len(text), _PIECE)), None, progress)
 
 
-def encoding_notices(blocks: Sequence[str], encoding: str | None) -> tuple[Message, ...]:
+def _decoded(content: Array, encoding: str) -> Iterator[str]:
+    pieces = (content[at : at + _PIECE].tobytes() for at in range(0, len(content), _PIECE))
+    return codecs.iterdecode(pieces, encoding)
+
+
+def _without_marks(content: Array) -> tuple[int, int]:
+    """Where the text starts and ends, without byte order marks before it or DOS's end-of-file mark after."""
+    first = 0
+    while content[first : first + 3].tobytes() == codecs.BOM_UTF8:
+        first += 3
+    tail = content[first:][-_PIECE:].tobytes()
+    return first, len(content) - len(tail) + len(tail.rstrip(b"\x1a\0"))
+
+
+def _unify_line_ends(content: Array, progress: Progress) -> int:
+    """Turns `\\r\\n` and `\\r` into `\\n`, in place. Gives the length that is left."""
+    kept = 0
+    for first in range(0, len(content), _PIECE):
+        progress.check()
+        piece = content[first : first + _PIECE]
+        if (is_return := piece == _CR).any():
+            returns = np.flatnonzero(is_return)
+            piece[returns[content.take(first + returns + 1, mode="clip") != _LF]] = _LF
+            piece = np.frombuffer(piece.tobytes().replace(b"\r", b""), np.uint8)
+        if kept + len(piece) < min(first + _PIECE, len(content)):
+            content[kept : kept + len(piece)] = piece
+        kept += len(piece)
+    return kept
+
+
+def encoding_notices(text: Text) -> tuple[Message, ...]:
     """Only a reader of the language can tell that a code page is the right one, so some words are shown."""
-    if encoding is None or encoding in SELF_EVIDENT:
+    if text.encoding is None or text.encoding in SELF_EVIDENT:
         return ()
-    lines = islice((line for line in lines_of(blocks) if not line.isascii()), 100)
+    lines = islice((line for line in text.lines() if not line.isascii()), 100)
     found = dict.fromkeys(word for line in lines for word in _FOREIGN_WORD.findall(line[:10_000]))
     words = tuple(found)[:_WORDS_SHOWN]
     if not words:
         return ()
-    text = (
-        f"The text is read as {ENCODINGS.get(encoding, encoding)}: {listed([*map(quoted, words)], 'and')}. "
-        "If letters look wrong, choose another encoding."
-    )
-    return (Message(text, code=topics.ENCODING, values={"encoding": encoding, "words": words}),)
+    shown, encoding = listed([*map(quoted, words)], "and"), ENCODINGS.get(text.encoding, text.encoding)
+    sentence = f"The text is read as {encoding}: {shown}. If letters look wrong, choose another encoding."
+    return (Message(sentence, code=topics.ENCODING, values={"encoding": text.encoding, "words": words}),)

@@ -1,7 +1,7 @@
 """The largest table in HTML: a paste from a web page, or a page saved with a spreadsheet's extension."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
@@ -16,7 +16,7 @@ _CITATION = re.compile(r"\[(?:\d+|[a-z]|note \d+)\]")
 _FEED = 100_000  # characters between looks at Cancel
 
 
-def web_sheet(name: str, blocks: Sequence[str], encoding: str | None, progress: Progress) -> RawSheet | None:
+def web_sheet(name: str, blocks: Iterable[str], encoding: str | None, progress: Progress) -> RawSheet | None:
     """None if there is no table."""
     parser = _TableParser(name)
     try:

@@ -27,7 +27,7 @@ def changed(line):
 @pytest.fixture
 def cut_small(monkeypatch):
     def cut():
-        monkeypatch.setattr(text, "_BLOCK", 3_000)
+        monkeypatch.setattr(text, "_PIECE", 3_000)
         monkeypatch.setattr(delimited, "_BATCH_BYTES", 1_000)
         monkeypatch.setattr(delimited, "_BATCH_ROWS", 1)
 

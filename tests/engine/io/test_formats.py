@@ -152,7 +152,7 @@ RECORDS = [{"n": 1.234, "who": {"town": "Ely"}, "ok": True}, {"n": None, "who": 
     ids=["list", "wrapped", "lines"],
 )
 def test_json_records(tmp_path, monkeypatch, content):
-    monkeypatch.setattr(text, "_BLOCK", 20)
+    monkeypatch.setattr(text, "_PIECE", 20)
     monkeypatch.setattr(text, "MOST_LINE_LENGTH", 30)
     assert contents(read_file(tmp_path, content, "t.json").table) == {
         "n": [1.234, None],

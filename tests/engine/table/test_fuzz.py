@@ -119,7 +119,7 @@ def check(path, chance):
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_damaged_text(tmp_path, monkeypatch, sample):
     # So small that these files cross every border that a large one does.
-    monkeypatch.setattr(text, "_BLOCK", 200)
+    monkeypatch.setattr(text, "_PIECE", 200)
     monkeypatch.setattr(delimited, "_BATCH_BYTES", 1)
     monkeypatch.setattr(delimited, "_BATCH_ROWS", 1)
     monkeypatch.setattr(arrow, "_BATCH", 2)

@@ -53,7 +53,7 @@ def readings(folder, rows, separator):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_padding_repeating_or_shuffling_changes_no_column(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(text, "_BLOCK", 2_000)
+    monkeypatch.setattr(text, "_PIECE", 2_000)
     monkeypatch.setattr(delimited, "_BATCH_BYTES", 2_000)
     monkeypatch.setattr(delimited, "_BATCH_ROWS", 1)
     chance = random.Random(seed)
