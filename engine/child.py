@@ -2,31 +2,39 @@
 
 import multiprocessing
 import pickle
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from engine.errors import UserError
-from engine.work import Progress
+from engine.work import POLL_SECONDS, Progress, in_own_thread
 
 Result = TypeVar("Result")
 
 _PIECE_BYTES = 2**22
-_idle: SimpleQueue[tuple[BaseProcess, Any]] = SimpleQueue()  # kept, since a child takes a second to start
+# A child takes a second to start and holds 200 MB. So an idle one is reused for this long, and then exits.
+KEPT_SECONDS = 20.0
+_idle: SimpleQueue[tuple[BaseProcess, Any, float]] = SimpleQueue()  # child, pipe, time of last use
 
 
 def _pieces(buffer: memoryview) -> Iterator[memoryview]:
     return (buffer[start : start + _PIECE_BYTES] for start in range(0, len(buffer), _PIECE_BYTES))
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(pipe: Connection, patience: float) -> None:
+    """The child's whole life: it answers requests until none has come for `patience` seconds."""
     with suppress(EOFError, OSError, KeyboardInterrupt):
+        pipe.send("ready")
         while True:
-            pipe.send("ready")
             pipe.send(_outcome(pipe))
+            pipe.send("ready")
+            if not pipe.poll(patience):
+                return
 
 
 def _outcome(pipe: Connection) -> tuple[object, Exception | None]:
@@ -54,42 +62,50 @@ def _send(pipe: Connection, request: object, progress: Progress) -> None:
 
 
 def _receive(pipe: Connection, progress: Progress) -> Any:
-    while not pipe.poll(0.05):
+    while not pipe.poll(POLL_SECONDS):
         progress.check()
     return pipe.recv()
 
 
 def _child() -> tuple[BaseProcess, Any]:
-    try:
-        return _idle.get_nowait()
-    except Empty:
-        context = multiprocessing.get_context("spawn")
-        ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(theirs,), daemon=True)
-        process.start()
-        theirs.close()
-        return process, ours
+    """A recently used child, or else a new one, and the pipe to it."""
+    with suppress(Empty):
+        while True:
+            process, pipe, last_used = _idle.get_nowait()
+            if time.monotonic() - last_used < KEPT_SECONDS and process.is_alive():
+                return process, pipe
+            _end(process)
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_serve, args=(theirs, 2 * KEPT_SECONDS), daemon=True)
+    process.start()
+    theirs.close()
+    return process, ours
+
+
+def _end(process: BaseProcess) -> None:
+    process.kill()
+    process.join()
 
 
 def call(
     function: Callable[..., Result], arguments: tuple[Any, ...], progress: Progress, *, is_quick: bool
 ) -> Result:
-    """`function(*arguments)`: here if it is quick, and otherwise in a child process."""
-    progress.check()
+    """`function(*arguments)`: in a thread if it takes a second or two at most, else in a child process."""
     if is_quick:
-        return function(*arguments)
+        return in_own_thread(partial(function, *arguments), progress)
+    progress.check()
     process, pipe = _child()
     try:
         _receive(pipe, progress)  # sending would block until the child is ready
         _send(pipe, (function, arguments), progress)
         result, error = _receive(pipe, progress)
     except BaseException as ended:
-        process.kill()
-        process.join()
+        _end(process)
         if isinstance(ended, EOFError | OSError):
             raise UserError("The work stopped unexpectedly, most likely for lack of memory.") from ended
         raise
-    _idle.put((process, pipe))
+    _idle.put((process, pipe, time.monotonic()))
     if error is not None:
         raise error
     return result

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TypeVar
 
 from engine.errors import Cancelled
@@ -13,6 +14,7 @@ from engine.errors import Cancelled
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+POLL_SECONDS = 0.02  # between looks at Cancel, while waiting for another thread or process
 CORES = min(os.cpu_count() or 1, 8)
 # Twice the cores, so that a short job is not queued behind every piece of a long one.
 _pool = ThreadPoolExecutor(2 * CORES, "engine-pool")
@@ -49,6 +51,23 @@ NO_PROGRESS = Progress()
 def free_cores() -> int:
     """The cores that the calling code may spread over: one, if it is already a piece of parallel work."""
     return _free_cores.get()
+
+
+def in_own_thread(work: Callable[[], Result], progress: Progress) -> Result:
+    """The result of a short call that never looks at Cancel. Cancel ends the wait, and the call runs out."""
+    progress.check()
+    executor = ThreadPoolExecutor(1, "engine-call")
+    future = executor.submit(work)
+    executor.shutdown(wait=False)
+    while not wait([future], POLL_SECONDS).done:
+        progress.check()
+    return future.result()
+
+
+def import_modules(names: Sequence[str], progress: Progress) -> None:
+    """Import slow modules, such as scikit-learn's, without holding up Cancel."""
+    if names:
+        in_own_thread(lambda: [import_module(name) for name in names], progress)
 
 
 def in_parallel(

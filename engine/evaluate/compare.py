@@ -1,20 +1,23 @@
 """Every learner on the same folds, between a floor and a ceiling."""
 
+import threading
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Ints
 from engine.errors import UserError
 from engine.evaluate.judging import Judge
 from engine.evaluate.model import Measure, Validation
 from engine.evaluate.validation import (
+    ROWS_WORTH_THREADS,
     Folds,
     RowPredictions,
     fit_part,
     folds_of,
-    map_folds,
     predict_rows,
     split_rows,
 )
@@ -24,7 +27,7 @@ from engine.learn.ranked import check_target
 from engine.learn.settings import GENERAL_LEARNER, Learner, Settings, default_settings
 from engine.table.table import Table
 from engine.tree.tree import Tree
-from engine.work import NO_PROGRESS, Progress
+from engine.work import NO_PROGRESS, Progress, import_modules, in_parallel
 
 # From this many training rows, this many folds tell learners apart as well as the usual ten do.
 FEWER_FOLDS = ((5_000, 3), (2_000, 5))
@@ -37,17 +40,12 @@ class Contender:
     settings: Settings | None = None  # None for the baseline and the forest
 
     @property
-    def is_slow(self) -> bool:
-        """Whether it trains in a child process, and so is best started at once, beside the others."""
-        return self.settings is not None and self.settings.learner.description.is_slow
-
-    @property
     def effort(self) -> tuple[bool, ...]:
         """Sorts the quick ones first."""
         if self.settings is None:
-            return False, self.name == FOREST
+            return False, False, self.name == FOREST
         description = self.settings.learner.description
-        return bool(description.imports), description.size_parameter is not None
+        return description.is_slow, not description.uses_kernels, description.size_parameter is not None
 
 
 @dataclass(frozen=True)
@@ -59,9 +57,8 @@ class Standing:
     detail: str = ""  # what the forest or the baseline was
 
 
-@dataclass(frozen=True, eq=False)
-class _FoldResult:
-    predictions: RowPredictions
+class _FoldResult(NamedTuple):
+    loss: float
     leaves: int | None
     seconds: float
     detail: str = ""
@@ -96,20 +93,55 @@ def comparison_folds(table: Table, validation: Validation) -> Folds:
     return folds_of(table, rows, validation, count)
 
 
-def standing_of(
-    contender: Contender, judge: Judge, folds: Folds, progress: Progress = NO_PROGRESS
-) -> Standing:
-    def run(fold: int) -> tuple[float, int | None, float, str]:
-        unseen = folds.rows[folds.unseen(fold)]
-        result = _try(contender, judge, folds, folds.seen(fold), unseen, progress.quiet())
-        return (
-            judge.loss(judge.table, unseen, result.predictions),
-            result.leaves,
-            result.seconds,
-            result.detail,
-        )
+def compare(
+    entries: Sequence[Contender],
+    judge: Judge,
+    folds: Folds,
+    announce: Callable[[Contender, Standing | str], object],
+    progress: Progress = NO_PROGRESS,
+) -> None:
+    """Score each entry on every fold, the quick ones first, with all their fits sharing the cores.
 
-    losses, leaves, seconds, details = zip(*map_folds(run, folds, progress), strict=True)
+    As soon as an entry is done, `announce` gets its standing, or why it cannot take this table. That call
+    may come from any thread.
+    """
+    results: dict[Contender, dict[int, _FoldResult]] = {entry: {} for entry in entries}
+    lock, quiet = threading.Lock(), progress.quiet()
+
+    def run(entry: Contender, fold: int) -> None:
+        if entry not in results:  # another of its folds was refused
+            return
+        result: _FoldResult | str
+        try:
+            result = _score_fold(entry, judge, folds, fold, quiet)
+        except UserError as refusal:
+            result = str(refusal)
+        except MemoryError:
+            result = "There is not enough memory for it."
+        with lock:
+            if (done := results.get(entry)) is None:
+                return
+            if isinstance(result, str):
+                del results[entry]
+                announce(entry, result)
+                return
+            done[fold] = result
+            if len(done) == folds.count:
+                announce(entry, _standing(judge, folds, [done[each] for each in sorted(done)]))
+
+    # Libraries are imported beside the first fits. Later, every core would wait for the same import.
+    modules = [
+        name for each in entries if each.settings for name in each.settings.learner.description.imports
+    ]
+    is_large = len(folds.rows) >= ROWS_WORTH_THREADS
+    tasks = [partial(import_modules, modules, quiet)] if is_large else []
+    for entry in sorted(entries, key=lambda each: each.effort):
+        tasks += [partial(run, entry, fold) for fold in range(folds.count)]
+    in_parallel(lambda task: task(), tasks, progress, pays=is_large)
+
+
+def _standing(judge: Judge, folds: Folds, results: list[_FoldResult]) -> Standing:
+    losses, leaves, seconds, details = zip(*results, strict=True)
     scores = [judge.score(loss) for loss in losses if not np.isnan(loss)]
     return Standing(
         score=judge.score(judge.pooled(folds, np.array(losses))[0]),
@@ -120,23 +152,27 @@ def standing_of(
     )
 
 
-def _try(
-    contender: Contender, judge: Judge, folds: Folds, seen: Ints, unseen: Ints, progress: Progress
-) -> _FoldResult:
-    """Train on some rows, and answer for others."""
+def _score_fold(entry: Contender, judge: Judge, folds: Folds, fold: int, progress: Progress) -> _FoldResult:
+    """Train on the other folds' rows, and score on this fold's."""
     table, decision = judge.table, judge.decision
-    if contender.settings is not None:
-        fitted = fit_part(table, seen, contender.settings, progress, folds.grouping)
+    seen, unseen = folds.seen(fold), folds.rows[folds.unseen(fold)]
+    loss = partial(judge.loss, table, unseen)
+    if entry.settings is not None:
+        fitted = fit_part(table, seen, entry.settings, progress, folds.grouping)
         leaves = fitted.predictor.leaf_count if isinstance(fitted.predictor, Tree) else None
-        return _FoldResult(predict_rows(fitted.predictor, table, unseen, progress), leaves, fitted.seconds)
-    if contender.name == FOREST:
+        return _FoldResult(
+            loss(predict_rows(fitted.predictor, table, unseen, progress)), leaves, fitted.seconds
+        )
+    if entry.name == FOREST:
         start = time.perf_counter()
         forest = fit_forest(table, seen, progress)
         seconds, outputs = time.perf_counter() - start, forest.outputs(unseen, progress)
         detail = f"{TREES} trees" + f", on {forest.rows:,} of the rows" * (forest.rows < len(seen))
-        return _FoldResult(RowPredictions(outputs, decision.predict(outputs)), forest.leaves, seconds, detail)
+        return _FoldResult(
+            loss(RowPredictions(outputs, decision.predict(outputs))), forest.leaves, seconds, detail
+        )
     guess = decision.best_constant(table.outcome.values[seen], table.weights_of(seen))
     outputs = np.broadcast_to(0.0, (len(unseen), len(table.outcome.field.levels) or 1))
     details = {Measure.RMSE: "the mean", Measure.COST: "the cheapest answer", Measure.AUC: "no ranking"}
-    predictions = RowPredictions(outputs, np.full(len(unseen), guess))
-    return _FoldResult(predictions, 1, 0.0, details.get(judge.measure, "the commonest class"))
+    detail = details.get(judge.measure, "the commonest class")
+    return _FoldResult(loss(RowPredictions(outputs, np.full(len(unseen), guess))), 1, 0.0, detail)

@@ -1,6 +1,7 @@
 """scikit-learn's own DecisionTreeClassifier, turned into a Tree that routes exactly as it does."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -24,6 +25,7 @@ from engine.learn.parameters import (
 from engine.learn.policy import two_way_policy
 from engine.learn.ranked import Encoded
 from engine.learn.settings import Learner, Settings, SplitCriterion
+from engine.table.cases import Cases
 from engine.table.one_hot import Origin, label_encode, label_order, one_hot, one_hot_columns
 from engine.table.schema import Field
 from engine.tree.conditions import LARGEST_FLOAT32
@@ -32,7 +34,9 @@ from engine.tree.tree import Criterion, Tree
 from engine.work import Progress
 
 MOST_CELLS = 400_000_000
-QUICK_ROWS, QUICK_CELLS = 15_000, 1_000_000  # small enough to finish in this process
+# A fit stays in this process up to this many rows and cells. A one-hot cell counts for less, since it is
+# far quicker to sort than a number, and so many classes double the work.
+QUICK_ROWS, QUICK_CELLS, FLAG_CELL, DOUBLING_CLASSES = 15_000, 1_500_000, 0.1, 50
 
 ENCODING = Parameter(
     "one_hot",
@@ -87,11 +91,18 @@ ARGUMENTS = {
 
 
 def _fit(
-    matrix: Array, labels: Array, sizes: Floats | None, parameters: dict[str, Any]
+    fields: Sequence[Field],
+    cases: Cases,
+    is_one_hot: bool,
+    labels: Array,
+    sizes: Floats | None,
+    parameters: dict[str, Any],
 ) -> list[tuple[int, float, bool] | None]:
     """Each node in breadth-first order: its column, threshold and whether blanks go left; None for a leaf."""
     from sklearn.tree import DecisionTreeClassifier
 
+    # Made here, so that a child process is sent only the columns, which are far smaller.
+    matrix = one_hot(fields, cases, np.float32) if is_one_hot else label_encode(fields, cases)
     grown = DecisionTreeClassifier(**parameters).fit(matrix, labels, sample_weight=sizes).tree_
     lefts, rights = grown.children_left.tolist(), grown.children_right.tolist()
     tests = list(
@@ -154,13 +165,13 @@ def fit_sklearn_tree(encoded: Encoded, settings: Settings, progress: Progress) -
         if field.span and max(map(abs, field.span)) >= LARGEST_FLOAT32:
             raise UserError(f"“{field.name}” has numbers too large for scikit-learn. Use CART.")
     parameters = _parameters(encoded, settings, len(origins))
-    if settings.one_hot:
-        matrix = one_hot(fields, encoded.cases, np.float32)
-    else:
-        matrix = label_encode(fields, encoded.cases).astype(np.float32)
-    is_quick = len(encoded) <= QUICK_ROWS and matrix.size <= QUICK_CELLS
+    columns = sum(1 if code is None else FLAG_CELL for _, code in origins)
+    cells = len(encoded) * columns * (1 + len(encoded.schema.classes) / DOUBLING_CLASSES)
     nodes = child.call(
-        _fit, (matrix, encoded.outcomes, encoded.sizes(), parameters), progress, is_quick=is_quick
+        _fit,
+        (fields, list(encoded.cases), settings.one_hot, encoded.outcomes, encoded.sizes(), parameters),
+        progress,
+        is_quick=len(encoded) <= QUICK_ROWS and cells <= QUICK_CELLS,
     )
     splits = [node and _split(origins[node[0]], fields[origins[node[0]][0]], *node[1:]) for node in nodes]
     tree = build_tree(

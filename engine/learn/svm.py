@@ -1,19 +1,26 @@
 """A trained support vector machine, as plain numbers."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from itertools import compress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from engine.arrays import Floats, Ints, Mask
+from engine.cached import cached_property
 from engine.table.cases import Cases
-from engine.table.one_hot import one_hot, one_hot_columns
+from engine.table.one_hot import labeller, one_hot_columns
 from engine.table.schema import Schema
 from engine.tree.decision import Decision
 from engine.work import NO_PROGRESS, Progress
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 THE_REST = -1  # in `Svm.pairs`
-BLOCK_CELLS = 2_000_000
+BLOCK_CELLS = 500_000  # worked on between two looks at Cancel
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,15 +31,29 @@ class Scaling:
     scales: Floats  # (features,)
     flagged: Mask  # (features,): the numbers that had blanks in training
 
-    def inputs(self, schema: Schema, cases: Cases) -> Floats:
-        scaled = [
-            values if field.has_levels else np.nan_to_num((values - centre) / scale).clip(-1e100, 1e100)
-            for field, values, centre, scale in zip(
-                schema.features, cases, self.centres, self.scales, strict=True
-            )
-        ]
+    def inputs(self, schema: Schema, cases: Cases) -> csr_array:
+        """(rows, inputs). Sparse, since a category sets only one of its inputs, however many it has."""
+        from scipy.sparse import csr_array
+
         flags = [np.isnan(values) for values in compress(cases, self.flagged)]
-        return np.column_stack([one_hot(schema.features, scaled), *flags])
+        shape = len(cases[0]), len(cases) + len(flags)
+        amounts, places, width = np.empty(shape, order="F"), np.empty(shape, np.int32, order="F"), 0
+        for at, (field, values) in enumerate(zip(schema.features, cases, strict=True)):
+            if field.has_levels:
+                labels = labeller(field)(values)  # NaN for a blank or a new category, which sets no input
+                amounts[:, at] = is_known = ~np.isnan(labels)
+                places[:, at] = np.where(is_known, width + labels, 0)
+            else:
+                amounts[:, at] = np.nan_to_num((values - self.centres[at]) / self.scales[at])
+                places[:, at] = width
+            width += len(field.levels) if field.has_levels else 1
+        for at, flag in enumerate(flags, len(cases)):
+            amounts[:, at], places[:, at] = flag, width
+            width += 1
+        starts = np.arange(shape[0] + 1, dtype=np.int32) * shape[1]
+        inputs = csr_array((amounts.clip(-1e100, 1e100).ravel(), places.ravel(), starts), (shape[0], width))
+        inputs.eliminate_zeros()
+        return inputs
 
     def input_names(self, schema: Schema) -> list[str]:
         fields = schema.features
@@ -66,19 +87,15 @@ class Svm:
     def is_linear(self) -> bool:
         return len(self.support) == 0
 
-    @property
+    @cached_property
     def _sides(self) -> Floats:
         """(machines, 2, classes): `pairs` one-hot, where THE_REST is all zeros."""
         return np.eye(len(self.known) + 1, len(self.known))[self.pairs]
 
-    def class_scores(self, inputs: Floats) -> Floats:
+    def class_scores(self, inputs: csr_array) -> Floats:
         """(rows, classes): votes, with the margins to break ties. The highest is the answer."""
-        if not self.is_linear:
-            distances = (
-                (inputs**2).sum(axis=1)[:, None] - 2 * inputs @ self.support.T + (self.support**2).sum(axis=1)
-            )
-            inputs = np.exp(-self.gamma * distances.clip(min=0))
-        margins = inputs @ self.weights.T + self.intercepts
+        margins = (inputs if self.is_linear else self._kernel(inputs.toarray())) @ self.weights.T
+        margins += self.intercepts
         sides = self._sides
         scores = margins @ (sides[:, 0] - sides[:, 1])
         if len(self.pairs) > 1 and (self.pairs != THE_REST).all():
@@ -89,6 +106,13 @@ class Svm:
             )
         return np.where(self.known, scores, -np.inf)
 
+    def _kernel(self, inputs: Floats) -> Floats:
+        """(rows, support vectors) the RBF kernel."""
+        squares = (
+            (inputs**2).sum(axis=1)[:, None] - 2 * inputs @ self.support.T + (self.support**2).sum(axis=1)
+        )
+        return np.exp(-self.gamma * squares.clip(min=0))
+
     def probabilities(self, scores: Floats, sharpness: float) -> Floats:
         """(rows, classes) true rates: the class weights are divided out, and the decision puts them back."""
         return softmax(sharpness * scores - np.log(self.class_weights))
@@ -96,7 +120,8 @@ class Svm:
     def outputs(self, cases: Cases, progress: Progress = NO_PROGRESS) -> Floats:
         count = len(cases[0])
         outputs = np.empty((count, len(self.known)))
-        size = max(BLOCK_CELLS // max(*self.weights.shape, self.support.shape[1], 1), 1)
+        widest = max(len(self.weights), len(cases), *(() if self.is_linear else self.support.shape))
+        size = max(BLOCK_CELLS // widest, 1)
         for start in range(0, count, size):
             progress.step(start / count)
             inputs = self.scaling.inputs(self.schema, [values[start : start + size] for values in cases])

@@ -1,8 +1,13 @@
 """Training scikit-learn's support vector machines, by a method that finishes on the table at hand."""
 
+from __future__ import annotations
+
 import warnings
+from bisect import bisect_left
 from dataclasses import replace
+from functools import cache
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,18 +19,20 @@ from engine.learn.parameters import SEED
 from engine.learn.policy import two_way_policy
 from engine.learn.ranked import Encoded
 from engine.learn.settings import Learner, Settings
-from engine.learn.svm import THE_REST, Scaling, Svm
+from engine.learn.svm import BLOCK_CELLS, THE_REST, Scaling, Svm
 from engine.words import short_number
 from engine.work import Progress
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 MOST_EXACT_ROWS = 10_000  # SVC's time grows with the square of the rows
 MOST_EXACT_CLASSES = 100  # and it keeps a machine for every pair of classes
 MOST_EXACT_NUMBERS = 40_000  # rows x number columns: on noisy measurements a linear SVC takes seconds
 MOST_INPUTS = 10_000
 MOST_CELLS = 50_000_000
-BLOCK_CELLS = 4_000_000  # encoded between two looks at Cancel
 QUICK_ROWS, QUICK_CELLS = 2000, 100_000  # small enough to finish in this process
-QUICK_PRIMAL_CELLS = 1_000_000  # the same for LinearSVC, summed over its machines
+QUICK_PRIMAL_CELLS = 1_000_000  # the same for LinearSVC, in cells that are not 0, summed over its machines
 STEPS_A_ROW = 1000  # after which a linear SVC is taken to be stuck
 CALIBRATION_ROWS = 2000
 C_VALUES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
@@ -64,7 +71,7 @@ def _solve_exactly(
     return pairs, duals, machine.intercept_, machine.support_vectors_
 
 
-def _solve_in_the_primal(inputs: Floats, labels: Array, weights: Floats, settings: Settings) -> Machines:
+def _solve_in_the_primal(inputs: csr_array, labels: Array, weights: Floats, settings: Settings) -> Machines:
     from sklearn.svm import LinearSVC
 
     machine = LinearSVC(C=settings.svm_c, dual=False).fit(inputs, labels, sample_weight=weights)
@@ -74,7 +81,7 @@ def _solve_in_the_primal(inputs: Floats, labels: Array, weights: Floats, setting
         if len(classes) == 2
         else np.column_stack([classes, np.full(len(classes), THE_REST)])
     )
-    return pairs, machine.coef_, machine.intercept_, inputs[:0]
+    return pairs, machine.coef_, machine.intercept_, np.empty((0, inputs.shape[1]))
 
 
 def _scaling(encoded: Encoded, progress: Progress) -> Scaling:
@@ -98,15 +105,33 @@ def _sample(outcomes: Array, most: int, seed: int) -> Ints:
     return np.union1d(shuffled[:most], shuffled[np.unique(outcomes[shuffled], return_index=True)[1]])
 
 
-def _sharpness(svm: Svm, inputs: Floats, labels: Array, sizes: Floats) -> float:
-    """The factor on the class scores that best fits these rows, allowing for a miss or so."""
+def _sharpness(svm: Svm, inputs: csr_array, labels: Array, sizes: Floats, progress: Progress) -> float:
+    """The factor on the class scores that makes these rows' labels likeliest, allowing for a miss or so."""
     scores = svm.class_scores(inputs)
     doubt = 1 / (len(labels) + 2)
     wanted = (1 - doubt) * np.eye(len(svm.known))[labels] + doubt * svm.known / svm.known.sum()
     wanted *= sizes[:, None]
     factors = np.geomspace(0.05, 20, 40)
-    fits = [(wanted * np.log(svm.probabilities(scores, factor).clip(min=1e-300))).sum() for factor in factors]
-    return float(factors[np.argmax(fits)])
+
+    @cache
+    def likelihood(place: int) -> float:
+        progress.check()
+        return float((wanted * np.log(svm.probabilities(scores, factors[place]).clip(min=1e-300))).sum())
+
+    # The log-likelihood is concave in the factor, so its peak is where it first stops rising.
+    peak = bisect_left(range(len(factors) - 1), True, key=lambda at: likelihood(at + 1) <= likelihood(at))
+    return float(factors[peak])
+
+
+def _inputs(scaling: Scaling, encoded: Encoded, rows: Ints, progress: Progress) -> csr_array:
+    from scipy.sparse import vstack
+
+    blocks = []
+    for start in range(0, len(rows), size := BLOCK_CELLS // len(encoded.cases) + 1):
+        progress.check()
+        block = rows[start : start + size]
+        blocks.append(scaling.inputs(encoded.schema, [values[block] for values in encoded.cases]))
+    return vstack(blocks, "csr")
 
 
 def fit_svm(encoded: Encoded, settings: Settings, progress: Progress) -> Svm:
@@ -124,31 +149,28 @@ def fit_svm(encoded: Encoded, settings: Settings, progress: Progress) -> Svm:
 
     most_rows = MOST_CELLS // width if is_linear else min(MOST_CELLS // width, MOST_EXACT_ROWS)
     rows = _sample(encoded.outcomes, most_rows, settings.seed)
-    inputs, labels = np.empty((len(rows), width)), encoded.outcomes[rows]
-    for start in range(0, len(rows), size := BLOCK_CELLS // width):
-        progress.check()
-        block = slice(start, start + size)
-        inputs[block] = scaling.inputs(schema, [values[rows[block]] for values in encoded.cases])
-    gamma = 1.0 if is_linear else float(1 / (width * (inputs.var() or 1)))  # scikit-learn's "scale"
+    inputs, labels = _inputs(scaling, encoded, rows, progress), encoded.outcomes[rows]
     sizes = encoded.sizes(rows)
     sizes = np.ones(len(rows)) if sizes is None else sizes
-    problem = (inputs, labels, encoded.class_weights[labels] * sizes, settings)
+    problem = (labels, encoded.class_weights[labels] * sizes, settings)
 
-    machines, method = None, f"SVC with {'a linear' if is_linear else 'an RBF'} kernel"
+    machines, gamma, method = None, 1.0, f"SVC with {'a linear' if is_linear else 'an RBF'} kernel"
     numbers = len(rows) * sum(not field.has_levels for field in schema.features)
     is_small = len(rows) <= MOST_EXACT_ROWS and numbers <= MOST_EXACT_NUMBERS
     if not is_linear or (is_small and known.sum() <= MOST_EXACT_CLASSES):
-        is_quick = len(rows) <= QUICK_ROWS and inputs.size <= QUICK_CELLS and settings.svm_c <= 10
-        machines = child.call(_solve_exactly, (*problem, gamma), progress, is_quick=is_quick)
+        dense = inputs.toarray()
+        gamma = 1.0 if is_linear else float(1 / (width * (dense.var() or 1)))  # scikit-learn's "scale"
+        is_quick = len(rows) <= QUICK_ROWS and dense.size <= QUICK_CELLS and settings.svm_c <= 10
+        machines = child.call(_solve_exactly, (dense, *problem, gamma), progress, is_quick=is_quick)
     if machines is None:
-        is_quick = inputs.size * (1 if known.sum() == 2 else int(known.sum())) <= QUICK_PRIMAL_CELLS
-        machines = child.call(_solve_in_the_primal, problem, progress, is_quick=is_quick)
+        is_quick = inputs.nnz * (1 if known.sum() == 2 else int(known.sum())) <= QUICK_PRIMAL_CELLS
+        machines = child.call(_solve_in_the_primal, (inputs, *problem), progress, is_quick=is_quick)
         method = "LinearSVC (squared hinge loss), since SVC would take too long here"
     if len(rows) < len(encoded):
         method += f", on a random {len(rows):,} of the {len(encoded):,} training rows"
     svm = Svm(schema, method, scaling, known, *machines, gamma, 1.0, encoded.class_weights, encoded.decision)
     some = _sample(labels, CALIBRATION_ROWS, settings.seed)
-    return replace(svm, sharpness=_sharpness(svm, inputs[some], labels[some], sizes[some]))
+    return replace(svm, sharpness=_sharpness(svm, inputs[some], labels[some], sizes[some], progress))
 
 
 KERNEL = Parameter(

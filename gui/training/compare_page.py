@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSizePolicy
 
 from engine.diagram.score_charts import standings_chart
 from engine.evaluate.compare import (
     Contender,
     Standing,
+    compare,
     comparison_folds,
     contenders,
-    standing_of,
 )
 from engine.evaluate.headline import NO_FIGURE, figure_by, spread_figure
 from engine.evaluate.judging import Judge
@@ -35,7 +37,7 @@ from gui.widgets.lazy_page import LazyPage
 from gui.widgets.notice_bar import NoticeBar, Offer
 from gui.workspace import Workspace
 
-JOB, SLOW_JOB = "compare", "compare the slow learners"
+JOB = "compare"
 LEAST_CHART_HEIGHT = 190  # any lower, and the learners' names run into each other
 
 
@@ -50,15 +52,6 @@ class _Comparison:
     standings: dict[Contender, Standing] = field(default_factory=dict)
     problems: dict[Contender, str] = field(default_factory=dict)
 
-    def waiting(self, job: str) -> list[Contender]:
-        """Those that are left for this job to run, the quick ones first."""
-        left = [each for each in self.entries if each not in self.standings | self.problems]
-        return sorted((each for each in left if _job_of(each) == job), key=lambda each: each.effort)
-
-
-def _job_of(entry: Contender) -> str:
-    return SLOW_JOB if entry.is_slow else JOB
-
 
 def _duration(seconds: float) -> str:
     if seconds < 0.001:
@@ -68,6 +61,7 @@ def _duration(seconds: float) -> str:
 
 class ComparePage(LazyPage):
     learner_adopted = Signal()
+    _entry_done = Signal(object, object, object)  # from the job's threads: as `_record` takes them
 
     def __init__(self, workspace: Workspace, trainer: Trainer, is_ready: Callable[[], bool]) -> None:
         super().__init__()
@@ -97,7 +91,8 @@ class ComparePage(LazyPage):
         self.grid.activated.connect(self._adopt)
         self.follow(workspace.table_changed, workspace.settings_changed)
         workspace.opened.connect(self._forget)
-        workspace.table_changed.connect(self._cancel)
+        workspace.table_changed.connect(lambda: workspace.jobs.cancel(JOB))
+        self._entry_done.connect(self._record, Qt.ConnectionType.QueuedConnection)
 
     def start(self) -> None:
         workspace, table = self._workspace, self._workspace.table
@@ -114,40 +109,21 @@ class ComparePage(LazyPage):
 
         def begin(dealt: tuple[Judge, Folds]) -> None:
             comparison.measure, comparison.folds = dealt[0].measure, dealt[1]
-            for job in (SLOW_JOB, JOB):
-                self._run_next(job, comparison, *dealt)
+            work = partial(compare, comparison.entries, *dealt, partial(self._entry_done.emit, comparison))
+            self._run(work, lambda _: self.invalidate())
 
-        self._cancel()
-        workspace.jobs.run(JOB, "Dealing the folds", deal, begin, self._refuse, self.invalidate)
+        self._run(deal, begin)
+
+    def _run(self, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
+        self._workspace.jobs.run(JOB, "Comparing the learners", work, done, self._refuse, self.invalidate)
         self.invalidate()
 
-    def _cancel(self) -> None:
-        for job in (JOB, SLOW_JOB):
-            self._workspace.jobs.cancel(job)
-
-    def _run_next(self, job: str, comparison: _Comparison, judge: Judge, folds: Folds) -> None:
-        """One job for each learner, so that its row fills as soon as it is known."""
+    def _record(self, comparison: _Comparison, entry: Contender, result: Standing | str) -> None:
+        if isinstance(result, str):
+            comparison.problems[entry] = result
+        else:
+            comparison.standings[entry] = result
         self.invalidate()
-        if not (waiting := comparison.waiting(job)):
-            return
-        entry = waiting[0]
-
-        def record(result: Standing | str) -> None:
-            if isinstance(result, str):
-                comparison.problems[entry] = result
-            else:
-                comparison.standings[entry] = result
-            self._run_next(job, comparison, judge, folds)
-
-        label = f"Comparing: {entry.name}"
-        self._workspace.jobs.run(
-            job,
-            label,
-            lambda progress: standing_of(entry, judge, folds, progress),
-            record,
-            record,
-            self.invalidate,
-        )
 
     def _refuse(self, problem: str) -> None:
         self._comparison, self._problem = None, problem
@@ -188,7 +164,7 @@ class ComparePage(LazyPage):
         self._offer_use()
 
     def _show_standings(self, comparison: _Comparison) -> None:
-        is_running = any(map(self._workspace.jobs.is_running, (JOB, SLOW_JOB)))
+        is_running = self._workspace.jobs.is_running(JOB)
         measure = comparison.measure
         entries, standings = comparison.entries, dict(comparison.standings)
         scores = [standings[entry].score for entry in entries if entry.settings and entry in standings]

@@ -1,6 +1,6 @@
 """The Training tab's forms: a row for each parameter, with a place for its own complaint."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from graphlib import TopologicalSorter
@@ -77,8 +77,10 @@ class OptionForm(QWidget):
 
     changed = Signal(object)  # the Settings or Validation, with one field changed
 
-    def __init__(self, parameters: Sequence[Parameter]) -> None:
+    def __init__(self, parameters: Sequence[Parameter], check: Callable[[Any], object]) -> None:
+        """`check` raises a UserError for values that are out of range."""
         super().__init__()
+        self._check = check
         self.rows = {parameter.name: OptionRow(parameter) for parameter in parameters}
         self._values: Any = None  # a Settings or a Validation
         self.setLayout(column(*self.rows.values()))
@@ -119,7 +121,7 @@ class OptionForm(QWidget):
             return
         try:
             values = replace(self._values, **{each.parameter.name: each.control.value()})
-            values.check()
+            self._check(values)
         except UserError as error:
             each.complain(str(error))
         else:

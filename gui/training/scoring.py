@@ -92,7 +92,7 @@ class ScoringSection(Fold):
     edited = Signal()  # by the user, here
 
     def __init__(self, workspace: Workspace) -> None:
-        form, second_file = OptionForm(OPTIONS), SecondFileChooser(workspace)
+        form, second_file = OptionForm(OPTIONS, Validation.check), SecondFileChooser(workspace)
         super().__init__("Scoring", form)
         self._workspace, self.form, self.second_file = workspace, form, second_file
         self._awaited = ""  # a way of parting the rows whose column is yet to be chosen

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.diagram.score_charts import leaves_chart
 from engine.learn.description import Parameter
-from engine.learn.learners import learners_for, with_learner
+from engine.learn.learners import check_settings, learners_for, with_learner
 from engine.learn.settings import COMPACT_LEAVES, Settings, default_settings
 from gui.training.class_weights import ClassWeights
 from gui.training.controls import ChoiceBox
@@ -65,7 +65,9 @@ class SettingsPanel(QWidget):
         self.learner = ChoiceBox({})
         self.learner.setAccessibleName("Learner")
         self._story = Label(role="muted", wrap=True)
-        self.usual, self.advanced = (OptionForm(learner_options(advanced)) for advanced in (False, True))
+        self.usual, self.advanced = (
+            OptionForm(learner_options(advanced), check_settings) for advanced in (False, True)
+        )
         self.size_chart = SizeChart(workspace)
         self.class_weights = ClassWeights()
         self._reset = button("Reset to defaults", self._reset_settings, role="link")

@@ -6,12 +6,13 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
 from engine.errors import UserError
-from engine.evaluate.compare import comparison_folds, contenders, standing_of
+from engine.evaluate.compare import Contender, compare, comparison_folds, contenders
 from engine.evaluate.judging import Judge
 from engine.evaluate.model import Measure, Method, Validation
 from engine.evaluate.search import search, train_at
 from engine.evaluate.training import train_model
 from engine.evaluate.validation import training_rows
+from engine.learn import svm_fitting
 from engine.learn.parameters import MAX_DEPTH
 from engine.learn.settings import Learner, Settings
 from engine.learn.svm_fitting import C
@@ -113,16 +114,32 @@ def test_what_cannot_be_searched_is_refused():
         search(make_table({"x": [1], "y": ["a"]}), Settings(), FOLDS, MAX_DEPTH)
 
 
+def compared(entries, judge, folds):
+    announced = []
+    compare(entries, judge, folds, lambda entry, result: announced.append((entry.name, result)))
+    assert len(announced) == len(entries)
+    return dict(announced)
+
+
+@pytest.mark.parametrize("rows", [200, 1200])
+def test_a_learner_that_refuses_the_table_leaves_the_others_in_the_comparison(rows, monkeypatch):
+    monkeypatch.setattr(svm_fitting, "MOST_INPUTS", 1)
+    table, settings = noisy_table(rows), Settings(max_depth=2)
+    folds, (*_, svm, guessing) = comparison_folds(table, FOLDS), contenders(table, settings)
+    standings = compared(
+        [svm, guessing, Contender("CART", settings)], Judge.of(table, settings, folds), folds
+    )
+    assert "an SVM takes" in standings["SVM"]
+    assert standings["CART"].score == pytest.approx(train_model(table, settings, FOLDS).estimate.score)
+
+
 @pytest.mark.parametrize("regression", [False, True])
 def test_a_comparison_scores_each_learner_as_training_does(regression):
     table, settings = noisy_table(regression=regression, blanks=0.05), Settings(max_depth=2)
     folds = comparison_folds(table, FOLDS)
     entries = contenders(table, settings)
-    standings = {
-        each.name: standing_of(each, Judge.of(table, settings, folds), folds)
-        for each in entries
-        if each.settings in (None, settings)
-    }
+    some = [each for each in entries if each.settings in (None, settings)]
+    standings = compared(some, Judge.of(table, settings, folds), folds)
     estimate = train_model(table, settings, FOLDS).estimate
     assert len(entries) == 2 + sum(each.description.regresses or not regression for each in Learner)
     assert standings["CART"].score == pytest.approx(estimate.score) and standings["CART"].leaves <= 4
@@ -159,5 +176,6 @@ def test_with_costs_the_comparison_is_against_the_cheapest_answer():
     folds = comparison_folds(table, FOLDS)
     judge, (forest, *_, guessing) = Judge.of(table, settings, folds), contenders(table, settings)
     share_of_no = np.mean(table.outcome.values == table.outcome.field.code_of["no"])
-    assert standing_of(guessing, judge, folds).score == pytest.approx(share_of_no)
-    assert standing_of(forest, judge, folds).score < share_of_no
+    standings = compared([forest, guessing], judge, folds)
+    assert standings[guessing.name].score == pytest.approx(share_of_no)
+    assert standings[forest.name].score < share_of_no
