@@ -154,11 +154,12 @@ def _learner(arguments: argparse.Namespace, table: Table) -> Learner:
 
 
 def _settings(arguments: argparse.Namespace, table: Table) -> Settings:
+    from engine.learn.learners import description_of
     from engine.learn.settings import FOR_AMOUNTS, default_settings
     from engine.tree.goal import Goal
 
     learner, given = _learner(arguments, table), learner_flags(arguments)
-    own = {each.flag: each for each in learner.description.parameters if each.flag in given}
+    own = {each.flag: each for each in description_of(learner).parameters if each.flag in given}
     if "--criterion" in own and given["--criterion"] in FOR_AMOUNTS and not table.is_regression:
         raise UserError(f"--criterion {given['--criterion']} needs a numeric target. Try --regression.")
     if arguments.miss_cost != 1 and table.is_regression:
@@ -214,6 +215,7 @@ def _train(arguments: argparse.Namespace) -> None:
     from engine.evaluate.search import search, train_at
     from engine.evaluate.training import train_model
     from engine.export.terminal import model_report
+    from engine.learn.learners import check_settings, description_of
     from engine.learn.parameters import MAX_DEPTH
     from engine.learn.warm_up import warm_up
     from engine.storage.saved_files import rows_inside, save_model
@@ -225,9 +227,9 @@ def _train(arguments: argparse.Namespace) -> None:
     if arguments.group is not None:
         table = use_columns(table, [_column_name(table, arguments.group)], False)
     settings, validation = _settings(arguments, table), _validation(arguments, table)
-    settings.check()
+    check_settings(settings)
     validation.check()
-    learner = settings.learner.description
+    learner = description_of(settings.learner)
     if learner.uses_kernels and (learner.is_slow or table.row_count * len(table.features) > FEW_CELLS):
         warm_up(only=settings.learner)  # or loading the kernels would count as part of the fit
     found = search(table, settings, validation, MAX_DEPTH) if arguments.search else None

@@ -15,9 +15,8 @@ from benchmarks.measure import Figure, costs, seconds
 from engine.evaluate.model import Validation
 from engine.evaluate.training import train_model
 from engine.learn.settings import Settings
-from engine.storage.model_file import save_model
 from engine.storage.project import Project
-from engine.storage.project_file import save_project
+from engine.storage.saved_files import save_model, save_project
 from engine.table.reading import read_table
 
 REPEATS = 5

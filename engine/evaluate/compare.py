@@ -22,8 +22,7 @@ from engine.evaluate.validation import (
     split_rows,
 )
 from engine.learn.forest import TREES, fit_forest
-from engine.learn.learners import learners_for
-from engine.learn.ranked import check_target
+from engine.learn.learners import check_target, description_of, learners_for
 from engine.learn.settings import GENERAL_LEARNER, Learner, Settings, default_settings
 from engine.table.table import Table
 from engine.tree.tree import Tree
@@ -44,7 +43,7 @@ class Contender:
         """Sorts the quick ones first."""
         if self.settings is None:
             return False, False, self.name == FOREST
-        description = self.settings.learner.description
+        description = description_of(self.settings.learner)
         return description.is_slow, not description.uses_kernels, description.size_parameter is not None
 
 
@@ -131,7 +130,7 @@ def compare(
 
     # Libraries are imported beside the first fits. Later, every core would wait for the same import.
     modules = [
-        name for each in entries if each.settings for name in each.settings.learner.description.imports
+        name for each in entries if each.settings for name in description_of(each.settings.learner).imports
     ]
     is_large = len(folds.rows) >= ROWS_WORTH_THREADS
     tasks = [partial(import_modules, modules, quiet)] if is_large else []

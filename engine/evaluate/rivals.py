@@ -12,7 +12,7 @@ from engine.evaluate.headline import figure_by, text_by
 from engine.evaluate.model import EvaluationData, Measure, Model
 from engine.evaluate.validation import RowPredictions, join_folds, predict_rows, split_rows
 from engine.learn.forest import fit_forest
-from engine.learn.learners import fit
+from engine.learn.learners import description_of, fit
 from engine.learn.settings import GENERAL_LEARNER
 from engine.messages import Message
 from engine.tree.tree import Tree
@@ -33,7 +33,7 @@ FOREST = "forest-is-better"
 
 
 def has_rivals(model: Model) -> bool:
-    is_kept_small = model.settings.learner.description.size_parameter is not None
+    is_kept_small = description_of(model.settings.learner).size_parameter is not None
     is_as_scored = not (model.by_hand or model.refitted or model.is_homework)
     return is_kept_small and is_as_scored and model.evaluation is not None and model.figures is not None
 

@@ -26,7 +26,7 @@ from engine.evaluate.validation import (
 )
 from engine.learn.description import Parameter, PruningMethod, Sweep, SweepData
 from engine.learn.folds import Grouping
-from engine.learn.learners import Predictor, fit, with_value
+from engine.learn.learners import Predictor, check_settings, description_of, fit, with_value
 from engine.learn.parameters import MAX_DEPTH, USUAL_DEPTHS
 from engine.learn.settings import Settings
 from engine.messages import Message
@@ -110,12 +110,12 @@ def at_default(settings: Settings, parameter: Parameter) -> Settings:
 
 def _is_nested(settings: Settings, parameter: Parameter) -> bool:
     """Whether each value's tree is exactly a truncation of one full tree."""
-    return parameter.name in settings.learner.description.nested(at_default(settings, parameter))
+    return parameter.name in description_of(settings.learner).nested(at_default(settings, parameter))
 
 
 def fits_needed(settings: Settings, validation: Validation, parameter: Parameter) -> int:
     """Roughly what a search costs, in fits with these settings."""
-    description = settings.learner.description
+    description = description_of(settings.learner)
     is_shared = _is_nested(settings, parameter) or parameter is description.size_parameter
     fits = (validation.folds + 1) * (1 if is_shared else USUAL_DEPTHS)
     # Cross-validated pruning grows a tree for each of its own folds, which the search does without.
@@ -137,7 +137,7 @@ class _Sweeper:
     ) -> Floats:
         """(tested, judges, values): the loss on each set of rows, of each value's model trained on `seen`."""
         settings, parameter, quiet = self.settings, self.parameter, progress.quiet()
-        description = settings.learner.description
+        description = description_of(settings.learner)
         if _is_nested(settings, parameter):
             tree = full_tree()
             return np.array([self._along(tree, *rows, quiet) for rows in tested])
@@ -211,8 +211,8 @@ def search(
     progress: Progress = NO_PROGRESS,
 ) -> Search:
     """Score each value by cross-validation on the training rows alone."""
-    settings.check()
-    own = {each.name: each for each in settings.learner.description.searchable}
+    check_settings(settings)
+    own = {each.name: each for each in description_of(settings.learner).searchable}
     if parameter.name not in own:
         raise UserError(f"{settings.learner.label} has no {parameter.label.lower()} to search.")
     parameter = own[parameter.name]

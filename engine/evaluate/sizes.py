@@ -7,6 +7,7 @@ import numpy as np
 from engine.evaluate.estimate import groups_of, scored
 from engine.evaluate.model import Model, SizeRound
 from engine.evaluate.training import finished, name_of, refit, size_predictions, train_model
+from engine.learn.learners import check_settings
 from engine.learn.settings import COMPACT_LEAVES
 from engine.messages import Message
 from engine.work import NO_PROGRESS, Progress
@@ -20,7 +21,7 @@ SIZE_PICKED = Message(
 def resize(model: Model, leaves: int, progress: Progress = NO_PROGRESS) -> Model:
     """The Compact model of at most this many leaves, scored on the same unseen rows."""
     settings = replace(model.settings, leaves=leaves)
-    settings.check()
+    check_settings(settings)
     model = _with_rounds(model, progress)
     size = COMPACT_LEAVES.index(leaves)
     scores, evaluation = model.size_scores[size], model.evaluation

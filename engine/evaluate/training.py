@@ -31,8 +31,7 @@ from engine.evaluate.validation import (
     score_rows,
     split_rows,
 )
-from engine.learn.learners import Fit, fit, model_name
-from engine.learn.ranked import check_target
+from engine.learn.learners import Fit, check_settings, check_target, fit, model_name, uses_setting
 from engine.learn.settings import Settings
 from engine.messages import Message
 from engine.table.cases import Cases, cases_of, outcomes_of
@@ -64,7 +63,7 @@ def train_model(
     table: Table, settings: Settings, validation: Validation, progress: Progress = NO_PROGRESS
 ) -> Model:
     """Fit a predictor to the validation's training rows, and score it on rows that it never saw."""
-    settings.check()
+    check_settings(settings)
     check_target(table, settings.learner)
     split = split_rows(table, validation)
     check_probabilities(len(split.test_rows), len(table.outcome.field.levels), "Hold out a smaller share.")
@@ -84,7 +83,7 @@ def train_model(
         rounds,
     )
     guessing = baseline_estimate(table, split, evaluation, predictor.decision) if len(actual) else None
-    prunes_by_marks = settings.uses("validation_pruning") and settings.validation_pruning != "none"
+    prunes_by_marks = uses_setting(settings, "validation_pruning") and settings.validation_pruning != "none"
     if guessing and prunes_by_marks and split.test_table is table:
         guessing = guessing.with_message(PRUNED_BY_TEST_ROWS)
     groups, weights = groups_of(evaluation, validation), row_weights(table, split.train_rows)

@@ -12,7 +12,7 @@ from engine.evaluate.grouping import dependence_of
 from engine.evaluate.model import Method, Validation
 from engine.evaluate.scores import score_from
 from engine.learn.folds import INDEPENDENT, NEVER_TESTED, Grouping, fold_at, fold_numbers, hold_out
-from engine.learn.learners import Fit, Predictor, fit, predict_proba
+from engine.learn.learners import Fit, Predictor, description_of, fit, predict_proba
 from engine.learn.settings import GENERAL_LEARNER, SMALL_TABLE, Settings
 from engine.messages import Message
 from engine.table.cases import cases_of, conform, outcomes_of
@@ -267,7 +267,7 @@ def score_by_counts(tree: Tree) -> float:
 
 def fit_part(table: Table, rows: Ints, settings: Settings, progress: Progress, grouping: Grouping) -> Fit:
     """Fit a fold's training rows. If they have one class and the learner needs two, a leaf answers."""
-    if settings.learner.description.needs_two_classes and np.ptp(table.outcome.values[rows]) == 0:
+    if description_of(settings.learner).needs_two_classes and np.ptp(table.outcome.values[rows]) == 0:
         settings = Settings(GENERAL_LEARNER, goal=settings.goal)
     return fit(table, rows, settings, progress, grouping)
 

@@ -12,7 +12,7 @@ from engine.explain.reasons import why_stopped
 from engine.explain.split_ranking import SplitRanking
 from engine.explain.splits import stump_of, tabulate_split
 from engine.learn.description import PruningMethod
-from engine.learn.learners import fit, learn_tree, subtree_settings
+from engine.learn.learners import check_settings, fit, learn_tree, subtree_settings
 from engine.learn.settings import SMALL_TABLE, Settings
 from engine.table.table import Table
 from engine.tree.shaping import Split, cut, graft, recount
@@ -31,7 +31,7 @@ def bare_root(
     table: Table, settings: Settings, validation: Validation, progress: Progress = NO_PROGRESS
 ) -> Model:
     """A model of one leaf, to build on, with the settings of the learner that can finish it."""
-    settings.check()
+    check_settings(settings)
     settings = subtree_settings(settings)
     root = train_model(table, replace(settings, max_depth=0), validation, progress.part(0, 0.7))
     assert root.tree is not None

@@ -13,9 +13,9 @@ from engine.explain.criteria import FORMULAS, CriterionFormula
 from engine.kernels.scan import SLACK
 from engine.learn.chaid import ChaidTests, ColumnTest
 from engine.learn.description import LearnerDescription, PruningMethod
-from engine.learn.learners import fit
-from engine.learn.policy import Policy, policy_of
-from engine.learn.ranked import Encoded, encode
+from engine.learn.learners import description_of, encode, fit, policy_of
+from engine.learn.policy import Policy
+from engine.learn.ranked import Encoded
 from engine.learn.settings import Settings
 from engine.table.schema import Field
 from engine.tree.routing import rows_at
@@ -54,7 +54,7 @@ class TrainingContext:
 
     @property
     def learner(self) -> LearnerDescription:
-        return self.settings.learner.description
+        return description_of(self.settings.learner)
 
     @property
     def pruning(self) -> PruningMethod:

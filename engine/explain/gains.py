@@ -10,8 +10,9 @@ from engine.arrays import Array, Floats, Ints, run_starts
 from engine.errors import UserError
 from engine.explain.criteria import FORMULAS
 from engine.learn.candidates import rank_columns
-from engine.learn.ranked import PARALLEL_ROWS, encode
-from engine.learn.settings import GENERAL_LEARNER, TEXTBOOK_LEARNER, Settings
+from engine.learn.id3 import id3_policy
+from engine.learn.ranked import PARALLEL_ROWS, encode_features
+from engine.learn.settings import GENERAL_LEARNER, Settings
 from engine.table.schema import BLANK
 from engine.table.table import Column, Table
 from engine.tree.impurity import class_impurity
@@ -122,7 +123,7 @@ def column_gains(
     outcome, regresses, settings = table.outcome, table.is_regression, Settings(GENERAL_LEARNER)
     if regresses and not criterion.is_for_amounts:
         criterion = Criterion.VARIANCE
-    policy = replace(TEXTBOOK_LEARNER.description.policy(settings, regresses), criterion=criterion)
+    policy = replace(id3_policy(settings, regresses), criterion=criterion)
     class_rows = _rows_by_class(table, rows)
 
     def score(batch: tuple[Column, ...]) -> dict[str, tuple[float, float]]:
@@ -133,7 +134,7 @@ def column_gains(
             values, classes, counts = _tally(batch[0], class_rows)
             batch, scored_rows = (Column(batch[0].field, values),), np.arange(len(values))
             scored = Table(table.name, (*batch, Column(outcome.field, classes)), outcome.name)
-        encoded = encode(scored, scored_rows, settings, progress.quiet(), batch)
+        encoded = encode_features(scored, batch, scored_rows, settings, progress.quiet())
         scores = rank_columns(encoded, policy, weights=counts, progress=progress.quiet())
         pairs = zip(scores.gain.clip(min=0).tolist(), scores.ratio.tolist(), strict=True)
         return dict(zip((column.name for column in batch), pairs, strict=True))

@@ -23,9 +23,7 @@ from engine.explain.solution import (
 )
 from engine.explain.split_ranking import SplitRanking, rank_splits
 from engine.explain.splits import levels_at, threshold_curve
-from engine.learn.learners import learn_tree
-from engine.learn.policy import policy_of
-from engine.learn.ranked import encode
+from engine.learn.learners import description_of, encode, learn_tree, policy_of
 from engine.learn.settings import Settings
 from engine.table.table import Table
 from engine.tree.routing import tree_proba
@@ -54,7 +52,7 @@ def exercises(
     """By its title: the table itself, or else `count` variants of it."""
     check_table(table)
     table, settings = replace(table, validation_rows=table.validation_rows[:0]), exercise_settings(settings)
-    if settings.learner.description.chooses_by_test:
+    if description_of(settings.learner).chooses_by_test:
         raise UserError(
             f"The questions are on gains, and {settings.learner.label} goes by tests. Choose another learner."
         )

@@ -19,7 +19,7 @@ from engine.kernels.scan import SLACK
 from engine.learn import c45
 from engine.learn.builder import grow
 from engine.learn.description import PruningMethod
-from engine.learn.learners import unpruned
+from engine.learn.learners import fixed_strength, unpruned, uses_setting
 from engine.learn.policy import Blanks
 from engine.tree.decision import TIE
 from engine.tree.routing import rows_at
@@ -149,7 +149,7 @@ def _why_splits_are_missed(context: TrainingContext) -> str:
             "each leaf must hold a minimum fraction of the weight",
         ),
     ]
-    if applying := [cause for name, is_set, cause in causes if is_set and settings.uses(name)]:
+    if applying := [cause for name, is_set, cause in causes if is_set and uses_setting(settings, name)]:
         return listed(applying, "and")
     return "it cannot tell apart numbers as close as these" if context.tree.float32_thresholds else ""
 
@@ -205,7 +205,7 @@ def _gains_too_little(ranking: SplitRanking) -> bool:
     if winner and winner.test:
         return winner.test.adjusted_p > context.settings.alpha_split
     least = context.policy.min_gain - TIE * ranking.node_rows.impurity
-    return winner is not None and context.settings.uses("min_gain") and winner.gain < least
+    return winner is not None and uses_setting(context.settings, "min_gain") and winner.gain < least
 
 
 def _aim(context: TrainingContext) -> str:
@@ -249,7 +249,7 @@ def _why_not_grown(leaf: NodeRows, winner: SplitCandidate, progress: Progress) -
     """The reason for a leaf that the policy would split, and that pruning did not make."""
     context, settings = leaf.context, leaf.context.settings
     decrease = winner.gain * leaf.tree.weight[leaf.node] / leaf.tree.weight[0]
-    if settings.uses("min_impurity_decrease") and decrease < settings.min_impurity_decrease:
+    if uses_setting(settings, "min_impurity_decrease") and decrease < settings.min_impurity_decrease:
         return (
             f"The best gain times this node's share of the rows is {short_number(decrease)}, which is "
             f"below the minimum impurity decrease of {short_number(settings.min_impurity_decrease, 6)}."
@@ -305,7 +305,7 @@ def _by_cross_validation(leaf: NodeRows, progress: Progress) -> str:
 def _by_fixed_strength(leaf: NodeRows, progress: Progress) -> str:
     if not _was_grown(leaf, progress):
         return ""
-    strength = short_number(leaf.context.settings.strength, 6)
+    strength = short_number(fixed_strength(leaf.context.settings), 6)
     return f"Pruned: the subtree grown here did not repay the pruning strength of {strength} for each leaf."
 
 

@@ -26,7 +26,7 @@ from engine.kernels.raise_subtrees import MARGIN
 from engine.learn import c45
 from engine.learn.builder import grow
 from engine.learn.description import PruningMethod
-from engine.learn.learners import learn_tree, unpruned
+from engine.learn.learners import description_of, fixed_strength, learn_tree, unpruned
 from engine.learn.settings import Settings
 from engine.learn.validation_pruning import pre_pruned_nodes, reduced_error_nodes, validation_stats
 from engine.tree.pruning import leaf_losses, leaves_order, penalties
@@ -52,7 +52,7 @@ class Step:
 def growth_order(tree: Tree, settings: Settings) -> Ints:
     """The split nodes in the order to play them: depth first, or best first where leaves are limited."""
     splits = np.flatnonzero(~tree.is_leaf)
-    if settings.max_leaves is not None or not settings.learner.description.is_greedy:
+    if settings.max_leaves is not None or not description_of(settings.learner).is_greedy:
         return splits[np.argsort(leaves_order(tree)[splits], kind="stable")]
     return splits[np.argsort(tree.rule_numbers[splits], kind="stable")]
 
@@ -147,7 +147,7 @@ def _by_weakest_link(context: TrainingContext, pruning: _Pruning, progress: Prog
     stays = (twins >= 0) & ~context.tree.is_leaf[twins]
     losses, rows, name = leaf_losses(tree, tree.stats), float(tree.weight[0]), _loss_name(tree)
     is_fixed = context.pruning is PruningMethod.FIXED_STRENGTH
-    strength = short_number(context.settings.strength, 6)
+    strength = short_number(fixed_strength(context.settings), 6)
     why = f"no more than the pruning strength, {strength}" if is_fixed else "too little, by cross-validation"
     why_not = f"more than the pruning strength, {strength}" if is_fixed else "enough, by cross-validation"
     # Of equally weak links the highest goes first, and takes those below it along.

@@ -48,6 +48,7 @@ from engine.export.report_blocks import (
     text_area,
 )
 from engine.learn.description import Parameter, Range
+from engine.learn.learners import description_of
 from engine.table.remarks import doubts
 from engine.tree.conditions import MOST_NAMED
 from engine.tree.tree import Tree
@@ -439,7 +440,7 @@ def _cost_text(model: Model) -> str:
 
 def setting_blocks(model: Model) -> Iterator[ReportBlock]:
     tree, settings, schema = tree_of(model), model.settings, model.schema
-    description, weight = settings.learner.description, model.weight_column
+    description, weight = description_of(settings.learner), model.weight_column
     used = [schema.features[column].name for column in tree.used_columns]
     offered = [field.name for field in schema.features]
     kept_out = {*offered, schema.target.name, weight}

@@ -133,7 +133,6 @@ MIN_BRANCH = replace(
 
 DESCRIPTION = LearnerDescription(
     key=Learner.C45,
-    label="C4.5",
     about="Splits by gain ratio, then prunes. The trees of Weka's J48.",
     parameters=(
         replace(MAX_DEPTH, advanced=True),

@@ -155,7 +155,6 @@ STRENGTH = replace(PRUNING_STRENGTH, needs={"prune": False, **UNMARKED})
 
 DESCRIPTION = LearnerDescription(
     key=Learner.CART,
-    label="CART",
     about="Two-way splits, which can be pruned to what holds on unseen rows.",
     parameters=(
         CRITERION,

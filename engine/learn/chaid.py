@@ -309,7 +309,6 @@ ALPHA_MERGE = Parameter(
 
 DESCRIPTION = LearnerDescription(
     key=Learner.CHAID,
-    label="CHAID",
     about="Groups alike categories, and splits where a test finds a real difference.",
     parameters=(
         MAX_DEPTH,

@@ -124,7 +124,6 @@ class Fit:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LearnerDescription:
     key: Learner
-    label: str
     about: str  # one line
     parameters: tuple[Parameter, ...]  # in the form's order
     fit: Callable[[Encoded, Settings, Progress], Fit] | None = None  # None for `learn_subtree` on every row
@@ -154,6 +153,10 @@ class LearnerDescription:
     # The parameters whose every value gives a truncation of one full tree, under these settings.
     nested: Callable[[Settings], Collection[str]] = lambda settings: ()
     for_search: Callable[[Settings], Settings] = lambda settings: settings  # turns its own tuning off
+
+    @property
+    def label(self) -> str:
+        return self.key.label
 
     @property
     def searchable(self) -> tuple[Parameter, ...]:

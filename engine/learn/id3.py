@@ -55,7 +55,6 @@ ID3_CRITERION = replace(
 
 DESCRIPTION = LearnerDescription(
     key=Learner.ID3,
-    label="ID3",
     about="The textbook tree: a branch for each value, by information gain.",
     parameters=(
         MAX_DEPTH,

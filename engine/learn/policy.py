@@ -66,11 +66,3 @@ def tie_order(encoded: Encoded, first: Sequence[str]) -> list[int]:
     """The features, the winner of a tie first: those with these names, and then the rest in their order."""
     positions = {field.name: position for position, field in enumerate(encoded.schema.features)}
     return [positions[name] for name in dict.fromkeys([*first, *positions]) if name in positions]
-
-
-# OLD
-def policy_of(settings: Settings, encoded: Encoded) -> Policy:
-    return settings.learner.description.policy(settings, encoded.schema.is_regression)
-
-
-# END

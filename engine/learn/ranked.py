@@ -10,7 +10,7 @@ from engine.cached import cached_property
 from engine.errors import UserError
 from engine.kernels.layout import CLASS_SHIFT, MOST_BINS, MOST_ROWS, RANK_SHIFT, ROW_MASK
 from engine.learn.folds import INDEPENDENT, Grouping
-from engine.learn.settings import Learner, Settings
+from engine.learn.settings import Settings
 from engine.table.cases import Cases, cases_of, conform
 from engine.table.limits import check_classes
 from engine.table.schema import Field, Kind, Schema
@@ -141,27 +141,6 @@ def _rank_numbers(
     return RankedColumn(field, None, keys, distinct)
 
 
-# OLD
-def check_target(table: Table, learner: Learner) -> None:
-    from engine.learn.learners import check_target
-
-    check_target(table, learner)
-
-
-def encode(
-    table: Table,
-    rows: Ints,
-    settings: Settings,
-    progress: Progress = NO_PROGRESS,
-    features: Sequence[Column] = (),
-) -> Encoded:
-    coded = settings.learner.description.codes_as_categories
-    return encode_features(
-        table, features or table.features, rows, settings, progress, codes_as_categories=coded
-    )
-
-
-# END
 def check_predictable(table: Table) -> None:
     """Refuse a target that no learner can predict."""
     target = table.outcome.field

@@ -1,20 +1,11 @@
 """The learners' keys, and everything that the user can set about them, as plain data."""
 
-# OLD
-from __future__ import annotations
-
-# END
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from engine.table.table import Table
 from engine.tree.goal import Goal
-
-# OLD
-if TYPE_CHECKING:
-    from engine.learn.description import LearnerDescription
-# END
 
 SMALL_TABLE = 100  # rows; below this a table is trained whole and scored by cross-validation
 MOST_SEED = 2**31 - 1
@@ -32,15 +23,6 @@ class Learner(StrEnum):
     COMPACT = "compact"
     SKLEARN = "sklearn"
     SVM = "svm"
-
-    # OLD
-    @property
-    def description(self) -> LearnerDescription:
-        from engine.learn.learners import description_of  # every learner's module imports this one
-
-        return description_of(self)
-
-    # END
 
     @property
     def label(self) -> str:
@@ -111,25 +93,6 @@ class Settings:
     # SVM
     kernel: Literal["linear", "rbf"] = "linear"
     svm_c: float = 1.0
-
-    # OLD
-    @property
-    def strength(self) -> float:
-        """Of the learner's fixed cost-complexity pruning, on its own scale; 0 if it has none."""
-        parameter = self.learner.description.strength_parameter
-        return getattr(self, parameter.name) if parameter and parameter.applies(self) else 0.0
-
-    def uses(self, name: str) -> bool:
-        """Whether this field counts, for this learner and with the other fields as they are."""
-        return any(parameter.name == name for parameter in self.learner.description.applying(self))
-
-    def check(self) -> None:
-        """Refuse an unknown learner, or a setting that is out of range, by its name in the window."""
-        from engine.learn.learners import check_settings
-
-        check_settings(self)
-
-    # END
 
 
 def classic_learner(table: Table) -> Learner:

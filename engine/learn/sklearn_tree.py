@@ -188,7 +188,6 @@ def fit_sklearn_tree(encoded: Encoded, settings: Settings, progress: Progress) -
 
 DESCRIPTION = LearnerDescription(
     key=Learner.SKLEARN,
-    label="scikit-learn",
     about="DecisionTreeClassifier itself, shown in your own words.",
     parameters=(
         ENCODING,

@@ -193,7 +193,6 @@ C = Parameter(
 
 DESCRIPTION = LearnerDescription(
     key=Learner.SVM,
-    label="SVM",
     about="A support vector machine: no tree, but often a strong rival.",
     parameters=(KERNEL, C, SEED),
     fit=lambda encoded, settings, progress: Fit(fit_svm(encoded, settings, progress)),

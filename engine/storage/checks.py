@@ -14,6 +14,7 @@ from engine.evaluate.model import Estimate, EvaluationData, Model, Validation
 from engine.io.cells import Cells
 from engine.io.limits import check_size
 from engine.learn.description import Range
+from engine.learn.learners import description_of
 from engine.learn.settings import Settings
 from engine.learn.svm import THE_REST, Svm
 from engine.storage.project import Project
@@ -274,7 +275,7 @@ def check_model(model: Model) -> None:
         with within("trial"):
             _check_evaluation(model.evaluation, model.schema)
     require(
-        (model.tree is not None) == model.settings.learner.description.makes_tree,
+        (model.tree is not None) == description_of(model.settings.learner).makes_tree,
         "does not hold what its learner makes",
     )
     require(len(model.size_scores) == len(model.sizes), "does not have a score for each size")
@@ -293,7 +294,7 @@ def check_model(model: Model) -> None:
 
 
 def _check_sizes(model: Model) -> None:
-    parameter = model.settings.learner.description.size_parameter
+    parameter = description_of(model.settings.learner).size_parameter
     if parameter is None or not isinstance(sizes := parameter.values, Range):
         raise Damage("has sizes, which its learner does not make")
     require(len(model.sizes) == sizes.high - sizes.low + 1, "has the wrong number of sizes")

@@ -26,12 +26,11 @@ from engine.work import Progress
 from gui import theme
 from gui.theme import GAP
 from gui.widgets.buttons import button, primary_button
-from gui.widgets.code_view import code_view
-from gui.widgets.empty_state import EmptyState
 from gui.widgets.file_dialogs import ask_save_path
-from gui.widgets.labels import ElidedLabel, Label
+from gui.widgets.labels import ElidedLabel, Label, code_view
 from gui.widgets.layouts import STRETCH, column, panel, row
 from gui.widgets.notice_bar import NoticeBar
+from gui.widgets.pages import EmptyState
 from gui.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidg
 
 from engine.diagram.palette import class_colour
 from engine.errors import UserError
+from engine.learn.learners import check_settings
 from engine.learn.settings import Settings
 from engine.table.schema import Field
 from gui import theme
@@ -87,7 +88,7 @@ class ClassWeights(QWidget):
             typed = read_number(f"The weight of “{level}”", item.text())
             weight = 1.0 if math.isnan(typed) else typed
             settings = replace(self._settings, class_weights=tuple((weights | {level: weight}).items()))
-            settings.check()
+            check_settings(settings)
         except UserError as error:
             weight, settings = weights.get(level, 1.0), self._settings
             self.complaint.setText(f"{error} It is still {number_text(weight)}.")

@@ -29,12 +29,11 @@ from gui.training.parts import card, fit_height, stale_notice
 from gui.training.trainer import Trainer
 from gui.widgets.buttons import button
 from gui.widgets.chart_view import ChartView
-from gui.widgets.empty_state import EmptyState
 from gui.widgets.grid import Grid
 from gui.widgets.labels import Label
 from gui.widgets.layouts import Scrolling, column, panel, row
-from gui.widgets.lazy_page import LazyPage
 from gui.widgets.notice_bar import NoticeBar, Offer
+from gui.widgets.pages import EmptyState, LazyPage
 from gui.workspace import Workspace
 
 JOB = "compare"

@@ -12,8 +12,7 @@ from engine.tree.goal import Goal
 from engine.words import clipped
 from gui import theme
 from gui.training.controls import ChoiceBox, NumberBox, number_text, read_number
-from gui.widgets.buttons import button
-from gui.widgets.fold import Fold
+from gui.widgets.buttons import Fold, button
 from gui.widgets.items import RIGHT, style_table
 from gui.widgets.labels import Label, plain_tip, wrapping
 from gui.widgets.layouts import STRETCH, column, panel, row

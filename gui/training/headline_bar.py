@@ -13,8 +13,7 @@ from engine.table import topics
 from gui import theme
 from gui.training.trainer import Trainer
 from gui.widgets.buttons import button, tool_button
-from gui.widgets.icon_label import IconLabel
-from gui.widgets.labels import ElidedLabel
+from gui.widgets.labels import ElidedLabel, IconLabel
 from gui.widgets.layouts import STRETCH, clear, column, panel, row
 from gui.workspace import Workspace
 

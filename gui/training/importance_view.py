@@ -9,7 +9,7 @@ from gui.widgets.buttons import button
 from gui.widgets.chart_view import ChartView
 from gui.widgets.labels import Label
 from gui.widgets.layouts import STRETCH, column, row
-from gui.widgets.lazy_page import LazyPage
+from gui.widgets.pages import LazyPage
 from gui.workspace import Workspace
 
 

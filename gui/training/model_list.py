@@ -17,8 +17,7 @@ from engine.evaluate.validation import method_for
 from gui import theme
 from gui.training.scoring import validation_words
 from gui.widgets.buttons import tool_button
-from gui.widgets.item_option import ItemOption
-from gui.widgets.items import REMOVE_KEYS, Index
+from gui.widgets.items import REMOVE_KEYS, Index, ItemOption
 from gui.widgets.labels import Label, plain_tip
 from gui.widgets.layouts import STRETCH, column, row
 from gui.workspace import Workspace

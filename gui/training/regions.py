@@ -28,7 +28,7 @@ from gui.widgets.buttons import button, tool_button
 from gui.widgets.chart_view import ChartView
 from gui.widgets.labels import Label, plain_tip, wrapping
 from gui.widgets.layouts import STRETCH, column, panel, row
-from gui.widgets.lazy_page import LazyPage
+from gui.widgets.pages import LazyPage
 from gui.workspace import Workspace
 
 

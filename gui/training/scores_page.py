@@ -32,16 +32,13 @@ from gui.training.class_scores import NEW_CLASS, ClassTables, cell_words
 from gui.training.importance_view import ImportanceView
 from gui.training.parts import card
 from gui.training.scores_by_column import ScoresByColumn
-from gui.widgets.buttons import button, tool_button
+from gui.widgets.buttons import Segmented, button, tool_button
 from gui.widgets.chart_view import ChartView
-from gui.widgets.empty_state import EmptyState
-from gui.widgets.grid import Grid
+from gui.widgets.grid import Grid, show_rows
 from gui.widgets.labels import ElidedLabel, Label, plain_tip
 from gui.widgets.layouts import STRETCH, Scrolling, clear, column, panel, row, splitter
-from gui.widgets.lazy_page import LazyPage
 from gui.widgets.notice_bar import NoticeBar
-from gui.widgets.segmented import Segmented
-from gui.widgets.table_rows import show_rows
+from gui.widgets.pages import EmptyState, LazyPage
 from gui.workspace import Workspace
 
 JOB = "scores"

@@ -13,7 +13,7 @@ from engine.table.schema import Kind
 from engine.table.table import Role, Table
 from gui.training.controls import ChoiceBox, Tick
 from gui.training.option_form import OptionForm
-from gui.widgets.fold import Fold
+from gui.widgets.buttons import Fold
 from gui.widgets.import_second_file import SecondFileChooser
 from gui.widgets.labels import Label, plain_tip
 from gui.widgets.layouts import column, panel, row

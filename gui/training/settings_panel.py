@@ -8,16 +8,15 @@ from PySide6.QtWidgets import QWidget
 
 from engine.diagram.score_charts import leaves_chart
 from engine.learn.description import Parameter
-from engine.learn.learners import check_settings, learners_for, with_learner
+from engine.learn.learners import check_settings, description_of, learners_for, with_learner
 from engine.learn.settings import COMPACT_LEAVES, Settings, default_settings
 from gui.training.class_weights import ClassWeights
 from gui.training.controls import ChoiceBox
 from gui.training.costs import CostsSection
 from gui.training.option_form import OptionForm, learner_options
 from gui.training.scoring import ScoringSection
-from gui.widgets.buttons import button
+from gui.widgets.buttons import Fold, button
 from gui.widgets.chart_view import ChartView
-from gui.widgets.fold import Fold
 from gui.widgets.labels import Label
 from gui.widgets.layouts import STRETCH, column, panel, row
 from gui.workspace import Workspace
@@ -121,7 +120,7 @@ class SettingsPanel(QWidget):
 
         self.learner.set_choices({each.label: each.key for each in learners_for(is_regression)})
         self.learner.set_value(settings.learner)
-        description = settings.learner.description
+        description = description_of(settings.learner)
         self._story.setText(description.about if table else "Opened without its table. Open one to train.")
         parameters = description.applying(settings, is_regression)
         advanced = [each for each in parameters if each.advanced]

@@ -12,11 +12,10 @@ from engine.evaluate.stability import RESAMPLES, SHAKY, STEADY, Stability, only_
 from engine.tree.conditions import MOST_NAMED
 from gui import theme
 from gui.widgets.buttons import button
-from gui.widgets.empty_state import EmptyState
 from gui.widgets.grid import Grid
 from gui.widgets.labels import wrapping
 from gui.widgets.layouts import column, panel, row
-from gui.widgets.lazy_page import LazyPage
+from gui.widgets.pages import EmptyState, LazyPage
 from gui.workspace import Workspace
 
 JOB = "resample"

@@ -11,7 +11,7 @@ from gui.training.parts import card
 from gui.widgets.chart_view import ChartView
 from gui.widgets.labels import Label
 from gui.widgets.layouts import STRETCH, column, panel, row
-from gui.widgets.lazy_page import LazyPage
+from gui.widgets.pages import LazyPage
 from gui.workspace import Workspace
 
 

@@ -9,7 +9,7 @@ from engine.cached import cached_property
 from engine.evaluate import diagnostics, rivals
 from engine.evaluate.compare import usual_settings
 from engine.evaluate.training import can_refit
-from engine.learn.learners import with_learner
+from engine.learn.learners import description_of, with_learner
 from engine.learn.settings import GENERAL_LEARNER, default_settings
 from engine.messages import Message
 from engine.table import topics
@@ -26,10 +26,9 @@ from gui.training.trainer import Trainer
 from gui.training.tree.page import TreePage
 from gui.training.tuning_page import TuningPage
 from gui.widgets.buttons import button, primary_button
-from gui.widgets.empty_state import EmptyState
 from gui.widgets.labels import Label
 from gui.widgets.layouts import STRETCH, column, divider, panel, row
-from gui.widgets.lazy_page import Holder, LazyPage
+from gui.widgets.pages import EmptyState, Holder, LazyPage
 from gui.workspace import Workspace
 
 SIDE_WIDTH = 252
@@ -171,7 +170,7 @@ class TrainingTab(LazyPage):
         if table is None or table.target is None:
             return
         suited = replace(settings, goal=settings.goal.suited_to(table.outcome.field, table.outcome_code))
-        if table.is_regression and not settings.learner.description.regresses:
+        if table.is_regression and not description_of(settings.learner).regresses:
             suited = with_learner(suited, default_settings(table).learner, table)
         if suited != settings:
             self._workspace.choose(suited)

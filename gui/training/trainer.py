@@ -10,6 +10,7 @@ from engine.evaluate.model import Method, Model, Validation
 from engine.evaluate.sizes import resize
 from engine.evaluate.training import refit, train_model
 from engine.evaluate.validation import method_for
+from engine.learn.learners import description_of
 from engine.learn.settings import Learner, Settings
 from engine.table.table import Table
 from engine.work import Progress
@@ -21,7 +22,7 @@ FEW_CELLS = 20_000  # a timing on a table this small is mostly the cost of loadi
 
 
 def differ_in_size_only(first: Settings, second: Settings) -> bool:
-    size = first.learner.description.size_parameter
+    size = description_of(first.learner).size_parameter
     return size is not None and replace(first, **{size.name: getattr(second, size.name)}) == second
 
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QHeaderView
 from engine.diagram.score_charts import search_chart
 from engine.evaluate.headline import fine_figure, spread_figure
 from engine.evaluate.search import Point, Search, at_default, fits_needed, search, sweep_of, train_at
+from engine.learn.learners import description_of
 from engine.learn.parameters import MAX_DEPTH
 from engine.messages import Message
 from engine.words import short_number
@@ -18,12 +19,11 @@ from gui.training.trainer import Trainer
 from gui.viewer.view import TreeView
 from gui.widgets.buttons import button
 from gui.widgets.chart_view import ChartView
-from gui.widgets.empty_state import EmptyState
 from gui.widgets.grid import Grid
 from gui.widgets.labels import ElidedLabel, Label
 from gui.widgets.layouts import column, panel, row
-from gui.widgets.lazy_page import LazyPage
 from gui.widgets.notice_bar import NoticeBar, Offer
+from gui.widgets.pages import EmptyState, LazyPage
 from gui.workspace import Workspace
 
 JOB = "search"
@@ -126,7 +126,7 @@ class TuningPage(LazyPage):
     def _list_parameters(self, label: str = "") -> None:
         """Offer the learner's parameters, and select the one with this label, or with the present one."""
         label = label or self.parameter.currentText()
-        choices = {each.label: each for each in self._workspace.settings.learner.description.searchable}
+        choices = {each.label: each for each in description_of(self._workspace.settings.learner).searchable}
         self.parameter.set_choices(choices)
         self.parameter.set_value(choices.get(label))
 

@@ -23,8 +23,8 @@ from engine.tree.tree import Tree
 from gui.preferences import preferences
 from gui.theme import GAP
 from gui.viewer.image_files import graphviz_program
+from gui.widgets.buttons import Segmented
 from gui.widgets.labels import Label, plain_tip
-from gui.widgets.segmented import Segmented
 
 Value = TypeVar("Value")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from data.examples import EXAMPLES, load_example
-from engine.learn.candidates import column_gains
+from engine.explain.gains import column_gains
 from engine.table.describe import describe
 from tests.reading import told
 

@@ -58,7 +58,6 @@ LEAVES = Parameter(
 
 DESCRIPTION = LearnerDescription(
     key=Learner.COMPACT,
-    label="Compact",
     about="A small tree to read and act on, which chooses its own size.",
     parameters=(LEAVES, SEED),
     fit=fit_compact,

@@ -25,11 +25,10 @@ from gui.training.segments.rows import SegmentRowsPanel
 from gui.training.segments.rules import RulesModel, rules_note
 from gui.training.stability_panel import StabilityPanel
 from gui.widgets.buttons import button, menu_button
-from gui.widgets.empty_state import EmptyState
 from gui.widgets.file_dialogs import ask_save_path
 from gui.widgets.labels import wrapping
 from gui.widgets.layouts import column, panel, row, splitter
-from gui.widgets.lazy_page import LazyPage
+from gui.widgets.pages import EmptyState, LazyPage
 from gui.workspace import Workspace
 
 JOB = "score the rules"

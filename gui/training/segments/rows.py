@@ -16,10 +16,9 @@ from engine.words import clipped, counted
 from gui import theme
 from gui.widgets.buttons import button
 from gui.widgets.file_dialogs import TABLES_TO_SAVE, ask_save_path
-from gui.widgets.grid import Grid
+from gui.widgets.grid import Grid, show_rows
 from gui.widgets.labels import wrapping
 from gui.widgets.layouts import column, panel, row
-from gui.widgets.table_rows import show_rows
 from gui.workspace import Workspace
 
 JOB = "list a segment's rows"

@@ -148,13 +148,13 @@ class Handouts(QObject):
         maths_family()  # fonts are loaded on the UI thread
 
         def work(progress: Progress) -> None:
-            from engine.export.working_latex import latex
+            from engine.export.latex import document_latex
 
             document = write(progress.part(0, 0.7))
             if suffix == ".pdf":
                 save_pdf(document, path, font, progress.part(0.7, 1))
             else:
-                write_text(path, latex(document) if suffix == ".tex" else markdown(document))
+                write_text(path, document_latex(document) if suffix == ".tex" else markdown(document))
 
         self._workspace.writer.write(path, work)
 

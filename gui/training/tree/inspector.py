@@ -36,8 +36,7 @@ from gui.training.tree.mode import Mode
 from gui.training.tree.working_panel import WorkingPanel
 from gui.widgets.buttons import tool_button
 from gui.widgets.grid import Grid
-from gui.widgets.item_option import ItemOption
-from gui.widgets.items import ENTER_KEYS, Index
+from gui.widgets.items import ENTER_KEYS, Index, ItemOption
 from gui.widgets.labels import ElidedLabel, Label, wrapping
 from gui.widgets.layouts import STRETCH, Scrolling, column, divider, panel, row
 from gui.workspace import Workspace

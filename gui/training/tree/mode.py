@@ -11,10 +11,9 @@ from gui import theme
 from gui.training.tree.handouts import Handouts
 from gui.training.tree.step_bar import StepBar
 from gui.training.tree.tree_editor import TreeEditor
-from gui.widgets.buttons import button, menu_tool_button, show_caption, tool_button
+from gui.widgets.buttons import Segmented, button, menu_tool_button, show_caption, tool_button
 from gui.widgets.labels import wrapping
 from gui.widgets.layouts import STRETCH, column, divider, panel, row
-from gui.widgets.segmented import Segmented
 from gui.workspace import Workspace
 
 _MODES = {

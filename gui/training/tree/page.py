@@ -24,7 +24,7 @@ from gui.training.tree.step_bar import StepBar
 from gui.training.tree.tree_editor import TreeEditor
 from gui.viewer.view import TreeView
 from gui.widgets.layouts import column
-from gui.widgets.lazy_page import LazyPage
+from gui.widgets.pages import LazyPage
 from gui.workspace import Workspace
 
 NO_ROWS_TO_EDIT = "This model was opened without its table, so it cannot be changed by hand."

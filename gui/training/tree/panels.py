@@ -16,10 +16,10 @@ from gui.training.tree.inspector import Inspector
 from gui.training.tree.mode import Mode, ModeBar, ModeStrip
 from gui.viewer.view import TreeView
 from gui.widgets.buttons import tool_button
-from gui.widgets.empty_state import EmptyState
 from gui.widgets.grid import Grid
 from gui.widgets.layouts import column, panel, splitter
 from gui.widgets.notice_bar import NoticeBar
+from gui.widgets.pages import EmptyState
 from gui.workspace import Workspace
 
 THREE_PANELS_WIDTH = 1080

@@ -13,6 +13,7 @@ from engine.evaluate.search import search, train_at
 from engine.evaluate.training import train_model
 from engine.evaluate.validation import training_rows
 from engine.learn import svm_fitting
+from engine.learn.learners import description_of
 from engine.learn.parameters import MAX_DEPTH
 from engine.learn.settings import Learner, Settings
 from engine.learn.svm_fitting import C
@@ -42,13 +43,13 @@ def check_against_training(table, settings, parameter):
 
 @pytest.mark.parametrize(
     ("settings", "parameter"),
-    [(each, parameter) for each in TREES + LIMITED for parameter in each.learner.description.searchable],
+    [(each, parameter) for each in TREES + LIMITED for parameter in description_of(each.learner).searchable],
 )
 def test_a_point_scores_as_training_with_its_settings_does(settings, parameter):
     check_against_training(noisy_table(blanks=0.1), settings, parameter)
 
 
-@pytest.mark.parametrize("parameter", Learner.CART.description.searchable)
+@pytest.mark.parametrize("parameter", description_of(Learner.CART).searchable)
 def test_regression_points_score_as_training_does(parameter):
     check_against_training(noisy_table(regression=True, blanks=0.1), Settings(), parameter)
 
@@ -101,7 +102,7 @@ def test_a_deep_tree_is_searched_to_its_full_depth():
     assert values == [*range(1, 22), 30, 50, 59]
 
 
-@pytest.mark.parametrize("parameter", Learner.CART.description.searchable)
+@pytest.mark.parametrize("parameter", description_of(Learner.CART).searchable)
 def test_a_single_class_searches_to_no_loss(parameter):
     found = search(make_table({"x": range(5), "y": ["a"] * 5}), Settings(), Validation(), parameter)
     assert (found.best.cv_loss, found.best.cv_error) == (0, 0)
@@ -141,7 +142,7 @@ def test_a_comparison_scores_each_learner_as_training_does(regression):
     some = [each for each in entries if each.settings in (None, settings)]
     standings = compared(some, Judge.of(table, settings, folds), folds)
     estimate = train_model(table, settings, FOLDS).estimate
-    assert len(entries) == 2 + sum(each.description.regresses or not regression for each in Learner)
+    assert len(entries) == 2 + sum(description_of(each).regresses or not regression for each in Learner)
     assert standings["CART"].score == pytest.approx(estimate.score) and standings["CART"].leaves <= 4
     assert standings["Always guessing"].score == pytest.approx(estimate.baseline)
     assert (standings["Random forest"].score < estimate.baseline) == regression

@@ -25,7 +25,7 @@ from engine.evaluate.training import (
     train_model,
 )
 from engine.evaluate.validation import predict_rows, score_rows, training_rows
-from engine.learn.learners import model_name
+from engine.learn.learners import description_of, model_name
 from engine.learn.settings import Learner, Settings
 from engine.predict.second_file import read_second_file
 from engine.table.recoding import blank_levels
@@ -140,7 +140,9 @@ def test_each_compact_size_is_scored_out_of_fold_as_training_at_that_size_would(
     assert resized.tree.leaf_count == 2 and "optimistic" in resized.estimate.messages[0].text
     assert (resized.estimate.score, resized.train_score) == (afresh.estimate.score, afresh.train_score)
     np.testing.assert_array_equal(resized.evaluation.outputs, afresh.evaluation.outputs)
-    searched = search(table, afresh.settings, validation, Learner.COMPACT.description.size_parameter).points
+    searched = search(
+        table, afresh.settings, validation, description_of(Learner.COMPACT).size_parameter
+    ).points
     assert [1 - point.cv_loss for point in searched] == pytest.approx(
         [size.estimate.score for size in afresh.size_scores]
     )

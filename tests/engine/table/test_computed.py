@@ -7,7 +7,7 @@ import pytest
 
 from engine.errors import UserError
 from engine.storage.project import Project
-from engine.storage.project_file import load_project, save_project
+from engine.storage.saved_files import load_project, save_project
 from engine.table.computed import derive, expression_of, formula_column, input_fields
 from engine.table.edits import (
     delete_columns,

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from engine.evaluate.model import Method
-from engine.learn.learners import LEARNERS
+from engine.learn.learners import LEARNERS, description_of
 from engine.learn.settings import Learner, Settings
 from gui.training import trainer
 from tests.engine.evaluate.samples import noisy_table
@@ -164,7 +164,7 @@ def test_class_weights_reach_the_tree(tab_on, workspace, settle):
 
 def test_a_numeric_target_moves_to_a_learner_of_numbers(tab_on, workspace):
     tab = tab_on(noisy_table(regression=True), Settings(Learner.C45))
-    assert workspace.model.settings.learner.description.regresses and "RMSE" in tab.bar.note.text()
+    assert description_of(workspace.model.settings.learner).regresses and "RMSE" in tab.bar.note.text()
     assert tab.settings.learner.count() == 4
 
 

@@ -1,3 +1,0 @@
-from engine.export.latex import document_latex as latex
-
-__all__ = ["latex"]

@@ -1,3 +1,0 @@
-from engine.storage.saved_files import load_model, save_model
-
-__all__ = ["load_model", "save_model"]

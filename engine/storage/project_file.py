@@ -1,3 +1,0 @@
-from engine.storage.saved_files import load_project, save_project
-
-__all__ = ["load_project", "save_project"]

@@ -1,5 +1,0 @@
-"""Moved to gui.widgets.pages."""
-
-from gui.widgets.pages import EmptyState
-
-__all__ = ["EmptyState"]

@@ -1,5 +1,0 @@
-"""Moved to gui.widgets.grid."""
-
-from gui.widgets.grid import show_rows
-
-__all__ = ["show_rows"]
