@@ -7,11 +7,13 @@ import numpy as np
 from engine.arrays import Array, Ints, Mask, run_starts
 
 FEWEST_COPIED = 5  # different rows
+FEWEST_MULTIPLIED = 8  # different rows, each of which has even odds at best of an even count by chance
 COPIED_SHARE = 0.03  # of the different rows
 COPIED_SHARE_OF_CLASS = 0.25
 MOST_PROBES = 2_000  # twins that are looked into
 SURPRISE = 4  # the log of how much likelier a count of twins is than chance makes it
 COMMON_ROW = 50  # times as many twins as the usual row with twins: a value that many truly share
+SMALL_TABLE = 30  # different rows
 SIEVE_BITS = 20
 
 
@@ -63,13 +65,39 @@ def copy_groups(features: Sequence[Array], outcomes: Array) -> Ints | None:
     one_of = np.empty(len(sizes), np.int64)
     one_of[groups] = np.arange(len(groups))
     if not (
-        _repeats_evenly(sizes)
+        _is_multiplied(sizes)
+        or _repeats_evenly(sizes)
         or _repeats_in_one_class(outcomes[one_of], sizes)
-        or _stand_alone([*_without_dummies(features), outcomes], one_of, sizes)
+        or _repeats_rare_values(features, one_of, sizes)
+        or _are_isolated([*_without_dummies(features), outcomes], one_of, sizes)
     ):
         return None
     is_common = (sizes > COMMON_ROW * np.median(sizes[sizes > 1]))[groups]
     return np.where(is_common, len(sizes) + np.arange(len(groups)), groups)
+
+
+def _is_multiplied(sizes: Ints) -> bool:
+    """Whether the whole table is there several times, given how often each different row comes."""
+    return len(sizes) >= FEWEST_MULTIPLIED and 1 < np.gcd.reduce(sizes) == np.median(sizes)
+
+
+def _repeats_rare_values(features: Sequence[Array], one_of: Ints, sizes: Ints) -> bool:
+    """Whether many twins agree on two or more values that no other row has, as in copied measurements.
+
+    This is for a table too small for the other tests to be sure.
+    """
+    if len(sizes) > SMALL_TABLE:
+        return False
+    unshared = np.zeros(len(sizes))
+    for values in features:
+        unshared += times_seen(fingerprints([values[one_of]])) == 1
+    return bool(((sizes > 1) & (unshared >= 2)).sum() >= FEWEST_COPIED)
+
+
+def times_seen(hashes: Array) -> Ints:
+    """(rows,) how many rows have each row's hash."""
+    _, places, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+    return counts[places]
 
 
 def _repeats_evenly(sizes: Ints) -> bool:
@@ -113,7 +141,7 @@ def _without_dummies(features: Sequence[Array]) -> list[Array]:
     return columns
 
 
-def _stand_alone(columns: Sequence[Array], one_of: Ints, sizes: Ints) -> bool:
+def _are_isolated(columns: Sequence[Array], one_of: Ints, sizes: Ints) -> bool:
     """Whether many rows have twins that neither their values' frequencies nor their near twins explain.
 
     Chance twins lie where rows are crowded, so they also have neighbours that differ in one column.

@@ -6,11 +6,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Floats, Ints, run_starts
 from engine.errors import UserError
-from engine.evaluate.copies import copy_groups
+from engine.evaluate.copies import copy_groups, fingerprints, times_seen
 from engine.evaluate.model import Validation
-from engine.evaluate.owners import find_owners
+from engine.evaluate.subjects import find_subjects
 from engine.io.names import name_words
 from engine.learn.folds import INDEPENDENT, Grouping
 from engine.messages import Message
@@ -19,7 +19,8 @@ from engine.table.schema import Kind
 from engine.table.table import Column, Table
 from engine.words import counted, listed
 
-FEWEST_ROWS = 30  # below this nothing is looked for
+FEWEST_ROWS = 10  # below this nothing is looked for
+FEWEST_DATED_ROWS = 30  # a smaller table is an exercise, whose dates only name its rows
 FIRST_ROWS = 1_000  # which rule most columns out
 IN_ORDER = 0.9  # of the steps from one date to another, which must all go one way
 FEWEST_STEPS = 4
@@ -74,27 +75,26 @@ def _look_for(table: Table) -> Dependence:
     if len(rows) < FEWEST_ROWS or not table.features:
         return Dependence(INDEPENDENT, ())
     groups = _groups(table.column(group)) if group else None
-    time = next((column.name for column in table.columns if _runs_in_date_order(column, groups)), None)
-    named = _by_columns(table, group, time)
+    dated = table.columns if len(rows) >= FEWEST_DATED_ROWS else ()
+    time = next((column.name for column in dated if _runs_in_date_order(column, groups)), None)
+    grouping, notes = _by_columns(table, group, time)
     is_whole = table.repeats is None and len(rows) == table.row_count
     features = {
         column.name: column.values if is_whole else column.values[rows]
         for column in table.features
         if column.name != time
     }
-    found = _copies(table, features) or (None if group else _owners(table, features))
-    if found is None:
-        return named
-    alike, note = np.arange(table.row_count) + len(rows), found[1]
-    alike[rows] = found[0]
-    kept_whole = groups if group else named.grouping.time
-    if kept_whole is not None and _lie_within(alike, kept_whole):
-        return named
-    if groups is not None:
-        alike = _chained(alike, groups)
-        if np.bincount(alike).max() > LARGEST_GROUP * table.row_count:
-            return named
-    return Dependence(Grouping(alike, named.grouping.time), (*named.notes, note))
+    copies = _copies(table, features)
+    for labelled, note in filter(None, [_subjects(table, features, copies and copies[0]), copies]):
+        alike = np.arange(table.row_count) + len(rows)
+        alike[rows] = labelled
+        kept_whole = grouping.time if grouping.groups is None else grouping.groups
+        if kept_whole is not None and _lie_within(alike, kept_whole):
+            continue
+        joined = alike if grouping.groups is None else _joined(table, grouping.groups, alike)
+        if not np.array_equal(joined, grouping.groups):
+            grouping, notes = Grouping(joined, grouping.time), (*notes, note)
+    return Dependence(grouping, notes)
 
 
 def _copies(table: Table, features: dict[str, Array]) -> tuple[Ints, Message] | None:
@@ -117,13 +117,21 @@ def _are_serial(column: Column, values: Array) -> bool:
     )
 
 
-def _owners(table: Table, features: dict[str, Array]) -> tuple[Ints, Message] | None:
-    owners = find_owners(list(features.values()), table.outcome.values[table.labelled_rows])
-    if owners is None:
+def _subjects(table: Table, features: dict[str, Array], copies: Ints | None) -> tuple[Ints, Message] | None:
+    """A number for each labelled row, which its subject's rows share. The search sees no row's `copies`."""
+    kept: Ints | slice = slice(None)
+    places = kept  # of each labelled row among the kept ones
+    if copies is not None:
+        _, firsts, copy_of = np.unique(copies, return_index=True, return_inverse=True)
+        kept = np.sort(firsts)
+        places = kept.searchsorted(firsts)[copy_of]
+    outcomes = table.outcome.values[table.labelled_rows]
+    found = find_subjects([values[kept] for values in features.values()], outcomes[kept])
+    if found is None:
         return None
-    names = listed([f"“{name}”" for place, name in enumerate(features) if place in owners.places], "and", 3)
+    names = listed([f"“{name}”" for place, name in enumerate(features) if place in found.places], "and", 3)
     text = f"Rows that share {names} seem to be of one case, so they are kept on one side."
-    return owners.groups, Message(text, code=GROUPS)
+    return found.groups[places], Message(text, code=GROUPS)
 
 
 def _lie_within(groups: Ints, others: Array) -> bool:
@@ -131,6 +139,30 @@ def _lie_within(groups: Ints, others: Array) -> bool:
     one_of = np.empty(groups.max() + 1, others.dtype)
     one_of[groups] = others
     return bool((one_of[groups] == others).all())
+
+
+def _joined(table: Table, groups: Ints, alike: Ints) -> Ints:
+    """(rows,) the groups, changed so that rows with the same number in `alike` are in one group.
+
+    Groups that share such rows become one. Where that would chain too much of the table together, as when
+    copies are scattered at random, each set of alike rows moves instead to the one group that it fits best.
+    A set of such common values that chance would make one stays where it is.
+    """
+    chained = _chained(alike, groups)
+    if np.bincount(chained).max() <= LARGEST_GROUP * len(groups):
+        return chained
+    # One row for each set in each group. It fits by the values that the group's other rows share with it.
+    rows = np.unique(fingerprints([alike, groups]), return_index=True)[1]
+    fits, surprise = np.zeros((2, len(rows)))
+    for column in (*table.features, table.outcome):
+        values = column.values[rows]
+        rarity = np.log(len(rows) / times_seen(fingerprints([values])))
+        surprise += rarity
+        fits += rarity * np.log(times_seen(fingerprints([values, groups[rows]])))
+    order = np.lexsort((rows, -fits, alike[rows]))
+    best = order[run_starts(alike[rows[order]])]  # of each set, in the order of their numbers
+    own = best[alike[rows[best]].searchsorted(alike)]
+    return np.where(surprise[own] > np.log(len(rows)), groups[rows[own]], groups)
 
 
 def _chained(first: Ints, second: Ints) -> Ints:

@@ -141,9 +141,65 @@ def test_copies_are_found_though_each_has_its_own_number_or_date(kind, is_in_ord
 
 def test_copies_join_the_groups_that_they_fall_in():
     origins = np.concatenate([np.arange(300), np.arange(100)])
-    table = beside(keep_rows(noise(300), origins), "id", np.arange(400) // 2)
-    table = replace(table, ignored=(("id", REPEATING_IDENTIFIER),))
+    table = with_identifier(keep_rows(noise(300), origins), np.arange(400) // 2)
     assert is_parted(table, origins) and is_parted(table, np.arange(400) // 2)
+
+
+def with_identifier(table, numbers):
+    return replace(beside(table, "id", numbers), ignored=(("id", REPEATING_IDENTIFIER),))
+
+
+def visits(random, patients):
+    """Each patient has one weight, height and outcome, and a new pulse at each visit."""
+    weight, height = random.random((2, patients.max() + 1))[:, patients]
+    ill = random.choice(["no", "yes"], patients.max() + 1)[patients].tolist()
+    return make_table({"weight": weight, "height": height, "pulse": random.random(len(patients)), "ill": ill})
+
+
+@pytest.mark.parametrize("is_exact", [True, False])
+@pytest.mark.parametrize("method", [Method.HOLD_OUT, Method.FOLDS])
+def test_copies_scattered_over_the_groups_score_as_noise(method, is_exact):
+    random = np.random.default_rng(0)
+    origins = random.permutation(np.arange(1200) % 300)
+    table = with_identifier(keep_rows(noise(300), origins), random.integers(0, 150, 1200))
+    table = table if is_exact else beside(table, "shop", random.integers(0, 4, 1200) + random.random(1200))
+    assert train_model(table, FULL, Validation(method)).estimate.score < 0.62
+    assert is_parted(table, origins)
+
+
+def test_a_copy_under_another_identifier_does_not_draw_its_original_from_its_patient():
+    random, patients = np.random.default_rng(0), np.arange(600) // 4
+    origins = np.concatenate([random.integers(0, 600, 400), np.arange(600)])
+    numbers = np.concatenate([random.integers(0, 150, 400), patients])
+    table = keep_rows(visits(random, patients), origins)
+    table = replace(with_identifier(table, numbers), ignored=(("id", REPEATING_IDENTIFIER), ("height", "")))
+    assert is_parted(table, patients[origins])
+
+
+def test_visits_stay_together_in_a_table_that_was_also_doubled():
+    random, patients, origins = np.random.default_rng(0), np.arange(600) // 4, np.arange(1200) % 600
+    assert is_parted(keep_rows(visits(random, patients), origins), patients[origins])
+
+
+@pytest.mark.parametrize(
+    ("table", "origins"),
+    [
+        (noise(12), np.arange(24) % 12),
+        (noise(9), np.arange(27) % 9),
+        (noise(16), np.arange(22) % 16),
+        (keep_rows(load_example("lenses").table, np.arange(0, 24, 2)), np.arange(24) % 12),
+    ],
+)
+def test_copies_in_a_small_table_share_a_fold(table, origins):
+    fold_of = split_rows(keep_rows(table, origins), Validation()).fold_of
+    assert all(len(set(fold_of[origins == origin])) == 1 for origin in origins)
+
+
+def test_chance_twins_in_an_exercise_are_ordinary_rows():
+    random = np.random.default_rng(0)
+    for rows, columns, levels in random.integers((10, 1, 2), (30, 6, 5), (500, 3)):
+        features = list(random.integers(0, levels, (columns, rows)))
+        assert copy_groups(features, (features[0] + features[-1] // 2) % 2) is None
 
 
 @pytest.mark.parametrize("is_amount", [False, True])

@@ -1,4 +1,4 @@
-"""Finding whose rows are whose, as a patient's visits are, where no column is known to be an identifier."""
+"""Finding the rows of one subject, such as a patient's visits, by their values and not by an identifier."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,21 +12,21 @@ SEARCHED_ROWS = 5_000  # the first, in which columns that go together are looked
 MOST_KEYS = 10  # columns that are tried, those with the most values first
 BY_CHANCE = 0.1  # two rows agree on a telling column at most this often
 TOGETHER = 0.7  # of the rows that agree on one such column must agree on another
-FEWEST_OWNERS = 15  # that have more than one row
+FEWEST_SUBJECTS = 15  # that have more than one row
 MOST_ROWS_EACH = 50  # on average; a larger set is a category
 LEAST_REPEATED = 0.2  # of the rows
-# Rows of one owner differ in the target at most this much, beside rows of neighbouring owners,
+# Rows of one subject differ in the target at most this much, beside rows of neighbouring subjects,
 WITHIN = 0.2
 # and those differ at least this much, beside any two rows. Otherwise the target just follows the column.
 BETWEEN = 0.25
 
 
-class Owners(NamedTuple):
-    groups: Ints  # (rows,) a number for each owner
-    places: list[int]  # of the columns that tell the owners apart
+class Subjects(NamedTuple):
+    groups: Ints  # (rows,) a number for each subject
+    places: list[int]  # of the columns that tell the subjects apart
 
 
-def find_owners(columns: Sequence[Array], outcomes: Array) -> Owners | None:
+def find_subjects(columns: Sequence[Array], outcomes: Array) -> Subjects | None:
     """Small sets of rows that share the target, and their values in two or more columns of many values.
 
     A tree can learn such a set by heart from those values.
@@ -37,7 +37,7 @@ def find_owners(columns: Sequence[Array], outcomes: Array) -> Owners | None:
     for key in telling[:MOST_KEYS]:
         order = heads[key].argsort(kind="stable")
         ties = np.flatnonzero(heads[key][order[:-1]] == heads[key][order[1:]])
-        if len(ties) < FEWEST_OWNERS:
+        if len(ties) < FEWEST_SUBJECTS:
             continue
         first, second = order[ties], order[ties + 1]
         agreement = {at: np.mean(heads[at][first] == heads[at][second]) for at in telling if at != key}
@@ -45,8 +45,8 @@ def find_owners(columns: Sequence[Array], outcomes: Array) -> Owners | None:
         if companions := [place for place, share in agreement.items() if share >= least]:
             places = sorted([key, *companions])
             groups = np.unique(fingerprints([columns[place] for place in places]), return_inverse=True)[1]
-            if _fix_the_target(groups, columns[key], outcomes):
-                return Owners(groups, places)
+            if _share_the_target(groups, columns[key], outcomes):
+                return Subjects(groups, places)
     return None
 
 
@@ -56,9 +56,10 @@ def _chance_agreement(values: Array) -> float:
     return float(counts @ (counts - 1) / (len(values) * (len(values) - 1)))
 
 
-def _fix_the_target(groups: Ints, key: Array, outcomes: Array) -> bool:
+def _share_the_target(groups: Ints, key: Array, outcomes: Array) -> bool:
+    """Whether the groups are small and share the target, and the `key` column's order does not explain it."""
     sizes = np.bincount(groups)
-    is_repeated = (sizes > 1).sum() >= FEWEST_OWNERS and len(sizes) <= (1 - LEAST_REPEATED) * len(groups)
+    is_repeated = (sizes > 1).sum() >= FEWEST_SUBJECTS and len(sizes) <= (1 - LEAST_REPEATED) * len(groups)
     if not is_repeated or sizes.mean() > MOST_ROWS_EACH:
         return False
     order = np.lexsort((groups, key))
