@@ -5,6 +5,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,16 +13,17 @@ import pandas as pd
 from PySide6.QtWidgets import QApplication
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.made_up import classes_of, noisy_numbers, table_of
-from benchmarks.measure import Figure, best_time, faster, seconds
+from benchmarks.made_up import classes_of, noisy_numbers, table_of, write_mixed_table, write_numbers
+from benchmarks.measure import Figure, best_time, costs, faster, seconds
 from data.examples import load_example
 from engine.evaluate.model import Method, Model, Validation
-from engine.evaluate.training import train_model
+from engine.evaluate.training import train_model, without_rows
 from engine.learn.settings import Learner, Settings
 from engine.learn.warm_up import warm_up
 from engine.predict.batch import predict_file
 from engine.predict.case import row_texts
 from engine.table.cases import cases_of
+from engine.table.reading import read_table
 from engine.table.table import Table
 from engine.tree.routing import route
 from gui import theme
@@ -55,23 +57,36 @@ def routing(training_rows: int, max_depth: int | None) -> Figure:
     return faster(f"Route {ROWS:,} rows, {len(tree):,} nodes", ours, "scikit-learn predict", theirs, 4)
 
 
-def whole_file(model: Model) -> Iterator[Figure]:
-    rows = noisy_numbers(ROWS, seed=1)[0].round(3)
-    rows[::50, model.tree.used_columns[0] if model.tree else 0] = np.nan
+def whole_file(what: str, model: Model, path: Path) -> Iterator[Figure]:
+    ours, bare = best_time(lambda: predict_file(model, path), 2), best_time(lambda: pd.read_csv(path), 2)
+    peer, ratio = f"pandas.read_csv {seconds(bare)}", f"{ours / bare:.2f}x the time"
+    yield Figure(f"Read and predict {what}", seconds(ours), peer, ratio)
+    batch, frame, out = predict_file(model, path), pd.read_csv(path), path.with_name("out.csv")
+    ours += best_time(lambda: batch.save(out), 2)
+    bare += best_time(lambda: frame.to_csv(out, index=False), 1)
+    yield costs("The same, and save it as CSV", ours, "pandas reads and writes it in", bare, at_most=0.3)
+
+
+def whole_files(numbers: Table) -> Iterator[Figure]:
+    settings = Settings(Learner.CART, max_depth=8, prune=False)
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "cases.csv"
+        model, path = trained(numbers, settings), Path(folder, "cases.csv")
+        rows = noisy_numbers(ROWS, seed=1)[0].round(3)
+        rows[::50, model.tree.used_columns[0] if model.tree else 0] = np.nan
         pd.DataFrame(rows, columns=[field.name for field in model.schema.features]).to_csv(path, index=False)
-        ours, bare = best_time(lambda: predict_file(model, path), 1), best_time(lambda: pd.read_csv(path), 1)
-        what = f"Read and predict {ROWS:,} x 20, 2% with a blank"
-        yield Figure(what, seconds(ours), f"pandas.read_csv {seconds(bare)}", f"{ours / bare:.2f}x the time")
-        batch = predict_file(model, path)
-        out, frame = Path(folder) / "out.csv", pd.read_csv(path)
-        ours += best_time(lambda: batch.save(out), 1)
-        bare += best_time(lambda: frame.to_csv(out, index=False), 1)
-        peer, ratio = f"pandas reads and writes it in {seconds(bare)}", f"{ours / bare:.2f}x the time"
-        yield Figure(
-            "The same, and save it as CSV", seconds(ours), peer, ratio, goal="≤ 0.3x", met=ours <= 0.3 * bare
-        )
+        yield from whole_file(f"{ROWS:,} x 20 numbers, 2% with a blank", model, path)
+
+        write_mixed_table(path, 30_000)
+        model = without_rows(trained(read_table(path).table, settings))
+        write_mixed_table(path, ROWS)
+        yield from whole_file(f"{ROWS:,} x 20 mixed columns, and score them", model, path)
+
+        times = []
+        for columns in (500, 2_000):
+            write_numbers(path, 1_000, columns)
+            model = trained(read_table(path).table, settings)
+            times.append(best_time(partial(predict_file, model, path), 3))
+        yield costs("Read and predict 1,000 x 2,000", times[1], "500 columns", times[0], at_most=5)
 
 
 def form_change(what: str, table: Table, model: Model) -> Figure:
@@ -123,4 +138,4 @@ def run(tables: Path | None) -> Iterator[Figure]:
     yield form_change(f"{len(large.tree or ()):,} nodes", noisy, large)
     yield routing(20_000, 6)
     yield routing(20_000, None)
-    yield from whole_file(trained(noisy, Settings(Learner.CART, max_depth=8, prune=False)))
+    yield from whole_files(noisy)

@@ -17,7 +17,7 @@ from engine.export.portable import portable_column, portable_decision, portable_
 from engine.export.privacy import CAUTION, cautions, handed_over
 from engine.export.text_forms import rules_of
 from engine.predict.case import needed_inputs
-from engine.predict.notes import FEW_CASES, span_text
+from engine.predict.notes import FEW_CASES, FEWEST_FOR_RANGE, span_text
 from engine.table.computed import searched_texts
 from engine.table.schema import Field
 from engine.tree.conditions import Paths
@@ -32,7 +32,6 @@ MOST_DRAWN = 400  # nodes; deeper levels are drawn folded
 MOST_NAMED = 40  # levels spelt out in one condition
 RULES_AT_FIRST = 50
 MOST_TABULATED_CLASSES = 30
-_FEWEST_FOR_RANGE = 10  # training rows
 _NO_AND_YES = {"0": "no", "1": "yes"}
 
 
@@ -92,7 +91,7 @@ def _nodes(model: Model, tree: Tree, drawn_depth: int, progress: Progress) -> It
             node["edge"] = paths.edge(number).sentence(MOST_NAMED)
         if tree.schema.is_regression and tree.is_leaf[number]:
             node["spread"] = tree.stats.item(number, SPREAD)
-            if model.leaf_ranges is not None and node["rows"] >= _FEWEST_FOR_RANGE:
+            if model.leaf_ranges is not None and node["rows"] >= FEWEST_FOR_RANGE:
                 ends = model.leaf_ranges[number].tolist()
                 node["range"] = ends if ends[0] < ends[1] else None
         yield node

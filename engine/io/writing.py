@@ -1,23 +1,36 @@
 """Writing rows as CSV or xlsx, where text never becomes a formula."""
 
 import math
+import os
 import tempfile
 import textwrap
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
+from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import Any, Protocol, TextIO
+from typing import Any, BinaryIO, Protocol, TextIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Array, Mask
+from engine.arrays import Array, offsets
 from engine.errors import UserError
 from engine.files import replacing
-from engine.io.arrow import Strings, from_numpy, matches, replaced, selected, strings, to_numpy, utf8_of
+from engine.io.arrow import (
+    Strings,
+    are_among,
+    from_numpy,
+    matches,
+    replaced,
+    selected,
+    strings,
+    to_list,
+    to_numpy,
+    utf8_of,
+)
 from engine.io.cells import Cells
 from engine.work import NO_PROGRESS, Progress, free_cores, in_parallel
 
@@ -26,8 +39,12 @@ _SHEET_CELLS_AT_A_TIME, _TEXT_CELLS_AT_A_TIME = 20_000, 400_000  # between looks
 _FIRST_SHEET_DATE = datetime(1900, 3, 1)  # spreadsheets disagree about earlier days
 # A spreadsheet runs neither a signed number nor bare signs, such as the classes + and -.
 _HARMLESS = r"^[+-](?:[\d., ]+(?:[eE][+-]?\d+)?%?|[+-]*)$"
-_FORMULA = r"^[=+\-@\t\r]"
+_FORMULA_STARTS = "=+-@\t\r"
 _LINE_END = "\r\n"
+_NOTHING, _QUOTE = strings(["", '"'])
+_DICTIONARY_BYTES_IN_A_RUN = 64_000_000
+_BYTES_MOVED_AT_A_TIME = 4_000_000
+_SAMPLE = 1_000  # numbers, to tell whether they repeat
 
 
 class OutputColumn(Protocol):
@@ -80,20 +97,11 @@ def write_rows(
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods"):
         raise UserError(f"Cannot save {path.name}: tables are saved as .csv, .tsv or .xlsx.")
-
-    def write_text_as(encoding: str, scratch: Path) -> None:
-        with scratch.open("w", encoding=encoding, newline="") as stream:
-            write_csv(stream, header, columns, progress, "\t" if suffix == ".tsv" else ",")
-
     with replacing(path) as scratch:
         if suffix == ".xlsx":
             _write_workbook(scratch, header, columns, styles or {}, progress)
-            return
-        # Excel misreads UTF-8 without a byte order mark, and scripts trip over one: add it only if needed.
-        try:
-            write_text_as("ascii", scratch)
-        except UnicodeEncodeError:
-            write_text_as("utf-8-sig", scratch)
+        else:
+            _write_utf8(scratch, _csv_pieces(header, columns, "\t" if suffix == ".tsv" else ",", progress))
 
 
 def write_csv(
@@ -104,26 +112,114 @@ def write_csv(
     separator: str = ",",
 ) -> None:
     """An empty `header` writes no header line."""
-    if header:
-        stream.write(_lines([_escaped(strings([name]), separator) for name in header], separator))
-    # A dictionary is escaped once, however many rows use it.
-    dictionaries = [
-        _escaped(cells.as_written, separator) if isinstance(cells, Cells) else None for cells in columns
-    ]
+    stream.writelines(str(piece.data, "utf-8") for piece in _csv_pieces(header, columns, separator, progress))
 
-    def text_of(rows: slice) -> str:
-        block = []
-        for cells, dictionary in zip(columns, dictionaries, strict=True):
-            if isinstance(cells, Cells) and dictionary is not None:
-                block.append(dictionary.take(from_numpy(cells.codes[rows])))
-            else:
-                part = cells[rows]
-                block.append(_escaped(_texts(part), separator) if _holds_text(part) else _texts(part))
-        return _lines(block, separator)
+
+def _write_utf8(path: Path, pieces: Iterable[Array]) -> None:
+    """Excel misreads UTF-8 without a byte order mark, and scripts trip over one: add it only if needed."""
+    with path.open("w+b") as file:
+        is_ascii = True
+        for piece in pieces:
+            if is_ascii and not (is_ascii := piece.max() < 128):
+                _prepend(file, BOM_UTF8)
+            file.write(piece.data)
+
+
+def _prepend(file: BinaryIO, start: bytes) -> None:
+    """Put bytes before all that has been written, and go to the new end."""
+    for offset in reversed(range(0, file.tell(), _BYTES_MOVED_AT_A_TIME)):
+        file.seek(offset)
+        block = file.read(_BYTES_MOVED_AT_A_TIME)
+        file.seek(offset + len(start))
+        file.write(block)
+    file.seek(0)
+    file.write(start)
+    file.seek(0, os.SEEK_END)
+
+
+def _csv_pieces(
+    header: Sequence[str], columns: Sequence[OutputColumn], separator: str, progress: Progress
+) -> Iterator[Array]:
+    """The UTF-8 bytes of the header's line, and then of some rows at a time."""
+    if header:
+        names = _escaped(strings(header), separator, is_alone=len(header) == 1)
+        yield utf8_of(strings([separator.join(to_list(names)) + _LINE_END]))
+    runs = in_parallel(
+        lambda run: _ColumnRun(columns[run], separator, run.stop == len(columns), len(columns) == 1),
+        list(_runs(columns)),
+        progress.quiet(),
+    )
+
+    def piece(rows: slice) -> Array:
+        return utf8_of(pc.binary_join_element_wise(*(run.lines(rows) for run in runs), _NOTHING))
 
     slices = _slices(columns, _TEXT_CELLS_AT_A_TIME, progress)
-    while some := list(islice(slices, free_cores())):
-        stream.writelines(in_parallel(text_of, some))
+    while some := list(islice(slices, 2 * free_cores())):
+        yield from in_parallel(piece, some)
+
+
+def _runs(columns: Sequence[OutputColumn]) -> Iterator[slice]:
+    """Neighbouring columns of one type, whose dictionaries are small enough to join. The last is alone."""
+    kinds: list[object] = []
+    size = 0
+    for cells in columns[:-1]:
+        if isinstance(cells, Cells):
+            size += cells.dictionary.nbytes
+            kinds.append(f"coded {size // _DICTIONARY_BYTES_IN_A_RUN}")
+        else:
+            kinds.append("text" if _holds_text(first := cells[:1]) else first.dtype.str)
+    start = 0
+    for _, run in groupby([*kinds, "last"] if columns else []):
+        yield slice(start, start := start + len(list(run)))
+
+
+class _ColumnRun:
+    """Columns that are turned into text together, so that a wide table costs no more calls than a narrow one.
+
+    Their texts form one dictionary, each with the separator or line end after it. One gather from that, in
+    row order, gives this part of every line.
+    """
+
+    def __init__(
+        self, columns: Sequence[OutputColumn], separator: str, ends_line: bool, is_alone: bool
+    ) -> None:
+        self._columns, self._separator, self._is_alone = columns, separator, is_alone
+        self._ending = strings([_LINE_END if ends_line else separator])[0]
+        self._coded = [cells for cells in columns if isinstance(cells, Cells)]
+        if self._coded:  # a text is then escaped once, however many rows use it
+            self._dictionary = self._as_fields(pa.concat_arrays([cells.as_written for cells in self._coded]))
+            self._starts = offsets(np.array([len(cells.dictionary) for cells in self._coded]))[:-1]
+
+    def lines(self, rows: slice) -> Strings:
+        """For each of these rows, its cells in these columns."""
+        if self._coded:
+            codes = np.stack([cells.codes[rows] for cells in self._coded], axis=1, dtype=np.int32)
+            codes += self._starts.astype(np.int32)
+            fields = self._dictionary.take(from_numpy(codes.ravel()))
+        elif _holds_text((parts := [cells[rows] for cells in self._columns])[0]):
+            fields = self._as_fields(strings(list(chain.from_iterable(zip(*parts, strict=True)))))
+        else:
+            fields = self._number_fields(np.stack(parts, axis=1).ravel())
+        _, starts, content = fields.buffers()
+        line_starts = np.frombuffer(starts, np.int32, len(fields) + 1)[:: len(self._columns)].copy()
+        return pa.Array.from_buffers(
+            pa.string(), len(line_starts) - 1, [None, pa.py_buffer(line_starts), content]
+        )
+
+    def _as_fields(self, texts: Strings, is_plain: bool = False) -> Strings:
+        """`is_plain` texts are numbers or dates, which need no escaping unless they are alone."""
+        escaped = (
+            texts if is_plain and not self._is_alone else _escaped(texts, self._separator, self._is_alone)
+        )
+        return pc.binary_join_element_wise(escaped, self._ending, _NOTHING)
+
+    def _number_fields(self, values: Array) -> Strings:
+        """For numbers or dates. Where they repeat, as probabilities do, each is spelt once."""
+        sample = values[:: len(values) // _SAMPLE + 1]
+        if values.dtype.kind == "M" or len(np.unique(sample)) > len(sample) / 2:
+            return self._as_fields(_texts(values), is_plain=True)
+        coded = from_numpy(values).dictionary_encode()
+        return self._as_fields(_texts(to_numpy(coded.dictionary)), is_plain=True).take(coded.indices)
 
 
 def _slices(columns: Sequence[OutputColumn], cells_in_each: int, progress: Progress) -> Iterator[slice]:
@@ -134,37 +230,27 @@ def _slices(columns: Sequence[OutputColumn], cells_in_each: int, progress: Progr
         yield slice(start, start + step)
 
 
-def _escaped(texts: Strings, separator: str) -> Strings:
+def _escaped(texts: Strings, separator: str, is_alone: bool) -> Strings:
     """With an apostrophe before what a spreadsheet would run, and in quotes where CSV needs them.
 
-    Arrow's own CSV writer would quote every text, and "NA" in quotes no longer reads as a blank.
+    An empty text that `is_alone` on its line needs them too, or it would not be read as a row. Arrow's own
+    CSV writer would quote every text, and "NA" in quotes no longer reads as a blank.
     """
-    content = utf8_of(texts).tobytes()
+    content, special = utf8_of(texts).tobytes(), separator + '"\r\n'
 
-    def holding(marks: str, pattern: str) -> Mask:  # a look for the bytes alone is many times quicker
-        return (
-            matches(texts, pattern)
-            if any(ord(mark) in content for mark in marks)
-            else np.zeros(len(texts), bool)
-        )
+    def holds_any(marks: str) -> bool:  # many times quicker than a search of each text
+        return any(ord(mark) in content for mark in marks)
 
-    if (is_formula := holding("=+-@\t\r", _FORMULA).copy()).any():
+    if holds_any(_FORMULA_STARTS):
+        is_formula = are_among(pc.utf8_slice_codeunits(texts, 0, 1), _FORMULA_STARTS).copy()
         is_formula[is_formula] = ~matches(selected(texts, is_formula), _HARMLESS)
-        texts = replaced(texts, is_formula, pc.utf8_replace_slice(selected(texts, is_formula), 0, 0, "'"))
-    special = separator + '"\r\n'
-    if (needs_quotes := holding(special, f"[{special}]")).any():
+        if is_formula.any():
+            texts = replaced(texts, is_formula, pc.utf8_replace_slice(selected(texts, is_formula), 0, 0, "'"))
+    if is_alone or holds_any(special):
+        needs_quotes = matches(texts, f"[{special}]" + "|^$" * is_alone)
         doubled = pc.replace_substring(selected(texts, needs_quotes), '"', '""')
-        quote, nothing = strings(['"', ""])
-        texts = replaced(texts, needs_quotes, pc.binary_join_element_wise(quote, doubled, quote, nothing))
+        texts = replaced(texts, needs_quotes, pc.binary_join_element_wise(_QUOTE, doubled, _QUOTE, _NOTHING))
     return texts
-
-
-def _lines(columns: list[Strings], separator: str) -> str:
-    between, line_end, nothing = strings([separator, _LINE_END, ""])
-    if len(columns) == 1:  # an empty line would not be read as a row
-        columns = [pc.replace_substring_regex(columns[0], "^$", '""')]
-    ended = pc.binary_join_element_wise(columns[-1], line_end, nothing)
-    return str(utf8_of(pc.binary_join_element_wise(*columns[:-1], ended, between)).data, "utf-8")
 
 
 def _holds_text(cells: Any) -> bool:
@@ -177,13 +263,6 @@ def _texts(cells: Any) -> Strings:
         return strings(cells.tolist() if isinstance(cells, np.ndarray) else cells)
     if cells.dtype.kind == "M":
         return strings(["" if moment is None else _moment_text(moment) for moment in cells.tolist()])
-    if cells.dtype.kind == "f" and len(np.unique(cells[:200])) < 100:  # probabilities repeat
-        coded = from_numpy(cells).dictionary_encode()
-        return _number_texts(to_numpy(coded.dictionary)).take(coded.indices)
-    return _number_texts(cells)
-
-
-def _number_texts(cells: Array) -> Strings:
     texts = from_numpy(cells).cast(pa.string())
     is_unusual = ~np.isfinite(cells) | (np.abs(cells) >= 1e9)  # where Arrow soon turns to exponents
     unusual = cells[is_unusual].tolist()

@@ -12,7 +12,7 @@ from engine.io.cells import quoted
 from engine.learn.learners import predict_proba
 from engine.messages import Message
 from engine.predict.case import Case
-from engine.predict.notes import PROVISIONAL, find_notes
+from engine.predict.notes import FEWEST_FOR_RANGE, PROVISIONAL, find_notes
 from engine.table.computed_options import is_tick
 from engine.table.schema import NEW, Schema
 from engine.tree.conditions import Condition, Paths
@@ -23,7 +23,6 @@ from engine.words import count_text, counted, listed, percent
 from engine.work import NO_PROGRESS, Progress
 
 _MOST_CLAUSES = 8
-_FEWEST_FOR_RANGE = 10  # training rows
 MOST_WEIGHED = 2_000  # values; each costs a whole case
 
 
@@ -85,7 +84,7 @@ def _decided(
         likelier = schema.classes[int(outputs.argmax())]
         reason = f"{quoted(likelier)} is more probable, but {rule} makes {quoted(text)} the answer."
     blanks = dict.fromkeys(wanted, np.ones(1, bool))
-    notes = find_notes(model, case.inputs, blanks, outputs[None], support)
+    notes = find_notes(model, case.inputs, blanks, outputs[None], np.zeros(1, np.int64), support)
     return Answer(predicted, text, outputs, tuple(note.message(0) for note in notes), reason, {})
 
 
@@ -102,7 +101,7 @@ def _support(model: Model, tree: Tree, leaves: list[int]) -> str:
     similar = about + counted(rows, "similar training case")
     if tree.schema.is_regression:
         spread = f"give or take {tree.schema.target.show_rounded(tree.stats[leaf, SPREAD], 3)}"
-        if model.leaf_ranges is not None and rows >= _FEWEST_FOR_RANGE:
+        if model.leaf_ranges is not None and rows >= FEWEST_FOR_RANGE:
             low, high = map(tree.schema.target.show_rounded, model.leaf_ranges[leaf])
             spread = f"of which 80% lie between {low} and {high}"
         return f"The mean of {similar}, {spread} · {rule}"

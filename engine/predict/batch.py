@@ -25,7 +25,7 @@ from engine.io.options import AUTOMATIC, ReadOptions, Source
 from engine.learn.learners import predict_proba
 from engine.messages import Message
 from engine.predict.case import InputColumn, Texts, UserNotation, needed_columns, needed_inputs
-from engine.predict.notes import RowNote, count_notes, find_notes
+from engine.predict.notes import NotesColumn, RowNote, count_notes, find_notes
 from engine.table.cases import Cases
 from engine.table.computed import input_fields, input_schema
 from engine.table.limits import check_probabilities
@@ -39,18 +39,18 @@ from engine.tree.tree import Tree
 from engine.words import counted, exact_number, listed, percent, short_number
 from engine.work import NO_PROGRESS, Progress
 
-BY_POSITION = "by position"  # a message's code
+BY_POSITION, SCORE = "by position", "score"  # messages' codes
 _MOST_COMPARED = 50  # features that are read only to recognise training rows
 _DECIMALS = 6  # of a probability
 _SHEET_DATE = re.compile(r"(?:\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?)?")
 _SHEET_NUMBER = re.compile(r"-?(?:\d{1,15}|(?=.{3,16}$)\d+\.\d+)")  # a spreadsheet keeps 15 digits
-SCORE = "score"  # a message's code
 _TOP_SHARE = 0.2  # of the rows, by the outcome's probability
 
 
 @dataclass(frozen=True, eq=False)
 class BatchOutputs:
     outputs: Floats  # (rows, classes) probabilities, or (rows, 1)
+    answers: Array  # (rows,) class codes, or numbers
     rules: Floats | None  # each row's rule number, NaN where rules are blended; None without a tree
     notes: list[RowNote]
 
@@ -68,25 +68,29 @@ def _predictions(
     model: Model, inputs: Mapping[int, InputColumn], rows: int, progress: Progress
 ) -> BatchOutputs:
     """`inputs` has every column that the predictor needs, by its position among the features."""
-    predictor = model.predictor
+    tree, decision = model.predictor, model.decision
     cases = _cases(model.schema, inputs, rows)
     blanks = {column: blank for column, given in inputs.items() if (blank := given.is_missing).any()}
-    if not isinstance(predictor, Tree):
-        outputs = predict_proba(predictor, cases, progress)
-        return BatchOutputs(outputs, None, find_notes(model, inputs, blanks, outputs, None))
+    if not isinstance(tree, Tree):
+        outputs = predict_proba(model.predictor, cases, progress)
+        notes = find_notes(model, inputs, blanks, outputs, np.arange(rows), None)
+        return BatchOutputs(outputs, decision.predict(outputs), None, notes)
 
-    tree, reached = predictor, apply(predictor, cases, progress.part(0, 0.5))
-    outputs, support = tree.outputs.take(reached, axis=0), tree.rows.take(reached)
-    rules = tree.rule_numbers.astype(np.float64).take(reached)
+    reached = apply(tree, cases, progress.part(0, 0.5))
+    support, rules = tree.rows.take(reached), tree.rule_numbers.astype(np.float64).take(reached)
     is_below = dict(zip(blanks, _below_splits(tree, list(blanks)), strict=True))
     needed = {column: blank & is_below[column].take(reached) for column, blank in blanks.items()}
+    # The rows of one leaf share their outputs, so each leaf's are decided on once.
+    is_reached = np.bincount(reached, minlength=len(tree)) > 0
+    outputs, which = tree.outputs_at(np.flatnonzero(is_reached)), (is_reached.cumsum() - 1).take(reached)
     # The rows that stopped at a split go down several branches.
     if len(stopped := np.flatnonzero(~tree.is_leaf.take(reached))):
         cases = [
             values[stopped] if column in inputs else values[: len(stopped)]
             for column, values in enumerate(cases)
         ]
-        outputs[stopped] = predict_proba(tree, cases, progress.part(0.5, 0.75))
+        which[stopped] = len(outputs) + np.arange(len(stopped))
+        outputs = np.concatenate([outputs, predict_proba(tree, cases, progress.part(0.5, 0.75))])
         support[stopped], rules[stopped] = 0, np.nan
         for places, leaves, weights in arrivals(tree, cases, progress.part(0.75, 1)):
             rows_there = stopped[places]
@@ -95,7 +99,8 @@ def _predictions(
             for column, blank in blanks.items():
                 progress.check()
                 needed[column][rows_there[blank[rows_there] & is_below[column][leaves]]] = True
-    return BatchOutputs(outputs, rules, find_notes(model, inputs, needed, outputs, support))
+    notes = find_notes(model, inputs, needed, outputs, which, support)
+    return BatchOutputs(outputs.take(which, axis=0), decision.predict(outputs).take(which), rules, notes)
 
 
 def _below_splits(tree: Tree, columns: list[int]) -> Mask:
@@ -107,25 +112,6 @@ def _below_splits(tree: Tree, columns: list[int]) -> Mask:
 
 
 @dataclass(frozen=True, eq=False)
-class _NotesColumn:
-    """The notes column, worded a slice at a time."""
-
-    notes: list[RowNote]
-    row_count: int
-
-    def __len__(self) -> int:
-        return self.row_count
-
-    def __getitem__(self, rows: slice) -> list[str]:
-        numbers = range(self.row_count)[rows]
-        notes = [""] * len(numbers)
-        for note in self.notes:
-            for place in np.flatnonzero(note.rows[rows]).tolist():
-                notes[place] += " " * bool(notes[place]) + note.sentence(numbers[place])
-        return notes
-
-
-@dataclass(frozen=True, eq=False)
 class Batch:
     """A table of rows with the model's answer for each."""
 
@@ -133,13 +119,16 @@ class Batch:
     names: tuple[str, ...]  # of the input's columns
     inputs: tuple[Cells, ...]
     predictions: BatchOutputs
-    answers: Array  # class codes, or numbers
     number_columns: tuple[int, ...]  # the inputs that the model knows as numbers
     file_notices: tuple[Message, ...]  # how the file was read
     outcome: int | None = None  # the class that matters
     truth: InputColumn | None = None  # the target, where the input has it
     score: Message | None = None  # against `truth`
     overlap: Message | None = None  # says that the score is of training rows
+
+    @property
+    def answers(self) -> Array:
+        return self.predictions.answers
 
     @property
     def row_count(self) -> int:
@@ -198,7 +187,7 @@ class Batch:
             )
         if self.predictions.rules is not None:
             added["rule"] = self.predictions.rules
-        added["notes"] = _NotesColumn(self.predictions.notes, self.row_count)
+        added["notes"] = NotesColumn(self.predictions.notes, self.row_count)
         return added
 
     @cached_property
@@ -234,10 +223,10 @@ class Batch:
             inputs=tuple(Cells(cells.dictionary, cells.codes[order]) for cells in self.inputs),
             predictions=BatchOutputs(
                 outputs[order],
+                self.answers[order],
                 None if rules is None else rules[order],
                 [note.in_order(order) for note in notes],
             ),
-            answers=self.answers[order],
             truth=None,
         )
 
@@ -305,18 +294,10 @@ def predict_table(
         progress.step(0.6 * done / len(needed))
         inputs[column] = InputColumn.read(schema.features[column], read)
     predictions = _predictions(model, inputs, rows, progress.part(0.6, 1))
-    answers = model.decision.predict(predictions.outputs)
     originals = input_fields([*schema.features, schema.target])
     places = tuple(matches[f.name] for f in originals if f.kind is Kind.NUMERIC and f.name in matches)
     batch = Batch(
-        schema,
-        raw.names,
-        raw.columns,
-        predictions,
-        answers,
-        places,
-        file_notices(raw),
-        model.decision.outcome,
+        schema, raw.names, raw.columns, predictions, places, file_notices(raw), model.decision.outcome
     )
 
     def is_given(field: Field) -> bool:
@@ -327,7 +308,7 @@ def predict_table(
     truth = InputColumn.read(schema.target, read)
     if truth.is_blank.all():
         return replace(batch, truth=truth)
-    score = score_message(model, truth, predictions.outputs, answers, file_weights(model, raw))
+    score = _score(model, truth, predictions, _file_weights(model, raw))
     # Training rows are told from chance twins by more columns than the model uses.
     for column, field in enumerate(schema.features[:_MOST_COMPARED] if model.evaluation else ()):
         progress.check()
@@ -357,7 +338,7 @@ def predict_kept(model: Model, cases: Sequence[Texts], progress: Progress = NO_P
     )
 
 
-def file_weights(model: Model, raw: RawTable) -> Floats | None:
+def _file_weights(model: Model, raw: RawTable) -> Floats | None:
     """(rows,) the file's column of the name that weighed the training rows, if it holds weights."""
     keys, wanted = [*map(tight_key, raw.names)], tight_key(model.weight_column)
     if model.weight_column and wanted in keys:
@@ -370,17 +351,15 @@ def file_weights(model: Model, raw: RawTable) -> Floats | None:
     return None
 
 
-def score_message(
-    model: Model, truth: InputColumn, outputs: Floats, answers: Array, weights: Floats | None
-) -> Message:
-    """The score on the rows with a true answer and some weight. `outputs` is (rows, classes) or (rows, 1)."""
+def _score(model: Model, truth: InputColumn, predictions: BatchOutputs, weights: Floats | None) -> Message:
+    """The score on the rows with a true answer and some weight."""
     known, name = ~truth.is_blank, truth.field.name
     if weights is not None and (is_weighed := known & (weights > 0)).any():
         known, weights, how = is_weighed, weights[is_weighed], f", weighted by {model.weight_column}"
     else:
         weights, how = None, ", unweighted" * bool(model.weight_column)
     kept = slice(None) if known.all() else known
-    actual, outputs, answers = truth.values[kept], outputs[kept], answers[kept]
+    actual, outputs, answers = truth.values[kept], predictions.outputs[kept], predictions.answers[kept]
     rows = f"on the {counted(len(actual), 'row')} with a known {name}{how}"
     if not truth.field.has_levels:
         errors = number_scores(actual, outputs, weights)

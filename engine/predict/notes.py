@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Mask
+from engine.arrays import Array, Floats, Ints, Mask
+from engine.evaluate.copies import fingerprints
 from engine.evaluate.model import Model
 from engine.io.cells import quoted
 from engine.messages import Message
@@ -17,6 +18,7 @@ from engine.table.schema import NEW, Field
 from engine.words import counted, listed
 
 FEW_CASES = 5  # an answer that rests on fewer training rows than this gets a note
+FEWEST_FOR_RANGE = 10  # training rows of a leaf, below which its range of amounts is not given
 
 # The codes of the notes' messages.
 UNREADABLE = "unreadable value"
@@ -44,13 +46,38 @@ class RowNote:
     code: str
     rows: Mask
     sentence: Callable[[int], str]  # takes the position of one of those rows
+    facts: Sequence[Array]  # (rows,) each. Two rows that agree in all of them have the same sentence.
     column: str | None = None
 
     def message(self, row: int) -> Message:
         return Message(self.sentence(row), "warning", self.code, self.column)
 
     def in_order(self, order: Ints) -> "RowNote":
-        return RowNote(self.code, self.rows[order], lambda row: self.sentence(order[row]), self.column)
+        facts = [values[order] for values in self.facts]
+        return RowNote(self.code, self.rows[order], lambda row: self.sentence(order[row]), facts, self.column)
+
+
+@dataclass(frozen=True, eq=False)
+class NotesColumn:
+    """Each row's notes as one text, worded a slice at a time."""
+
+    notes: Sequence[RowNote]
+    row_count: int
+
+    def __len__(self) -> int:
+        return self.row_count
+
+    def __getitem__(self, rows: slice) -> list[str]:
+        numbers = range(self.row_count)[rows]
+        texts = [""] * len(numbers)
+        for note in self.notes:
+            if len(places := np.flatnonzero(note.rows[rows])):
+                keys = fingerprints([values[rows][places] for values in note.facts])
+                _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+                sentences = [note.sentence(numbers[place]) for place in places[firsts].tolist()]
+                for place, code in zip(places.tolist(), which.tolist(), strict=True):
+                    texts[place] = f"{texts[place]} {sentences[code]}" if texts[place] else sentences[code]
+        return texts
 
 
 def count_notes(notes: Sequence[RowNote]) -> Message | None:
@@ -69,12 +96,14 @@ def find_notes(
     inputs: Mapping[int, InputColumn],
     needed_blanks: Mapping[int, Mask],
     outputs: Floats,
+    which: Ints,
     support: Floats | None,
 ) -> list[RowNote]:
     """The notes that at least one row gets.
 
-    `needed_blanks` has, by column, the rows whose answer met a blank there. `outputs` is (rows, classes).
-    `support` is the weight of the training rows behind each answer, or None for a model without leaves.
+    `needed_blanks` has, by column, the rows whose answer met a blank there. `outputs` is (any, classes),
+    and `which` gives each row's position in it. `support` is (rows,) the weight of the training rows behind
+    each answer, or None for a model without leaves.
     """
     searched = searched_texts(given.field for given in inputs.values())  # any text is at home in these
     sources = (each for given in inputs.values() for each in given.sources if each.field.name not in searched)
@@ -85,20 +114,22 @@ def find_notes(
             _provisional({inputs[column].field.name: rows for column, rows in needed_blanks.items()})
         )
     if len(model.schema.classes) > 1:
-        found.append(_tie(model, outputs))
+        found.append(_tie(model, outputs, which))
     if support is not None:
         cases = support * model.rows_per_weight
-        found.append(RowNote(FEW, cases < FEW_CASES - 1e-9, lambda row: _few(cases[row])))
+        found.append(RowNote(FEW, cases < FEW_CASES - 1e-9, lambda row: _few(cases[row]), [cases]))
     return [note for note in found if note.rows.any()]
 
 
 def _about_values(given: InputColumn) -> Iterator[RowNote]:
     field, text = given.field, given.text
+    spellings = [each.cells.codes for each in given.sources or [given] if each.cells is not None]
     if field.has_levels:
         yield RowNote(
             NEW_CATEGORY,
             given.values == NEW,
             lambda row: f"{quoted(text(row))} is new: the model never saw it in {field.name}.",
+            spellings,
             field.name,
         )
         return
@@ -106,16 +137,18 @@ def _about_values(given: InputColumn) -> Iterator[RowNote]:
         UNREADABLE,
         given.unreadable,
         lambda row: f"{why_unreadable(field, text(row))} It counts as blank.",
+        spellings,
         field.name,
     )
     if field.span is not None:
+        span = cache(lambda: span_text(field))
         yield RowNote(
             OUT_OF_RANGE,
             (given.values < field.span[0]) | (given.values > field.span[1]),
             lambda row: (
-                f"{field.name} is {field.show(given.values[row])}, outside the training range of "
-                f"{span_text(field)}."
+                f"{field.name} is {field.show(given.values[row])}, outside the training range of {span()}."
             ),
+            spellings,
             field.name,
         )
 
@@ -125,27 +158,25 @@ def span_text(field: Field) -> str:
 
 
 def _provisional(blanks: Mapping[str, Mask]) -> RowNote:
-    @lru_cache(1024)  # many rows lack the same columns
-    def worded(*names: str) -> str:
+    def sentence(row: int) -> str:
+        names = [name for name, rows in blanks.items() if rows[row]]
         return f"Provisional: {listed(names, 'and', most=4)} {'is' if len(names) == 1 else 'are'} blank."
 
-    def sentence(row: int) -> str:
-        return worded(*[name for name, rows in blanks.items() if rows[row]])
-
-    return RowNote(PROVISIONAL, np.logical_or.reduce(list(blanks.values())), sentence)
+    masks = list(blanks.values())
+    return RowNote(PROVISIONAL, np.logical_or.reduce(masks), sentence, masks)
 
 
-def _tie(model: Model, outputs: Floats) -> RowNote:
+def _tie(model: Model, outputs: Floats, which: Ints) -> RowNote:
     classes, is_best = model.schema.classes, model.decision.tied(outputs)
 
     def sentence(row: int) -> str:
-        codes = dict.fromkeys(
-            [int(model.decision.predict(outputs[row])), *np.flatnonzero(is_best[row]).tolist()]
+        given = int(model.decision.predict(outputs[which[row]]))
+        codes = dict.fromkeys([given, *np.flatnonzero(is_best[which[row]]).tolist()])
+        return (
+            f"A tie between {listed([classes[code] for code in codes], 'and', most=4)}; the first is given."
         )
-        tied = listed([classes[code] for code in codes], "and", most=4)
-        return f"A tie between {tied}; the first is given."
 
-    return RowNote(TIED, is_best.sum(axis=1) > 1, sentence)
+    return RowNote(TIED, (is_best.sum(axis=1) > 1).take(which), sentence, [which])
 
 
 def _few(support: float) -> str:

@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 
 from engine.errors import Cancelled, UserError
+from engine.io import writing
 from engine.io.cells import Cells
 from engine.io.writing import SHEET_ROWS, ColumnStyle, write_csv, write_rows
 from engine.table.inference import column_from_texts
@@ -86,6 +87,27 @@ def test_only_text_that_needs_it_gets_a_byte_order_mark(tmp_path):
     for text, start in (("plain", b"h"), ("é", b"\xef")):
         write_rows(tmp_path / "t.csv", ["h"], [[text]])
         assert (tmp_path / "t.csv").read_bytes()[:1] == start
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_mix_of_columns_is_written_in_blocks_as_it_is_row_by_row(tmp_path, monkeypatch, seed):
+    """Only the last row needs the byte order mark."""
+    for name, size in {
+        "_TEXT_CELLS_AT_A_TIME": 1,
+        "_BYTES_MOVED_AT_A_TIME": 50,
+        "_DICTIONARY_BYTES_IN_A_RUN": 70,
+    }.items():
+        monkeypatch.setattr(writing, name, size)
+    random, columns, spelt = np.random.default_rng(seed), [], []
+    for kind in [*random.integers(0, 4, 12), 4]:
+        texts = random.choice(["", "a", "b,c", 'd"', "long " * 3], 90).tolist()
+        numbers = random.integers(-2, 3 if seed % 2 else 999, 90)
+        columns.append([texts, Cells.of(texts), numbers, numbers + 0.5, [*texts[1:], "é"]][kind])
+        spelt.append([*map(str, columns[-1][:])])
+    header, expected = [*"abcdefghijklm"], io.StringIO()
+    csv.writer(expected).writerows([header, *zip(*spelt, strict=True)])
+    write_rows(tmp_path / "t.csv", header, columns)
+    assert (tmp_path / "t.csv").read_bytes() == expected.getvalue().encode("utf-8-sig")
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
