@@ -1,6 +1,7 @@
 """What must hold in the values loaded from a file. Compiled kernels index by these numbers unchecked."""
 
 import dataclasses
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -49,14 +50,18 @@ def require(holds: object, fault: str) -> None:
         raise Damage(fault)
 
 
-@contextmanager
-def within(key: object) -> Iterator[None]:
-    """Add a key to the place of any Damage that the block raises."""
-    try:
-        yield
-    except Damage as damage:
-        damage.place.insert(0, str(key))
-        raise
+class within:
+    """Adds a key to the place of any Damage that its block raises. A generator would take thrice as long."""
+
+    def __init__(self, key: object) -> None:
+        self._key = key
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if isinstance(error, Damage):
+            error.place.insert(0, str(self._key))
 
 
 @contextmanager
@@ -76,18 +81,17 @@ def _require_numbers(*numbers: float) -> None:
     require(all(abs(number) <= LARGEST_NUMBER for number in numbers), "has a number that is out of range")
 
 
-def between(values: Array, low: object, high: object) -> bool:
+def _between(values: Array, low: object, high: object) -> bool:
     """Whether all lie in low..high, ends included; NaN does not."""
     return bool(((values >= low) & (values <= high)).all())
 
 
-def in_range(field: Field, values: Array) -> bool:
-    """Whether each number or date is blank, or one that can be shown."""
-    largest = LATEST_DATE if field.kind is Kind.DATE else np.finfo(np.float64).max
-    return not (np.abs(values) > largest).any()
+def _largest(field: Field) -> float:
+    """The size of the largest number or date that can be shown."""
+    return LATEST_DATE if field.kind is Kind.DATE else sys.float_info.max
 
 
-def all_differ(texts: Sequence[str]) -> bool:
+def _all_differ(texts: Sequence[str]) -> bool:
     seen: set[str] = set()
     for start in range(0, len(texts), 20_000):  # in stretches, so that other threads get their turn
         seen.update(texts[start : start + 20_000])
@@ -96,11 +100,11 @@ def all_differ(texts: Sequence[str]) -> bool:
 
 def check_field(field: Field) -> None:
     require(field.name, "has no name")
-    require(all_differ(field.levels), "lists a level twice")
+    require(_all_differ(field.levels), "lists a level twice")
     require(field.decimal in (".", ","), "has an unknown decimal mark")
     if field.span:
         low, high = field.span
-        require(low <= high and in_range(field, np.array(field.span)), "has an impossible span")
+        require(-_largest(field) <= low <= high <= _largest(field), "has an impossible span")
     _require_numbers(*field.meanings.values(), *field.no_answer)
     require(field.formula or not field.sources, "has sources but no formula")
     if field.formula:
@@ -112,7 +116,7 @@ def check_field(field: Field) -> None:
 
 
 def check_schema(schema: Schema) -> None:
-    require(all_differ([field.name for field in (*schema.features, schema.target)]), "names a column twice")
+    require(_all_differ([field.name for field in (*schema.features, schema.target)]), "names a column twice")
     require(schema.features, "has no columns to read")
     require(schema.target.kind is not Kind.DATE, "has a date as its target")
     require(schema.is_regression or schema.classes, "has no classes")
@@ -122,7 +126,7 @@ def checked_tree(tree: Tree) -> Tree:
     """The tree with its whole numbers as int32, which the kernels are compiled for."""
     arrays = {name: value for name, value in vars(tree).items() if isinstance(value, np.ndarray)}
     wholes = {name: array for name, array in arrays.items() if array.dtype.kind == "i"}
-    require(all(between(array, -(2**31), 2**31 - 1) for array in wholes.values()), "has too large a number")
+    require(all(_between(array, -(2**31), 2**31 - 1) for array in wholes.values()), "has too large a number")
     tree = replace(tree, **{name: array.astype(np.int32) for name, array in wholes.items()})  # type: ignore[arg-type]
     _check_branching(tree)
     _check_splits(tree)
@@ -146,16 +150,16 @@ def _check_branching(tree: Tree) -> None:
     _require_dimensions(1, *lists, tree.column, tree.level_codes, tree.level_branches, tree.class_weights)
     _require_dimensions(2, tree.stats)
     require(all(len(items) == nodes for items in (*lists, tree.stats)), "has lists of different lengths")
-    require(between(tree.child_count, 0, nodes), "has an impossible child_count")
+    require(_between(tree.child_count, 0, nodes), "has an impossible child_count")
     require(tree.child_count.sum(dtype=np.int64) == nodes - 1, "has more or fewer children than nodes")
     require((tree.first_child > np.arange(nodes)).all(), "has a node that the root does not lead to")
-    require(between(tree.column, LEAF, len(tree.schema.features) - 1), "splits on a column that it lacks")
+    require(_between(tree.column, LEAF, len(tree.schema.features) - 1), "splits on a column that it lacks")
     require((tree.is_leaf == (tree.child_count == 0)).all(), "has a leaf with children, or a split with none")
 
 
 def _check_splits(tree: Tree) -> None:
     for branch in (tree.blank_branch, tree.other_branch):
-        require(between(branch, BLEND, (tree.child_count - 1).clip(min=0)), "names a branch that it lacks")
+        require(_between(branch, BLEND, (tree.child_count - 1).clip(min=0)), "names a branch that it lacks")
     inner = ~tree.is_leaf
     columns, thresholds = tree.column[inner], tree.threshold[inner]
     has_threshold = ~np.isnan(thresholds)
@@ -169,37 +173,37 @@ def _check_splits(tree: Tree) -> None:
     require((is_cut[:, 1:] <= (cuts[:, 1:] > cuts[:, :-1])).all(), "has thresholds out of order")
     require(not is_cut[inner, 1:][has_levels].any(), "cuts categories at several thresholds")
     sides = (tree.child_count - is_cut.sum(axis=1))[inner][has_threshold]
-    require(between(sides, 1, 2), "has a threshold without two sides")
+    require(_between(sides, 1, 2), "has a threshold without two sides")
     require(not np.isneginf(thresholds).any(), "has a threshold of minus infinity")
     dates = cuts[inner][is_date[:, None] & np.isfinite(cuts[inner])]
-    require(between(dates, -LATEST_DATE, LATEST_DATE), "has a threshold that is no date")
+    require(_between(dates, -LATEST_DATE, LATEST_DATE), "has a threshold that is no date")
 
 
 def _check_levels(tree: Tree) -> None:
     codes = tree.level_codes
-    require(between(tree.level_count, 0, len(codes)), "has an impossible level_count")
+    require(_between(tree.level_count, 0, len(codes)), "has an impossible level_count")
     require(
         tree.level_start[-1] == len(codes) == len(tree.level_branches), "has level lists of the wrong length"
     )
     owners = np.repeat(np.arange(len(tree)), tree.level_count)
     # The extra last entry serves LEAF (-1), which has no levels to list.
     known = np.array([*(len(field.levels) for field in tree.schema.features), 0])[tree.column[owners]]
-    require(between(codes, 0, known - 1), "lists a level that its column lacks")
+    require(_between(codes, 0, known - 1), "lists a level that its column lacks")
     require(((np.diff(codes) > 0) | (np.diff(owners) > 0)).all(), "lists levels out of order")
-    require(between(tree.level_branches, 0, tree.child_count[owners] - 1), "sends a level down no branch")
+    require(_between(tree.level_branches, 0, tree.child_count[owners] - 1), "sends a level down no branch")
 
 
 def _check_stats(tree: Tree) -> None:
     regresses, classes = tree.schema.is_regression, len(tree.schema.classes)
     require(tree.stats.shape[1] == (3 if regresses else classes), "has stats of the wrong width")
     require(len(tree.class_weights) == (0 if regresses else classes), "has the wrong number of class weights")
-    require(between(tree.class_weights, 0, LARGEST_COUNT), "has an impossible class weight")
+    require(_between(tree.class_weights, 0, LARGEST_COUNT), "has an impossible class weight")
     require(regresses == tree.criterion.is_for_amounts, "has a criterion that does not suit its target")
     if tree.p_values is not None:
         require(tree.p_values.shape == (len(tree),), "has p-values for other nodes")
-        require(between(np.nan_to_num(tree.p_values, posinf=2), 0, 1), "has an impossible p-value")
+        require(_between(np.nan_to_num(tree.p_values, posinf=2), 0, 1), "has an impossible p-value")
     counts = tree.stats[:, COUNT] if regresses else tree.stats
-    require(between(counts, 0, LARGEST_COUNT), "has an impossible count of rows")
+    require(_between(counts, 0, LARGEST_COUNT), "has an impossible count of rows")
     require(tree.weight[0] > 0, "has no rows at its root")
     if regresses:
         require(
@@ -220,18 +224,18 @@ def checked_svm(svm: Svm) -> Svm:
     machines = len(svm.intercepts)
     inputs = sum(len(field.levels) if field.has_levels else 1 for field in features) + scaling.flagged.sum()
     require(machines and svm.pairs.shape == (machines, 2), "does not have a pair of classes for each machine")
-    require(between(svm.pairs, THE_REST, classes - 1), "names a class that it lacks")
+    require(_between(svm.pairs, THE_REST, classes - 1), "names a class that it lacks")
     require(svm.weights.shape == (machines, len(svm.support) or inputs), "has weights of the wrong shape")
     require(svm.is_linear or svm.support.shape[1:] == (inputs,), "has support vectors of the wrong width")
     require(np.isfinite(scaling.centres).all() and (scaling.scales > 0).all(), "has an impossible scale")
     numbers = (svm.weights, svm.intercepts, svm.support, np.array([svm.gamma, svm.sharpness]))
     require(
-        all(between(array, -LARGEST_WEIGHT, LARGEST_WEIGHT) for array in numbers), "has an impossible weight"
+        all(_between(array, -LARGEST_WEIGHT, LARGEST_WEIGHT) for array in numbers), "has an impossible weight"
     )
     require(svm.gamma >= 0 and svm.sharpness >= 0, "has a negative gamma or sharpness")
     weights = svm.class_weights
     require(weights.shape == (classes,), "has the wrong number of class weights")
-    require(between(weights, 1 / LARGEST_COUNT, LARGEST_COUNT), "has an impossible class weight")
+    require(_between(weights, 1 / LARGEST_COUNT, LARGEST_COUNT), "has an impossible class weight")
     with within("decision"):
         _check_decision(svm.decision, svm.schema)
     return replace(svm, support=np.empty((0, inputs))) if svm.is_linear else svm
@@ -244,8 +248,8 @@ def _check_decision(decision: Decision, schema: Schema) -> None:
     require(sorted(decision.tie_order) in ([], list(range(classes))), "does not order each class once")
     require(len(decision.weights) in (0, classes), "has the wrong number of weights")
     require([*map(len, decision.matrix)] in ([], [classes] * classes), "has a matrix of the wrong shape")
-    require(between(np.array(decision.weights), 0, LARGEST_COUNT), "has an impossible weight")
-    require(between(np.array(decision.matrix), -LARGEST_COUNT, LARGEST_COUNT), "has an impossible cost")
+    require(_between(np.array(decision.weights), 0, LARGEST_COUNT), "has an impossible weight")
+    require(_between(np.array(decision.matrix), -LARGEST_COUNT, LARGEST_COUNT), "has an impossible cost")
     if decision.cutoff is not None:
         require(decision.outcome is not None and np.isfinite(decision.cutoff), "has an impossible cut-off")
 
@@ -290,7 +294,7 @@ def check_model(model: Model) -> None:
     if (stats := model.unseen_stats) is not None:
         require(stats.shape == (nodes, classes + 1 if classes else 3), "has unseen counts for other nodes")
         counts = stats if classes else stats[:, COUNT]
-        require(np.isfinite(stats).all() and between(counts, 0, LARGEST_COUNT), "has an impossible count")
+        require(np.isfinite(stats).all() and _between(counts, 0, LARGEST_COUNT), "has an impossible count")
 
 
 def _check_sizes(model: Model) -> None:
@@ -304,7 +308,7 @@ def _check_sizes(model: Model) -> None:
 
 
 def _are_codes(values: Array, lowest: int, count: int) -> bool:
-    return values.dtype.kind == "i" and between(values, lowest, count - 1)
+    return values.dtype.kind == "i" and _between(values, lowest, count - 1)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -321,7 +325,7 @@ def checked_column(column: Column, spellings: Spellings | None) -> Column:
     _require_dimensions(1, values)
     if not field.has_levels:
         values = values.astype(np.float64, copy=False)
-        require(in_range(field, values), "holds a value that is out of range")
+        require(not (np.abs(values) > _largest(field)).any(), "holds a value that is out of range")
         return replace(column, values=values)
     require(_are_codes(values, BLANK, len(field.levels)), "holds a code that is none of its levels")
     values = values.astype(code_type(len(field.levels)), copy=False)
@@ -340,7 +344,7 @@ def check_table(table: Table) -> None:
         all(len(column.values) == table.row_count for column in table.columns),
         "has columns of unequal length",
     )
-    require(all_differ([column.name for column in table.columns]), "names a column twice")
+    require(_all_differ([column.name for column in table.columns]), "names a column twice")
     require(table.target is None or table.target in table.positions, "lacks its target column")
     require(all(name in table.positions for name, _ in table.ignored), "ignores a column that it lacks")
     sources = (source.name for column in table.columns for source in column.field.sources)
@@ -351,7 +355,7 @@ def check_table(table: Table) -> None:
     marked = table.validation_rows
     _require_dimensions(1, marked)
     require(
-        between(marked, 0, table.row_count - 1) and (np.diff(marked) > 0).all(), "marks a row that it lacks"
+        _between(marked, 0, table.row_count - 1) and (np.diff(marked) > 0).all(), "marks a row that it lacks"
     )
     check_size(table.name, table.row_count, len(table.columns))
 
@@ -369,7 +373,7 @@ def _check_evaluation(evaluation: EvaluationData, schema: Schema) -> None:
         "has the wrong number of answers",
     )
     folds = evaluation.fold_of
-    require(folds.shape in ((0,), (tests,)) and between(folds, 0, tests), "does not give each row a fold")
+    require(folds.shape in ((0,), (tests,)) and _between(folds, 0, tests), "does not give each row a fold")
     require(
         all(
             np.isfinite(array).all() for array in (evaluation.outputs, evaluation.actual, evaluation.answers)
@@ -384,7 +388,7 @@ def _check_evaluation(evaluation: EvaluationData, schema: Schema) -> None:
 
 
 def _check_rows(table: Table, rows: Ints, schema: Schema, lowest_class: int) -> None:
-    require(between(rows, 0, table.row_count - 1), "refers to a row that its table lacks")
+    require(_between(rows, 0, table.row_count - 1), "refers to a row that its table lacks")
     require(table.has_counts or np.bincount(rows).max(initial=0) <= 1, "lists a row twice")
     try:
         cases_of(table, schema, rows[:0])

@@ -7,6 +7,8 @@ tuples, mappings and NumPy arrays, to pool what is shared and to set long lists 
 
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import MISSING
+from enum import Enum, auto
 from functools import cache
 from itertools import repeat
 from types import NoneType, UnionType
@@ -36,49 +38,74 @@ _TEXTS = (tuple[str, ...], Sequence[str])
 _PROJECT_NAMES = {kind.__name__: kind for kind in (Mark, Model, Settings, Table, Validation)}
 
 
+class _Form(Enum):
+    PLAIN = auto()  # msgspec converts it
+    FLOAT = auto()  # which may be one of NOT_FINITE
+    TEXTS = auto()
+    ARRAY = auto()
+    TUPLE = auto()  # of any length
+    FIXED_TUPLE = auto()
+    MAPPING = auto()
+    RECORD = auto()  # a dataclass
+    TAGGED = auto()  # one of several dataclasses, under its name in lower case
+
+
+class SavedType(NamedTuple):
+    """What an annotation says of how to save a value, which is worked out once."""
+
+    form: _Form
+    hint: Any  # without any `| None`
+    is_optional: bool
+    parts: tuple["SavedType", ...] = ()  # of a tuple's items, a mapping's values, or each tagged class
+
+
+@cache
+def saved_type(hint: Any) -> SavedType:
+    options = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    others = [option for option in options if option is not NoneType]
+    hint, parts = others[0] if len(others) == 1 else hint, list[Any]()
+    if all(map(dataclasses.is_dataclass, others)):
+        form, parts = (_Form.TAGGED, others) if len(others) > 1 else (_Form.RECORD, [])
+    elif hint in _TEXTS:
+        form = _Form.TEXTS
+    elif get_origin(hint) is np.ndarray:
+        form = _Form.ARRAY
+    elif get_origin(hint) is tuple:
+        form = _Form.TUPLE if ... in get_args(hint) else _Form.FIXED_TUPLE
+        parts = [part for part in get_args(hint) if part is not ...]
+    elif get_origin(hint) in (Mapping, dict):
+        form, parts = _Form.MAPPING, [get_args(hint)[1]]
+    else:
+        form = _Form.FLOAT if float in others else _Form.PLAIN
+    return SavedType(form, hint, len(others) < len(options), tuple(map(saved_type, parts)))
+
+
 class SavedField(NamedTuple):
     name: str
     key: str
-    hint: Any
+    type: SavedType
     is_required: bool
+    # A plain default, and that as JSON data; else MISSING. Most fields of a wide table's columns hold theirs.
+    usual: Any
+    usual_data: Any
 
 
 @cache
 def saved_fields(kind: type) -> tuple[SavedField, ...]:
-    hints = get_type_hints(kind, localns=_PROJECT_NAMES)
-    return tuple(
-        SavedField(
-            field.name,
-            _KEYS.get((kind, field.name), field.name),
-            hints[field.name],
-            field.default is field.default_factory is dataclasses.MISSING,
-        )
-        for field in dataclasses.fields(kind)
-        if field.init and field.metadata.get("saved", True)
-    )
+    hints, found = get_type_hints(kind, localns=_PROJECT_NAMES), []
+    for field in dataclasses.fields(kind):
+        if field.init and field.metadata.get("saved", True):
+            default = field.default if field.default_factory is MISSING else field.default_factory()
+            is_texts = type(default) in (tuple, dict) and all(type(item) is str for item in default)
+            usual = default if is_texts or type(default) in (NoneType, bool, int, str) else MISSING
+            data = list(usual) if type(usual) is tuple else usual
+            key, saved = _KEYS.get((kind, field.name), field.name), saved_type(hints[field.name])
+            found.append(SavedField(field.name, key, saved, default is MISSING, usual, data))
+    return tuple(found)
 
 
-def _options(hint: Any) -> tuple[Any, ...]:
-    """The members of a union, or the one type."""
-    return get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
-
-
-def _without_none(hint: Any) -> Any:
-    """X for `X | None`. Any other type is returned as it is."""
-    others = [option for option in _options(hint) if option is not NoneType]
-    return others[0] if len(others) == 1 else hint
-
-
-def _tagged(hint: Any) -> dict[str, type]:
-    """The dataclasses of a union such as `Tree | Svm`, by the key that each is saved under."""
-    kinds: Iterable[Any] = filter(dataclasses.is_dataclass, _options(hint))
-    return {kind.__name__.lower(): kind for kind in kinds}
-
-
-def _item_hints(hint: Any) -> Iterable[Any]:
-    """The type of each item of a tuple. It is endless unless the tuple has a fixed length."""
-    hints = get_args(hint)
-    return repeat(hints[0]) if hints[-1] is ... else hints
+def _item_types(saved: SavedType) -> Iterable[SavedType]:
+    return repeat(saved.parts[0]) if saved.form is _Form.TUPLE else saved.parts
 
 
 class ValueWriter:
@@ -90,30 +117,37 @@ class ValueWriter:
         self._progress, self._members = progress, members
 
     def write(self, value: Any, hint: Any) -> Any:
+        return self._value(value, saved_type(hint))
+
+    def _value(self, value: Any, saved: SavedType) -> Any:
         if value is None:
             return None
-        hint = _without_none(hint)
-        if hint in self.pools:
-            return self._position(value, hint)
-        if dataclasses.is_dataclass(hint):
-            return self._record(value, hint)
-        if dataclasses.is_dataclass(value):
-            return {type(value).__name__.lower(): self.write(value, type(value))}
-        if isinstance(value, np.ndarray):
-            is_short = 0 < value.size <= MOST_SPELT_OUT  # only a member keeps the shape of an empty array
-            return self._members.put_array(value) if self._members and not is_short else value
-        if hint in _TEXTS:
-            if self._members and len(value) > MOST_SPELT_OUT:
+        match saved.form:
+            case _Form.PLAIN | _Form.FLOAT:
+                value = saved.hint(value) if saved.hint in (bool, int, float) else value
+                value = msgspec.to_builtins(value, enc_hook=lambda scalar: scalar.item())  # one of NumPy's
+                return (
+                    spelt(value)
+                    if type(value) is float
+                    else valid_text(value)
+                    if type(value) is str
+                    else value
+                )
+            case _Form.RECORD:
+                return (self._position if saved.hint in self.pools else self._record)(value, saved.hint)
+            case _Form.TUPLE | _Form.FIXED_TUPLE:
+                return list(map(self._value, value, _item_types(saved)))
+            case _Form.TEXTS if self._members and len(value) > MOST_SPELT_OUT:
                 return self._members.put_texts(value)
-            return np.fromiter(map(valid_text, value), object)
-        if get_origin(hint) is tuple:
-            return list(map(self.write, value, _item_hints(hint)))
-        if get_origin(hint) in (Mapping, dict):
-            return {self.write(key, str): self.write(item, get_args(hint)[1]) for key, item in value.items()}
-        if hint in (bool, int, float):
-            value = hint(value)
-        value = msgspec.to_builtins(value, enc_hook=lambda scalar: scalar.item())  # one of NumPy's
-        return spelt(value) if type(value) is float else valid_text(value) if type(value) is str else value
+            case _Form.TEXTS:
+                return np.fromiter(map(valid_text, value), object)
+            case _Form.ARRAY:
+                is_short = 0 < value.size <= MOST_SPELT_OUT  # only a member keeps the shape of an empty array
+                return self._members.put_array(value) if self._members and not is_short else value
+            case _Form.MAPPING:
+                return {self.write(key, str): self._value(item, *saved.parts) for key, item in value.items()}
+            case _Form.TAGGED:
+                return {type(value).__name__.lower(): self.write(value, type(value))}
 
     def _position(self, value: object, kind: type) -> int:
         if id(value) not in self._positions:
@@ -124,7 +158,12 @@ class ValueWriter:
 
     def _record(self, value: Any, kind: Any) -> dict[str, Any]:
         self._progress.check()
-        record = {key: self.write(getattr(value, name), hint) for name, key, hint, _ in saved_fields(kind)}
+        record = {}
+        for name, key, saved, _, usual, usual_data in saved_fields(kind):
+            item = getattr(value, name)
+            record[key] = (
+                usual_data if type(item) is type(usual) and item == usual else self._value(item, saved)
+            )
         if kind is Column:
             cells = spellings_of(value)  # whose dictionary may still list the texts of rows that are gone
             record["spellings"] = self.write(None if cells is None else cells.take(slice(None)), Spellings)
@@ -147,49 +186,50 @@ class ValueReader:
                 pool.append(self._record(record, kind))
 
     def read(self, data: Any, hint: Any) -> Any:
-        options = _options(hint)
-        if data is None and NoneType in options:
+        return self._value(data, saved_type(hint))
+
+    def _value(self, data: Any, saved: SavedType) -> Any:
+        if data is None and saved.is_optional:
             return None
-        hint = _without_none(hint)
-        if hint in self._pools:
-            pool = self._pools[hint]
-            require(type(data) is int and 0 <= data < len(pool), f"refers to no {hint.__name__.lower()}")
-            return pool[data]
-        if dataclasses.is_dataclass(hint):
-            return self._record(data, hint)
-        if kinds := _tagged(hint):
-            require(
-                type(data) is dict and len(data) == 1 and set(data) <= set(kinds), "is of an unknown kind"
-            )
-            ((tag, record),) = data.items()
-            with within(tag):
-                return self.read(record, kinds[tag])
-        if get_origin(hint) is np.ndarray:
-            return self._array(data, _DTYPES.get(hint))
-        if hint in _TEXTS:
-            return (
-                self._members.texts(data)
-                if self._members and type(data) is dict
-                else converted(data, _TEXTS[0])
-            )
-        if get_origin(hint) is tuple:
-            return self._tuple(data, hint)
-        if get_origin(hint) in (Mapping, dict):
-            items = converted(data, dict).items()
-            return {key: self.read(item, get_args(hint)[1]) for key, item in items}
-        if float in options and (data is None or (str not in options and data in ("inf", "-inf"))):
-            return NOT_FINITE[data]
-        return converted(data, hint)
+        match saved.form:
+            case _Form.FLOAT if data is None or (saved.hint is float and data in ("inf", "-inf")):
+                return NOT_FINITE[data]
+            case _Form.PLAIN | _Form.FLOAT:
+                return converted(data, saved.hint)
+            case _Form.RECORD if (pool := self._pools.get(saved.hint)) is not None:
+                name = saved.hint.__name__.lower()
+                require(type(data) is int and 0 <= data < len(pool), f"refers to no {name}")
+                return pool[data]
+            case _Form.RECORD:
+                return self._record(data, saved.hint)
+            case _Form.TUPLE | _Form.FIXED_TUPLE:
+                return self._tuple(data, saved)
+            case _Form.TEXTS if self._members and type(data) is dict:
+                return self._members.texts(data)
+            case _Form.TEXTS:
+                return converted(data, _TEXTS[0])
+            case _Form.ARRAY:
+                return self._array(data, _DTYPES.get(saved.hint))
+            case _Form.MAPPING:
+                return {key: self._value(item, *saved.parts) for key, item in converted(data, dict).items()}
+            case _Form.TAGGED:
+                kinds = {part.hint.__name__.lower(): part for part in saved.parts}
+                is_known = type(data) is dict and len(data) == 1 and set(data) <= set(kinds)
+                require(is_known, "is of an unknown kind")
+                ((tag, record),) = data.items()
+                with within(tag):
+                    return self._value(record, kinds[tag])
 
     def _record(self, data: Any, kind: Any) -> Any:
         self._progress.check()
         require(type(data) is dict, "is not an object")
         values = {}
-        for name, key, hint, is_required in saved_fields(kind):
-            with within(key):
-                require(key in data or not is_required, "is missing")
-                if key in data:
-                    values[name] = self.read(data[key], hint)
+        for name, key, saved, is_required, _, usual_data in saved_fields(kind):
+            item = data.get(key, usual_data)
+            if is_required or type(item) is not type(usual_data) or item != usual_data:
+                with within(key):
+                    require(item is not MISSING, "is missing")
+                    values[name] = self._value(item, saved)
         value = kind(**values)
         if kind is Column:
             with within("spellings"):
@@ -198,13 +238,13 @@ class ValueReader:
         checked = CHECKS[kind](value) if kind in CHECKS else None
         return value if checked is None else checked
 
-    def _tuple(self, data: Any, hint: Any) -> tuple[Any, ...]:
+    def _tuple(self, data: Any, saved: SavedType) -> tuple[Any, ...]:
         require(type(data) is list, "is not a list")
-        require(... in get_args(hint) or len(data) == len(get_args(hint)), "has the wrong length")
+        require(saved.form is _Form.TUPLE or len(data) == len(saved.parts), "has the wrong length")
         items = []
-        for position, (item, item_hint) in enumerate(zip(data, _item_hints(hint), strict=False)):
+        for position, (item, item_type) in enumerate(zip(data, _item_types(saved), strict=False)):
             with within(position):
-                items.append(self.read(item, item_hint))
+                items.append(self._value(item, item_type))
         return tuple(items)
 
     def _array(self, data: Any, dtype: type | None) -> Array:

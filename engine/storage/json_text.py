@@ -4,6 +4,7 @@ import codecs
 import math
 import secrets
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import cycle
 from typing import IO, Annotated, Any, Literal
 
@@ -19,6 +20,8 @@ STRIDE = 20_000  # items handled at a time
 NOT_FINITE = {None: math.nan, "inf": math.inf, "-inf": -math.inf}  # strict JSON has no tokens for these
 _NUMBERS_BETWEEN_CHECKS = 1_000
 _MOST_ERROR_LETTERS = 120
+_BETWEEN_ROWS = b"],\n["
+_STRETCH_BYTES = 100_000
 _ITEM_TYPES: dict[type, Any] = {
     np.float64: float | Literal["inf", "-inf"] | None,
     np.int64: Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)],
@@ -72,17 +75,54 @@ def _items(array: Array) -> Iterator[bytes]:
         yield text.replace(b",[", b",\n[") if array.ndim > 1 else text
 
 
+@dataclass(frozen=True)
+class _UnreadRows:
+    """A long list of rows, one on each line, that `read_json` leaves for `read_array`."""
+
+    content: bytes
+    start: int  # of the first row
+    end: int  # of the last
+
+    def stretches(self) -> Iterator[bytes]:
+        """Some rows at a time, each as a JSON list."""
+        start = self.start
+        while start < self.end:
+            cut = self.content.find(_BETWEEN_ROWS, start + _STRETCH_BYTES, self.end)
+            end = self.end if cut < 0 else cut + 1
+            yield b"[" + self.content[start:end] + b"]"
+            start = end + 1
+
+
+def _without_long_rows(content: bytes) -> tuple[bytes, dict[str, _UnreadRows]]:
+    """The JSON with a number in place of each long list of rows, and those lists by their numbers.
+
+    No text holds a line break, so whatever lies between the quotes on either side of one is no text.
+    """
+    kept, rows, done, searched = [], {}, 0, 0
+    while (line_end := content.find(_BETWEEN_ROWS, searched)) >= 0:
+        before, after = content.rfind(b'"', 0, line_end) + 1, content.find(b'"', line_end)
+        searched = len(content) if after < 0 else after
+        start, end = content.find(b"[[", before, line_end), content.rfind(b"]]", line_end, searched)
+        if start >= 0 and end - start > _STRETCH_BYTES:
+            rows[token := f"0.{secrets.randbits(128)}"] = _UnreadRows(content, start + 1, end + 1)
+            kept += [content[done:start], token.encode()]
+            done = end + 2
+    return b"".join([*kept, content[done:]]), rows
+
+
 def read_json(content: bytes, progress: Progress = NO_PROGRESS) -> Any:
+    """Plain data. A list of numbers in it is to be read by `read_array`."""
+    content, rows = _without_long_rows(content.removeprefix(codecs.BOM_UTF8))
     turns = cycle(range(_NUMBERS_BETWEEN_CHECKS))
 
-    def finite(token: str) -> float:  # a hook written in Python is where other threads get their turn
+    def finite(token: str) -> object:  # a hook written in Python is where other threads get their turn
         if not next(turns):
             progress.check()
         require(math.isfinite(number := float(token)), "it holds a number that is too large")
-        return number
+        return rows.get(token, number)
 
     try:
-        return msgspec.json.Decoder(float_hook=finite).decode(content.removeprefix(codecs.BOM_UTF8))
+        return msgspec.json.Decoder(float_hook=finite).decode(content)
     except msgspec.DecodeError as error:
         raise Damage(f"its JSON cannot be read ({error})") from None
     except UnicodeDecodeError:
@@ -91,16 +131,22 @@ def read_json(content: bytes, progress: Progress = NO_PROGRESS) -> Any:
         raise Damage("its lists are nested too deeply") from None
 
 
+def _invalid(error: msgspec.DecodeError) -> Damage:
+    return Damage(f"is not valid ({clipped(str(error), _MOST_ERROR_LETTERS)})")
+
+
 def converted(data: Any, hint: Any) -> Any:
     """JSON data as a value of the type `hint`, which is one that msgspec knows."""
     try:
         return msgspec.convert(data, hint)
     except msgspec.ValidationError as error:
-        raise Damage(f"is not valid ({clipped(str(error), _MOST_ERROR_LETTERS)})") from None
+        raise _invalid(error) from None
 
 
 def read_array(data: Any, dtype: type, progress: Progress) -> Array:
     """A JSON list, or list of rows, as an array of float64, int64 or bool. The list is used up."""
+    if isinstance(data, _UnreadRows):
+        return _read_rows(data, dtype, progress)
     require(type(data) is list, "is not a list")
     item: Any = _ITEM_TYPES[dtype]
     step = STRIDE
@@ -114,3 +160,18 @@ def read_array(data: Any, dtype: type, progress: Progress) -> Array:
         parts.append(np.array(converted(data[-step:], list[item]), dtype))
         del data[-step:]
     return np.concatenate(parts[::-1]) if parts else np.empty(0, dtype)
+
+
+def _read_rows(rows: _UnreadRows, dtype: type, progress: Progress) -> Array:
+    item: Any = _ITEM_TYPES[dtype]
+    decoder, parts, widths = msgspec.json.Decoder(list[list[item]]), [], set[int]()
+    for text in rows.stretches():
+        progress.check()
+        try:
+            stretch = decoder.decode(text)
+        except msgspec.DecodeError as error:
+            raise _invalid(error) from None
+        widths.update(map(len, stretch))
+        require(len(widths) == 1, "has rows of different lengths")
+        parts.append(np.array(stretch, dtype))
+    return np.concatenate(parts)
