@@ -12,8 +12,7 @@ from gui import qt_libraries, theme
 from gui.actions import build_menus
 from gui.collector import Collector
 from gui.error_report import ErrorReporter
-from gui.first_run import FirstRun
-from gui.preload import Preloader
+from gui.preload import FirstRun, Preloader
 from gui.window import MainWindow
 from gui.workspace import Workspace
 from resources import APP_ICON

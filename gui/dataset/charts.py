@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -19,7 +20,7 @@ from engine.table.table import Column, Table
 from engine.tree.tree import Criterion
 from engine.work import Progress
 from gui import theme
-from gui.dataset.editor import QUICK_CELLS, TableEditor
+from gui.dataset.editor import QUICK_CELLS, TableEditor, in_turn
 from gui.theme import GAP
 from gui.widgets.buttons import Segmented
 from gui.widgets.chart_view import ChartView
@@ -36,6 +37,7 @@ _JOB = "gains"
 _PATIENCE_MILLISECONDS = 150  # quicker gains replace the old ones without a blink
 _TYPING_PAUSE = 250  # ms without another edit before the charts are redrawn
 _BAR_PIXELS, _LETTER_PIXELS, _MARGIN_PIXELS = 20, 6, 36
+_REMEMBERED = 3  # gains, so that undo and redo need not work them out again
 _MOST_SAVED_BARS, _SAVED_LETTERS = 40, 88
 
 
@@ -46,7 +48,7 @@ class ColumnCharts(LazyPage):
         super().__init__()
         self._editor = editor
         self.gains: Gains | None = None  # None until those of the present table are known
-        self._earlier: Gains | None = None
+        self._earlier: deque[Gains] = deque(maxlen=_REMEMBERED)  # the latest first
         self.ranking: list[tuple[str, float]] = []
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MILLISECONDS)
         self._patience.timeout.connect(self._say_if_waiting)
@@ -91,12 +93,14 @@ class ColumnCharts(LazyPage):
         editor.chosen_changed.connect(self._follow_chosen)
 
     def refresh(self) -> None:
-        table, measure, earlier = self._editor.table, self._measure, self._earlier
+        table, measure = self._editor.table, self._measure
+        earlier = min(self._earlier, key=lambda gains: gains.table is not table, default=None)
         on_training_rows, validation = self.rows.index == 1, self._editor.workspace.chosen_validation
 
         def work(progress: Progress) -> Gains:
             rows = _training_rows(table, validation) if on_training_rows else None
-            return find_gains(table, rows, measure, earlier, progress)
+            with in_turn(table):
+                return find_gains(table, rows, measure, earlier, progress)
 
         self._patience.start()
         label = "Working out the gains" if self._editor.cell_count > 10 * QUICK_CELLS else ""
@@ -118,7 +122,7 @@ class ColumnCharts(LazyPage):
         return list(GainMeasure)[self.measure.currentIndex()]
 
     def _start_afresh(self) -> None:
-        self._earlier = None
+        self._earlier.clear()
         self.rows.choose(0)
         self._say("")
         self.scroll_bar.setValue(0)
@@ -155,8 +159,9 @@ class ColumnCharts(LazyPage):
         self._draw_column()
 
     def _show(self, gains: Gains) -> None:
-        was_shown, before = self._left.currentIndex() == 0, self._earlier
-        self.gains = self._earlier = gains
+        was_shown, before = self._left.currentIndex() == 0, next(iter(self._earlier), None)
+        self.gains = gains
+        self._earlier.appendleft(gains)
         self.ranking = gains.ranking(self._measure)
         has_choice = gains.criterion is not Criterion.VARIANCE
         self.measure.setEnabled(has_choice)

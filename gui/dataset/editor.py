@@ -1,6 +1,8 @@
 """What the panels of an open table share: the chosen column, making an edit, and saving rows."""
 
+import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -17,6 +19,7 @@ from gui.workspace import Workspace
 QUICK_CELLS = 20_000  # work on fewer cells than this is done at once, on the UI thread
 _NO_TABLE = Table("", ())
 _JOB = "edit-table"
+_column_pass = threading.Lock()
 
 
 class TableEditor(QObject):
@@ -116,6 +119,14 @@ class TableEditor(QObject):
             names = list(self.table.positions) or [""]
             self.chosen = names[min(before.positions.get(self.chosen, 0), len(names) - 1)]
         self.changed.emit()
+
+
+def in_turn(table: Table) -> AbstractContextManager[object]:
+    """A block for a job that goes through every column.
+
+    On short columns, two such jobs hand the interpreter lock to and fro, and each takes three times as long.
+    """
+    return _column_pass if table.row_count <= QUICK_CELLS else nullcontext()
 
 
 def save_rows(

@@ -1,6 +1,7 @@
 """The table's notices, each with its remedy."""
 
 from functools import partial
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import Signal
 
@@ -23,7 +24,7 @@ from gui.dataset.column_menu import (
     use,
     weigh,
 )
-from gui.dataset.editor import TableEditor
+from gui.dataset.editor import TableEditor, in_turn
 from gui.theme import GAP
 from gui.widgets.import_notices import reading_offer
 from gui.widgets.layouts import column
@@ -47,6 +48,7 @@ class TableNotices(LazyPage):
         self._editor = editor
         self._offered: list[Offer] = []
         self._dismissed: set[str] = set()
+        self._remarks: WeakKeyDictionary[Table, list[Message]] = WeakKeyDictionary()  # for undo and redo
         self.bar = NoticeBar()
         self.bar.setContentsMargins(GAP, 6, GAP, 6)
         self.setLayout(column(self.bar))
@@ -57,7 +59,10 @@ class TableNotices(LazyPage):
         table = self._editor.table
 
         def work(progress: Progress) -> list[Offer]:
-            return [self._with_remedy(notice, table) for notice in remarks(table, progress)]
+            if table not in self._remarks:
+                with in_turn(table):
+                    self._remarks[table] = remarks(table, progress)
+            return [self._with_remedy(notice, table) for notice in self._remarks[table]]
 
         self._editor.workspace.jobs.run("table-notices", "", work, partial(self._show, table))
 

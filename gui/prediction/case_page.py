@@ -23,6 +23,7 @@ from gui.workspace import Workspace
 _ANSWER_JOB, _WHAT_IF_JOB = "answer a case", "what would change it"
 _ALL_CASES = "all the training cases"
 _QUICK_SIZE = 3_000  # nodes and levels; a larger model answers on a job
+_FIELD_SIZE = 200  # reading one field's text takes as long as so many nodes
 _PATIENCE = 100  # ms for which an answer may stay up while the next is worked out
 
 
@@ -30,7 +31,7 @@ def _is_quick(model: Model) -> bool:
     if model.tree is None:
         return False
     fields = [model.schema.features[column] for column in model.tree.used_columns]
-    return len(model.tree) + sum(len(field.levels) + 20 for field in fields) <= _QUICK_SIZE
+    return len(model.tree) + sum(len(field.levels) + _FIELD_SIZE for field in fields) <= _QUICK_SIZE
 
 
 def _untold(field: Field, replies: Texts) -> list[Field]:

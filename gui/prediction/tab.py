@@ -54,15 +54,15 @@ class PredictionTab(LazyPage):
         if self._workspace.model is None:
             self._stack.setCurrentWidget(self._unopened if self._workspace.table is None else self._untrained)
             return
-        pages = self._built_pages()
+        pages = self.build_pages()
         pages.show_model(self._workspace.model)
         self._stack.setCurrentWidget(pages)
 
     def when_ready(self, show: Callable[[], object]) -> None:
         """Just after launch, the pages for a model have yet to be imported and built."""
-        self._workspace.jobs.import_then(OPENING, "gui.prediction.pages", self._built_pages, show)
+        self._workspace.jobs.import_then(OPENING, "gui.prediction.pages", self.build_pages, show)
 
-    def _built_pages(self) -> PredictionPages:
+    def build_pages(self) -> PredictionPages:
         if self.pages is None:
             from gui.prediction.pages import PredictionPages
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel, QLineE
 
 from engine.diagram.palette import DARK, LIGHT
 from engine.errors import UserError
-from gui import first_run, manual, theme
+from gui import manual, preload, theme
 from gui.actions import build_menus
 from gui.error_report import ErrorDialog, ErrorReporter, log_path
 from gui.preload import Preloader
@@ -187,8 +187,8 @@ def test_the_first_window_leaves_room_for_its_frame(workspace, qtbot, monkeypatc
 def test_a_training_that_waits_for_the_compiler_shows_a_guide(qtbot, window, workspace, settle, monkeypatch):
     import numba
 
-    monkeypatch.setattr(first_run, "PATIENCE_MILLISECONDS", 5)
-    first_run.FirstRun(window)
+    monkeypatch.setattr(preload, "PATIENCE_MILLISECONDS", 5)
+    preload.FirstRun(window)
     window.dataset.open_example("loan")
     settle()
     window.show_tab("training")
@@ -202,7 +202,7 @@ def test_a_training_that_waits_for_the_compiler_shows_a_guide(qtbot, window, wor
         def on_end(self, event):
             pass
 
-    assert not first_run.is_compiling()
+    assert not preload.is_compiling()
     with numba.core.event.install_listener("numba:run_pass", HeldUp()):
         workspace.jobs.run("train", "Training", lambda progress: numba.njit(lambda: 1)(), lambda result: None)
         qtbot.waitUntil(lambda: window.findChild(ReadingGuide) is not None, timeout=30_000)

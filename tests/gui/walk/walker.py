@@ -8,6 +8,7 @@ import pandas as pd
 from PySide6.QtCore import QEvent, QEventLoop, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
+from shiboken6 import delete
 
 from data.examples import EXAMPLES
 from engine.learn.settings import Learner
@@ -132,8 +133,7 @@ class Walker:
     def leave(self):
         self.workspace.jobs.close()
         self.window.hide()
-        self.window.deleteLater()
-        self._turn_the_loop()
+        delete(self.window)  # at once, or one of its timers could start another job
 
     def answer_box(self, box):
         in_event_loop(lambda: None)  # jobs go on ending behind a question
