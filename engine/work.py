@@ -16,6 +16,7 @@ Result = TypeVar("Result")
 
 POLL_SECONDS = 0.02  # between looks at Cancel, while waiting for another thread or process
 CORES = min(os.cpu_count() or 1, 8)
+PARALLEL_ROWS = 20_000  # from here on, the work on a column is worth a thread
 # Twice the cores, so that a short job is not queued behind every piece of a long one.
 _pool = ThreadPoolExecutor(2 * CORES, "engine-pool")
 _free_cores = ContextVar("free_cores", default=CORES)

@@ -11,7 +11,7 @@ from engine.arrays import Floats, Ints, Mask
 from engine.diagram.chart import add_legend, new_chart, shorten
 from engine.diagram.palette import Colours, class_colour
 from engine.evaluate.compare import Contender, Standing
-from engine.evaluate.estimate import Answered
+from engine.evaluate.estimate import ScoredRows
 from engine.evaluate.headline import score_figure
 from engine.evaluate.importance import Importance
 from engine.evaluate.model import EvaluationData, Measure, Model
@@ -40,7 +40,7 @@ def roc_chart(
 ) -> Figure:
     figure, axes = new_chart(colours)
     axes.plot([0, 1], [0, 1], color=colours.border, linewidth=1)
-    curves = [roc_curve(Answered.of(evaluation).ranking(code), code) for code in codes]
+    curves = [roc_curve(ScoredRows.of(evaluation).ranking(code), code) for code in codes]
     _draw_curves(axes, curves, classes, "AUC", "lower right")
     axes.set(xlabel="False positive rate", ylabel="True positive rate")
     return figure
@@ -50,7 +50,7 @@ def precision_recall_chart(
     evaluation: EvaluationData, classes: Sequence[str], codes: Sequence[int], colours: Colours
 ) -> Figure:
     figure, axes = new_chart(colours)
-    curves = [precision_recall_curve(Answered.of(evaluation).ranking(code), code) for code in codes]
+    curves = [precision_recall_curve(ScoredRows.of(evaluation).ranking(code), code) for code in codes]
     _draw_curves(axes, curves, classes, "average", "best", steps=True)
     axes.set(xlabel="Recall", ylabel="Precision")
     return figure
@@ -96,7 +96,7 @@ def predicted_chart(evaluation: EvaluationData, target: str, chosen: int | None,
     figure, axes = new_chart(colours)
     rows, shown = len(evaluation.actual), _dotted(evaluation)
     actual, predicted = evaluation.actual[shown], evaluation.answers[shown]
-    weights = Answered.of(evaluation).weights[shown]
+    weights = ScoredRows.of(evaluation).weights[shown]
     if chosen is not None:
         spot = evaluation.actual[chosen], evaluation.answers[chosen]
         axes.plot(*spot, "o", markersize=11, fillstyle="none", color=colours.text, zorder=3)

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask
 from engine.errors import UserError
-from engine.evaluate.estimate import Answered, groups_of, scored, scored_by_counts
+from engine.evaluate.estimate import ScoredRows, estimate_from_counts, groups_of, scored
 from engine.evaluate.model import EvaluationData, Model
 from engine.evaluate.segments import is_by_rank, ranking_class, unseen_stats
 from engine.evaluate.validation import predict_rows, row_weights, score_by_counts, score_rows
@@ -47,38 +47,39 @@ def with_budget(model: Model, budget: float | None, outcome: int | None = None) 
     if tree is None:
         return model
     if estimate is not None and model.unseen_stats is not None:
-        estimate = scored_by_counts(estimate, tree, model.unseen_stats)
+        estimate = estimate_from_counts(estimate, tree, model.unseen_stats)
     else:
         estimate = None  # it was for other answers
     return replace(model, estimate=estimate, train_score=score_by_counts(tree), warnings=())
 
 
 def _by_own_leaves(model: Model) -> Model:
-    """The headline's figures as the segments give them, which may take a part of a row."""
+    """The model with the rows acted on and the cases caught that the Segments page shows for it."""
     tree, estimate, stats = model.tree, model.estimate, unseen_stats(model)
     if tree is None or estimate is None or stats is None:
         return model
-    own = scored_by_counts(estimate, tree, stats)
+    own = estimate_from_counts(estimate, tree, stats)
     return replace(model, estimate=replace(estimate, top_rows=own.top_rows, top_cases=own.top_cases))
 
 
 def _cutoff(model: Model, decision: Decision, budget: float) -> float:
-    tree, evaluation, outcome = model.tree, model.evaluation, decision.outcome
+    """The least probability of the outcome at which the training rows that are acted on fit the budget."""
+    tree, outcome = model.tree, decision.outcome
     if outcome is None:
         raise UserError("A budget needs an outcome that matters. Choose the class to act on.")
     if tree is not None:
         return budget_cutoff(tree.outputs[tree.is_leaf, outcome], tree.rows[tree.is_leaf], budget)
-    if evaluation is None:
-        raise UserError("This model was opened without its table. Open the table and train on it.")
+    evaluation = model.require_evaluation()
     rows = evaluation.train_rows
     chances = predict_rows(model.predictor, evaluation.table, rows).outputs[:, outcome]
     return budget_cutoff(chances, row_weights(evaluation.table, rows), budget)
 
 
 def _test_answers(model: Model, evaluation: EvaluationData) -> Array:
-    """Outputs from other fits, a fold's or that before a refit, have other rates than this model's cut-off.
+    """(test rows,) the answers under the model's budget.
 
-    So as large a share of them is acted on as this model acts on, the likeliest first.
+    The cut-off does not suit outputs from other fits: a fold's, or that before a refit. Of those, as large
+    a share is acted on as this model acts on, the likeliest first.
     """
     decision, tree, outputs = model.decision, model.tree, evaluation.outputs
     outcome, share = decision.outcome, model.settings.goal.budget
@@ -86,7 +87,7 @@ def _test_answers(model: Model, evaluation: EvaluationData) -> Array:
         return decision.predict(outputs)
     if tree is not None:
         share = float(tree.rows[tree.is_leaf & (tree.answers == outcome)].sum() / tree.rows[0])
-    rows = Answered.of(evaluation)
+    rows = ScoredRows.of(evaluation)
     order = _mixed_evenly(rows.ranking(outcome).block_of, rows.actual == outcome, rows.weights)
     answers = replace(decision, cutoff=np.inf).predict(outputs)
     answers[order[rows.weights[order].cumsum() <= share * rows.weights.sum() + TIE]] = outcome

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Ints, Mask
-from engine.evaluate.estimate import Answered, groups_of, score_answered
+from engine.evaluate.estimate import ScoredRows, estimate_from_rows, groups_of
 from engine.evaluate.model import Estimate, Model
 from engine.table.schema import Kind
 from engine.table.table import Column
@@ -32,17 +32,19 @@ def scores_by(model: Model, name: str) -> list[Slice]:
     """By any column of the test rows' table, whether or not the model reads it."""
     evaluation, estimate, decision = model.evaluation, model.estimate, model.decision
     assert evaluation is not None and estimate is not None
-    whole, groups = Answered.of(evaluation), groups_of(evaluation, model.validation)
+    whole, groups = ScoredRows.of(evaluation), groups_of(evaluation, model.validation)
     slices = []
     for label, is_in in _parts(evaluation.test_table.column(name), evaluation.test_rows):
         if len(rows := np.flatnonzero(is_in)):
-            part = Answered(whole.actual[rows], whole.outputs[rows], whole.answers[rows], whole.weights[rows])
-            found = score_answered(estimate, part, decision, None if groups is None else groups[rows])
+            part = ScoredRows(
+                whole.actual[rows], whole.outputs[rows], whole.answers[rows], whole.weights[rows]
+            )
+            found = estimate_from_rows(estimate, part, decision, None if groups is None else groups[rows])
             slices.append(Slice(label, rows, found, *_means(part, model)))
     return slices
 
 
-def _means(rows: Answered, model: Model) -> tuple[float, float]:
+def _means(rows: ScoredRows, model: Model) -> tuple[float, float]:
     outcome = model.decision.outcome
     if model.schema.is_regression:
         pair = rows.actual, rows.answers

@@ -1,4 +1,4 @@
-"""Every learner on the same folds, between a floor and a ceiling."""
+"""Every learner on the same folds, beside always guessing and a random forest."""
 
 import threading
 import time
@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.errors import UserError
-from engine.evaluate.judging import Judge
 from engine.evaluate.model import Measure, Validation
+from engine.evaluate.scorer import Scorer
 from engine.evaluate.validation import (
     ROWS_WORTH_THREADS,
     Folds,
@@ -35,6 +35,8 @@ BASELINE, FOREST = "Always guessing", "Random forest"
 
 @dataclass(frozen=True)
 class Contender:
+    """One row of the comparison."""
+
     name: str
     settings: Settings | None = None  # None for the baseline and the forest
 
@@ -49,7 +51,9 @@ class Contender:
 
 @dataclass(frozen=True)
 class Standing:
-    score: float  # by the judge's measure, over all folds
+    """How a contender did."""
+
+    score: float  # by the scorer's measure, over all folds
     spread: float  # the standard deviation of the folds' scores
     leaves: float | None  # in a fold's model, on average
     seconds: float  # to train a typical fold's model
@@ -94,7 +98,7 @@ def comparison_folds(table: Table, validation: Validation) -> Folds:
 
 def compare(
     entries: Sequence[Contender],
-    judge: Judge,
+    scorer: Scorer,
     folds: Folds,
     announce: Callable[[Contender, Standing | str], object],
     progress: Progress = NO_PROGRESS,
@@ -112,7 +116,7 @@ def compare(
             return
         result: _FoldResult | str
         try:
-            result = _score_fold(entry, judge, folds, fold, quiet)
+            result = _score_fold(entry, scorer, folds, fold, quiet)
         except UserError as refusal:
             result = str(refusal)
         except MemoryError:
@@ -126,7 +130,7 @@ def compare(
                 return
             done[fold] = result
             if len(done) == folds.count:
-                announce(entry, _standing(judge, folds, [done[each] for each in sorted(done)]))
+                announce(entry, _standing(scorer, folds, [done[each] for each in sorted(done)]))
 
     # Libraries are imported beside the first fits. Later, every core would wait for the same import.
     modules = [
@@ -139,11 +143,11 @@ def compare(
     in_parallel(lambda task: task(), tasks, progress, pays=is_large)
 
 
-def _standing(judge: Judge, folds: Folds, results: list[_FoldResult]) -> Standing:
+def _standing(scorer: Scorer, folds: Folds, results: list[_FoldResult]) -> Standing:
     losses, leaves, seconds, details = zip(*results, strict=True)
-    scores = [judge.score(loss) for loss in losses if not np.isnan(loss)]
+    scores = [scorer.score(loss) for loss in losses if not np.isnan(loss)]
     return Standing(
-        score=judge.score(judge.pooled(folds, np.array(losses))[0]),
+        score=scorer.score(scorer.pooled(folds, np.array(losses))[0]),
         spread=float(np.std(scores, ddof=1)) if len(scores) > 1 else 0.0,
         leaves=None if None in leaves else float(np.mean(leaves)),
         seconds=float(np.median(seconds)),
@@ -151,11 +155,11 @@ def _standing(judge: Judge, folds: Folds, results: list[_FoldResult]) -> Standin
     )
 
 
-def _score_fold(entry: Contender, judge: Judge, folds: Folds, fold: int, progress: Progress) -> _FoldResult:
+def _score_fold(entry: Contender, scorer: Scorer, folds: Folds, fold: int, progress: Progress) -> _FoldResult:
     """Train on the other folds' rows, and score on this fold's."""
-    table, decision = judge.table, judge.decision
+    table, decision = scorer.table, scorer.decision
     seen, unseen = folds.seen(fold), folds.rows[folds.unseen(fold)]
-    loss = partial(judge.loss, table, unseen)
+    loss = partial(scorer.loss, table, unseen)
     if entry.settings is not None:
         fitted = fit_part(table, seen, entry.settings, progress, folds.grouping)
         leaves = fitted.predictor.leaf_count if isinstance(fitted.predictor, Tree) else None
@@ -173,5 +177,5 @@ def _score_fold(entry: Contender, judge: Judge, folds: Folds, fold: int, progres
     guess = decision.best_constant(table.outcome.values[seen], table.weights_of(seen))
     outputs = np.broadcast_to(0.0, (len(unseen), len(table.outcome.field.levels) or 1))
     details = {Measure.RMSE: "the mean", Measure.COST: "the cheapest answer", Measure.AUC: "no ranking"}
-    detail = details.get(judge.measure, "the commonest class")
+    detail = details.get(scorer.measure, "the commonest class")
     return _FoldResult(loss(RowPredictions(outputs, np.full(len(unseen), guess))), 1, 0.0, detail)

@@ -11,9 +11,8 @@ from engine.evaluate.grouping import dependence_of
 from engine.evaluate.model import Estimate, EvaluationData, Interval, Validation
 from engine.evaluate.ranking import Ranking, rank_rows
 from engine.evaluate.scores import Z_95, effective_rows, score_from, wilson_interval
-from engine.evaluate.validation import RowSplit, guesses, row_weights
+from engine.evaluate.validation import RowSplit, constant_answers, row_weights
 from engine.table.schema import NEW
-from engine.table.table import Table
 from engine.tree.decision import Decision
 from engine.tree.tree import Tree
 
@@ -28,14 +27,15 @@ def groups_of(evaluation: EvaluationData, validation: Validation) -> Ints | None
     return dependence_of(evaluation.table, validation).grouping.take(evaluation.test_rows).groups
 
 
-def baseline_estimate(
-    table: Table, split: RowSplit, evaluation: EvaluationData, decision: Decision
-) -> Estimate:
-    """The estimate of always guessing, learnt from the same rows and scored on the same rows as a model."""
-    weights, actual = row_weights(split.test_table, split.test_rows), evaluation.actual
+def baseline_estimate(split: RowSplit, evaluation: EvaluationData, decision: Decision) -> Estimate | None:
+    """The estimate of always guessing, learnt and scored on the same rows as a model, if any are scored."""
+    table, actual = evaluation.table, evaluation.actual
+    if not len(actual):
+        return None
+    weights = row_weights(split.test_table, split.test_rows)
 
-    def mean_loss(judge: Decision) -> float:
-        return float(np.average(judge.losses(actual, guesses(table, split, judge)), weights=weights))
+    def mean_loss(rule: Decision) -> float:
+        return float(np.average(rule.losses(actual, constant_answers(table, split, rule)), weights=weights))
 
     plain = Decision(decision.is_regression, tie_order=decision.tie_order)
     plain_loss = mean_loss(plain)
@@ -52,7 +52,7 @@ def baseline_estimate(
     return replace(estimate, baseline_cost=cost, cheapest=int(cheapest))
 
 
-class Answered(NamedTuple):
+class ScoredRows(NamedTuple):
     """Test rows and what was predicted for them. Each array has an entry for each row."""
 
     actual: Array
@@ -62,7 +62,7 @@ class Answered(NamedTuple):
     fold_of: Ints | None = None
 
     @classmethod
-    def of(cls, evaluation: EvaluationData) -> "Answered":
+    def of(cls, evaluation: EvaluationData) -> "ScoredRows":
         weights = row_weights(evaluation.test_table, evaluation.test_rows)
         return cls(evaluation.actual, evaluation.outputs, evaluation.answers, weights, evaluation.fold_of)
 
@@ -75,20 +75,23 @@ def scored(
     estimate: Estimate, evaluation: EvaluationData, decision: Decision, groups: Ints | None
 ) -> Estimate:
     """The estimate with the figures of these predictions. `groups` has an entry for each test row."""
-    return score_answered(estimate, Answered.of(evaluation), decision, groups)
+    return estimate_from_rows(estimate, ScoredRows.of(evaluation), decision, groups)
 
 
-def scored_by_counts(estimate: Estimate, tree: Tree, stats: Floats) -> Estimate:
+def estimate_from_counts(estimate: Estimate, tree: Tree, stats: Floats) -> Estimate:
     """The estimate of a tree of classes, from `Model.unseen_stats` alone."""
     leaves, actual = np.nonzero(stats * tree.is_leaf[:, None])
     codes = np.where(actual < len(tree.schema.classes), actual, NEW)
-    cells = Answered(codes, tree.outputs[leaves], tree.answers[leaves], stats[leaves, actual])
-    found = score_answered(estimate, cells, tree.decision, None)
+    cells = ScoredRows(codes, tree.outputs[leaves], tree.answers[leaves], stats[leaves, actual])
+    found = estimate_from_rows(estimate, cells, tree.decision, None)
     interval = wilson_interval(found.score, estimate.rows)
     return replace(found, interval=interval, cost_interval=None, auc_interval=None)
 
 
-def score_answered(estimate: Estimate, rows: Answered, decision: Decision, groups: Ints | None) -> Estimate:
+def estimate_from_rows(
+    estimate: Estimate, rows: ScoredRows, decision: Decision, groups: Ints | None
+) -> Estimate:
+    """The estimate with the figures of these rows. Its baselines, source and messages stay."""
     actual, answers, weights = rows.actual, rows.answers, rows.weights
     losses = Decision(decision.is_regression).losses(actual, answers)
     mean = float(np.average(losses, weights=weights))
@@ -131,7 +134,8 @@ def _interval(figure: float, error: float | None, most: float = math.inf) -> Int
     return max(figure - Z_95 * float(error), 0.0), min(figure + Z_95 * float(error), most)
 
 
-def _with_ranking(estimate: Estimate, rows: Answered, decision: Decision, groups: Ints | None) -> Estimate:
+def _with_ranking(estimate: Estimate, rows: ScoredRows, decision: Decision, groups: Ints | None) -> Estimate:
+    """The estimate with the AUC of these rows, and the share of the cases in their top rows."""
     estimate = replace(estimate, auc=None, auc_interval=None, top_rows=None, top_cases=None)
     classes, outcome, weights = rows.outputs.shape[1], decision.outcome, rows.weights
     if outcome is None and classes != 2:

@@ -92,7 +92,7 @@ def _look_for(table: Table) -> Dependence:
         if kept_whole is not None and _lie_within(alike, kept_whole):
             continue
         joined = alike if grouping.groups is None else _joined(table, grouping.groups, alike)
-        if not np.array_equal(joined, grouping.groups):
+        if grouping.groups is None or (joined != grouping.groups).any():
             grouping, notes = Grouping(joined, grouping.time), (*notes, note)
     return Dependence(grouping, notes)
 

@@ -51,10 +51,11 @@ def permutation_importance(
     random = np.random.default_rng(seed)
     rows = random.permutation(rows)[:MOST_SHUFFLED_ROWS]
     cases, actual = list(cases_of(table, predictor.schema, rows)), outcomes_of(table, predictor.schema, rows)
+    weights = table.weights_of(rows)
 
     def accuracy(cases: Cases) -> float:
-        answers = predictor.decision.predict(predict_proba(predictor, cases))
-        return 1 - float(np.mean(answers != actual))
+        answers = predictor.decision.predict(predict_proba(predictor, cases, progress.quiet()))
+        return float(np.average(answers == actual, weights=weights))
 
     intact = accuracy(cases)
     lost = np.zeros(len(cases))

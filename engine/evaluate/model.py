@@ -67,7 +67,7 @@ class Measure(StrEnum):
 
 
 class Figures(NamedTuple):
-    """An estimate by one measure."""
+    """An estimate's score by one measure, beside that of always guessing."""
 
     score: float
     baseline: float
@@ -123,6 +123,7 @@ class Estimate:
     top_cases: float | None = None  # the share of the outcome's rows among those
 
     def by(self, measure: Measure) -> Figures | None:
+        """None where the estimate lacks this measure, as an AUC of rows that are all of one class."""
         if measure is Measure.AUC:
             return None if self.auc is None else Figures(self.auc, 0.5, self.auc_interval)
         if measure is not Measure.COST:
@@ -168,7 +169,7 @@ class EvaluationData:
     answers: Array
     # For each test row; empty without folds.
     fold_of: Ints = field(default_factory=lambda: np.empty(0, np.int64))
-    # It only spares retraining the folds.
+    # For resizing without training the folds again; a project file leaves it out.
     size_rounds: tuple[SizeRound, ...] = field(default=(), metadata={"saved": False})
 
     @property
@@ -223,11 +224,18 @@ class Model:
 
     @property
     def figures(self) -> Figures | None:
+        """The estimate by the model's own measure."""
         return self.estimate.by(self.measure) if self.estimate else None
 
     @property
     def tree(self) -> Tree | None:
         return self.predictor if isinstance(self.predictor, Tree) else None
+
+    def require_evaluation(self) -> EvaluationData:
+        """The rows behind the scores, or a refusal where the model was opened without them."""
+        if self.evaluation is None:
+            raise UserError("This model was opened without its table. Open the table and train on it.")
+        return self.evaluation
 
     @cached_property
     def paths(self) -> Paths | None:

@@ -151,21 +151,7 @@ def find_regions(
     if selected > top:
         in_selected[rows_at(tree, selected, [cells[sample] for cells in cases])[0]] = True
 
-    def blocks(node: int) -> list[Block]:
-        conditions = {condition.column: condition for condition in paths.rule(node)}
-        return list(product(across.spans(conditions.get(across.column)), up.spans(conditions.get(up.column))))
-
-    regions: list[Region] = []
-    waiting = deque([top])
-    while waiting:
-        progress.check()
-        node = waiting.popleft()
-        is_split = node in opened and len(regions) + len(waiting) < MOST_REGIONS
-        if is_split and tree.column[node] in columns:
-            waiting.extend(tree.children(node))
-        elif area := blocks(node):
-            regions.append(Region(node, area, is_split))
-
+    regions = _regions_below(paths, top, opened, (across, up), progress)
     if up.column == TARGET and schema.is_regression and not math.isnan(case_places[0]):
         steps = (region.node for region in regions if region.holds(case_places[0], up.limits[0]))
         case_places[1] = next((tree.answers.item(node) for node in steps), math.nan)
@@ -175,7 +161,7 @@ def find_regions(
         (across, up),
         top,
         regions,
-        blocks(selected) if selected > top else [],
+        _blocks(paths, selected, (across, up)) if selected > top else [],
         points,
         outcomes[sample],
         in_selected,
@@ -183,6 +169,31 @@ def find_regions(
         int((~is_plotted).sum()),
         (case_places[0], case_places[1]) if is_placed else None,
     )
+
+
+def _blocks(paths: Paths, node: int, axes: tuple[Axis, Axis]) -> list[Block]:
+    """The rectangles that a node's conditions leave of the plane."""
+    conditions = {condition.column: condition for condition in paths.rule(node)}
+    across, up = (axis.spans(conditions.get(axis.column)) for axis in axes)
+    return list(product(across, up))
+
+
+def _regions_below(
+    paths: Paths, top: int, opened: Set[int], axes: tuple[Axis, Axis], progress: Progress
+) -> list[Region]:
+    """Follow the `opened` splits from `top` for as long as they are by a column on an axis."""
+    tree, columns = paths.tree, [axis.column for axis in axes]
+    regions: list[Region] = []
+    waiting = deque([top])
+    while waiting:
+        progress.check()
+        node = waiting.popleft()
+        is_split = node in opened and len(regions) + len(waiting) < MOST_REGIONS
+        if is_split and tree.column[node] in columns:
+            waiting.extend(tree.children(node))
+        elif area := _blocks(paths, node, axes):
+            regions.append(Region(node, area, is_split))
+    return regions
 
 
 def _sample(rows: Ints) -> Ints:

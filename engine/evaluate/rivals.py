@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.evaluate.compare import usual_settings
-from engine.evaluate.estimate import Answered, groups_of, scored, standard_error
+from engine.evaluate.estimate import ScoredRows, groups_of, scored, standard_error
 from engine.evaluate.headline import figure_by, text_by
 from engine.evaluate.model import EvaluationData, Measure, Model
 from engine.evaluate.validation import RowPredictions, join_folds, predict_rows, split_rows
@@ -88,8 +88,8 @@ def _clear_lead(model: Model, own: EvaluationData, rival: EvaluationData) -> str
     """`AUC 0.812 against 0.761`, if that is beyond luck and enough to matter."""
     assert model.estimate is not None and model.figures is not None
     measure, groups = model.measure, groups_of(own, model.validation)
-    mine, theirs = (_row_losses(model, Answered.of(each)) for each in (own, rival))
-    weights = Answered.of(own).weights
+    mine, theirs = (_row_losses(model, ScoredRows.of(each)) for each in (own, rival))
+    weights = ScoredRows.of(own).weights
     lead, error = np.average(mine - theirs, weights=weights), standard_error(mine - theirs, weights, groups)
     least = max(SAVED * np.average(mine, weights=weights), 0 if measure.is_loss else LEAST_GAIN)
     figures = scored(model.estimate, rival, model.decision, groups).by(measure)
@@ -98,7 +98,7 @@ def _clear_lead(model: Model, own: EvaluationData, rival: EvaluationData) -> str
     return f"{text_by(measure, figures.score)} against {figure_by(measure, model.figures.score)}"
 
 
-def _row_losses(model: Model, rows: Answered) -> Floats:
+def _row_losses(model: Model, rows: ScoredRows) -> Floats:
     """(rows,) terms whose mean is the loss by the model's measure."""
     outcome = model.decision.outcome
     if model.measure is not Measure.AUC or outcome is None:

@@ -41,12 +41,22 @@ def score_from(mean_loss: float, is_regression: bool) -> float:
     return math.sqrt(mean_loss) if is_regression else 1 - float(mean_loss)
 
 
-def wilson_interval(accuracy: float, rows: float) -> tuple[float, float]:
-    """The 95% interval of a share that was measured on this many rows."""
-    pull = Z_95**2 / rows
-    centre = (accuracy + pull / 2) / (1 + pull)
-    margin = Z_95 * math.sqrt(accuracy * (1 - accuracy) / rows + pull / (4 * rows)) / (1 + pull)
-    return max(centre - margin, 0.0), min(centre + margin, 1.0)
+def ratio(above: Array | float, below: Array | float) -> Floats:
+    """NaN where there is nothing to divide by."""
+    return above / np.where(np.asarray(below) > 0, below, np.nan)
+
+
+def wilson_intervals(shares: Array | float, rows: Array | float) -> tuple[Floats, Floats]:
+    """The low and high ends of the 95% intervals of shares that were measured on so many rows each."""
+    pull = ratio(Z_95**2, rows)
+    centre = (shares + pull / 2) / (1 + pull)
+    margin = np.sqrt(pull * (shares * (1 - shares) + pull / 4)) / (1 + pull)
+    return (centre - margin).clip(min=0), (centre + margin).clip(max=1)
+
+
+def wilson_interval(share: float, rows: float) -> tuple[float, float]:
+    low, high = wilson_intervals(share, rows)
+    return float(low), float(high)
 
 
 def effective_rows(weights: Floats) -> float:
@@ -59,10 +69,6 @@ def confusion_rows(actual: Array, classes: int) -> Ints:
     return np.where(actual < 0, classes, actual.astype(np.int64))
 
 
-def _ratio(above: Array, below: Array) -> Floats:
-    return np.divide(above, below, out=np.full(len(above), np.nan), where=below > 0)
-
-
 def class_scores(actual: Array, answers: Array, classes: int, weights: Floats | None = None) -> ClassScores:
     """From (rows,) actual and predicted class codes. With weights, the counts are sums of those."""
     cells = confusion_rows(actual, classes) * classes + answers
@@ -71,7 +77,7 @@ def class_scores(actual: Array, answers: Array, classes: int, weights: Floats | 
     right, predicted, support = confusion.diagonal(), confusion.sum(axis=0), confusion[:-1].sum(axis=1)
     accuracy = min(float(right.sum() / rows), 1.0)
     by_chance = float((predicted / rows) @ (support / rows))
-    recall = _ratio(right, support)
+    recall = ratio(right, support)
     classes_present = np.count_nonzero(confusion.sum(axis=1))
     return ClassScores(
         confusion=confusion,
@@ -79,9 +85,9 @@ def class_scores(actual: Array, answers: Array, classes: int, weights: Floats | 
         interval=wilson_interval(accuracy, len(actual) if weights is None else effective_rows(weights)),
         balanced_accuracy=float(np.nansum(recall) / classes_present),
         kappa=(accuracy - by_chance) / (1 - by_chance) if by_chance < 1 else math.nan,
-        precision=_ratio(right, predicted),
+        precision=ratio(right, predicted),
         recall=recall,
-        f1=_ratio(2 * right, predicted + support),
+        f1=ratio(2 * right, predicted + support),
         support=support,
     )
 

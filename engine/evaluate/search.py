@@ -11,9 +11,9 @@ from engine.arrays import Floats, Ints, Mask
 from engine.cached import cached_property
 from engine.errors import UserError
 from engine.evaluate.diagnostics import small_class_messages
-from engine.evaluate.judging import Judge
 from engine.evaluate.model import Measure, Model, Validation
 from engine.evaluate.ranking import rank_counts
+from engine.evaluate.scorer import Scorer
 from engine.evaluate.training import train_model
 from engine.evaluate.validation import (
     Folds,
@@ -65,6 +65,8 @@ class Point:
 
 @dataclass(frozen=True, eq=False)
 class Search:
+    """The result of `search`: a point for each value of the parameter."""
+
     table: Table
     validation: Validation
     parameter: Parameter
@@ -72,10 +74,6 @@ class Search:
     measure: Measure
     points: tuple[Point, ...]  # the simplest model first
     messages: tuple[Message, ...]
-
-    @property
-    def is_regression(self) -> bool:
-        return self.table.is_regression
 
     def score(self, loss: float) -> float:
         """A point's loss as the measure itself."""
@@ -130,12 +128,12 @@ class _Sweeper:
     parameter: Parameter
     values: Sequence[float]
     grouping: Grouping
-    judges: tuple[Judge, ...]  # the one that decides, and last the one by accuracy or RMSE
+    scorers: tuple[Scorer, ...]  # the one that decides, and last the one by accuracy or RMSE
 
     def losses(
         self, seen: Rows, tested: Sequence[Rows], full_tree: Callable[[], Tree], progress: Progress
     ) -> Floats:
-        """(tested, judges, values): the loss on each set of rows, of each value's model trained on `seen`."""
+        """(tested, scorers, values): the loss on each set of rows of each value's model, fit to `seen`."""
         settings, parameter, quiet = self.settings, self.parameter, progress.quiet()
         description = description_of(settings.learner)
         if _is_nested(settings, parameter):
@@ -144,7 +142,7 @@ class _Sweeper:
         if parameter is description.size_parameter:
             sizes = fit(*seen, settings, progress, self.grouping).sizes
             return np.stack([self._of(tree, tested, quiet) for tree in sizes], axis=-1)
-        losses = np.zeros((len(tested), len(self.judges), len(self.values)))
+        losses = np.zeros((len(tested), len(self.scorers), len(self.values)))
         only_depth_limits = (
             parameter.name == MAX_DEPTH.name
             and description.pruning(at_default(settings, parameter)) is PruningMethod.NONE
@@ -161,29 +159,29 @@ class _Sweeper:
         return losses
 
     def _of(self, predictor: Predictor, tested: Sequence[Rows], progress: Progress) -> Floats:
-        """(tested, judges)"""
+        """(tested, scorers)"""
         predicted = [(*rows, predict_rows(predictor, *rows, progress)) for rows in tested]
-        return np.array([[judge.loss(*each) for judge in self.judges] for each in predicted])
+        return np.array([[scorer.loss(*each) for scorer in self.scorers] for each in predicted])
 
     def _along(self, tree: Tree, table: Table, rows: Ints, progress: Progress) -> list[Floats]:
-        """(judges, values) for the truncations of one tree, without making them."""
+        """(scorers, values) for the truncations of one tree, without making them."""
         truncation = sweep_of(self.parameter).truncation
         assert truncation is not None
         order, levels = truncation(tree, self.values)
         cases, actual = cases_of(table, tree.schema, rows), outcomes_of(table, tree.schema, rows)
         weights = row_weights(table, rows)
 
-        def losses(judge: Judge) -> Floats:
-            if judge.measure is Measure.AUC:
+        def losses(scorer: Scorer) -> Floats:
+            if scorer.measure is Measure.AUC:
                 stats = node_stats(tree, cases, actual, progress, weights)
                 return np.array([_auc_loss(tree, stats, order > level) for level in levels])
-            by_cost = judge.measure is Measure.COST
+            by_cost = scorer.measure is Measure.COST
             summed = losses_along(
                 tree, order, levels, cases, actual, by_cost=by_cost, weights=weights, progress=progress
             )
             return summed / weights.sum()
 
-        return [losses(judge) for judge in self.judges]
+        return [losses(scorer) for scorer in self.scorers]
 
 
 def _auc_loss(tree: Tree, stats: Floats, is_cut: Mask) -> float:
@@ -218,15 +216,15 @@ def search(
     parameter = own[parameter.name]
     split = split_rows(table, validation)
     folds, grouping, quiet = folds_of(table, split.train_rows, validation), split.grouping, progress.quiet()
-    judge, first_part = Judge.of(table, settings, folds), 1 / (folds.count + 1)
+    scorer, first_part = Scorer.of(table, settings, folds), 1 / (folds.count + 1)
     training: Rows = (table, split.train_rows)
     tested = [training, *[(split.test_table, split.test_rows)] * split.holds_out]
     full_tree = cache(partial(_full_tree, training, settings, parameter, grouping, quiet))
     values = sweep_of(parameter).values(
         SweepData(settings, table.outcome.values[split.train_rows], full_tree)
     )
-    judges = (judge,) if judge.measure is judge.plain.measure else (judge, judge.plain)
-    sweeper = _Sweeper(settings, parameter, values, grouping, judges)
+    scorers = (scorer,) if scorer.measure is scorer.plain.measure else (scorer, scorer.plain)
+    sweeper = _Sweeper(settings, parameter, values, grouping, scorers)
     whole = sweeper.losses(training, tested, full_tree, progress.part(0, first_part))[:, 0]
 
     def run(fold: int) -> Floats:
@@ -238,7 +236,7 @@ def search(
     loss = math.sqrt if table.is_regression else float
 
     def point(place: int, value: float) -> Point:
-        mean, error = judge.pooled(folds, by_fold[:, 0, place])
+        mean, error = scorer.pooled(folds, by_fold[:, 0, place])
         return Point(
             value,
             with_value(settings, parameter, value),
@@ -246,12 +244,12 @@ def search(
             cv_loss=loss(mean),
             cv_error=loss(mean + error) - loss(mean),
             test_loss=loss(whole[1, place]) if split.holds_out else None,
-            cv_plain_score=judge.plain.score(judge.pooled(folds, by_fold[:, -1, place])[0]),
+            cv_plain_score=scorer.plain.score(scorer.pooled(folds, by_fold[:, -1, place])[0]),
         )
 
     points = tuple(point(place, value) for place, value in enumerate(values))
     messages = () if table.is_homework else tuple(small_class_messages(table, folds.rows, folds.count))
-    return Search(table, validation, parameter, folds, judge.measure, points, messages)
+    return Search(table, validation, parameter, folds, scorer.measure, points, messages)
 
 
 def train_at(found: Search, point: Point, progress: Progress = NO_PROGRESS) -> Model:

@@ -9,9 +9,9 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask
 from engine.cached import cached_property
-from engine.evaluate.estimate import Answered
+from engine.evaluate.estimate import ScoredRows
 from engine.evaluate.model import EvaluationData, Model
-from engine.evaluate.scores import Z_95
+from engine.evaluate.scores import ratio, wilson_intervals
 from engine.evaluate.validation import row_weights
 from engine.table.cases import cases_of
 from engine.table.schema import Field
@@ -22,11 +22,6 @@ from engine.work import NO_PROGRESS, Progress
 
 FEWEST_TO_JUDGE = 10  # unseen rows
 LEAST_DRIFT = 0.1  # of the rate or the overall rate, whichever is higher; for an amount, of its spread
-
-
-def _ratio(above: Array | float, below: Array | float) -> Floats:
-    """NaN where there is nothing to divide by."""
-    return above / np.where(np.asarray(below) > 0, below, np.nan)
 
 
 def is_ranked(model: Model) -> bool:
@@ -52,7 +47,7 @@ def ranked_leaves(tree: Tree, outcome: int | None) -> Ints:
 
 
 def is_by_rank(model: Model) -> bool:
-    """Whether this very tree has seen the rows that scored it, so that its leaves have no unseen rows."""
+    """Whether the tree learnt from its test rows too (folds, or a refit), so no leaf has unseen rows."""
     return model.estimate is not None and (model.estimate.method.cross_validates or model.refitted)
 
 
@@ -100,7 +95,7 @@ def _stats_by_rank(tree: Tree, evaluation: EvaluationData, outcome: int | None) 
     if outcome is None:
         ranks = np.unique(-evaluation.outputs[:, 0], return_inverse=True)[1]
     else:
-        ranks = Answered.of(evaluation).ranking(outcome).block_of
+        ranks = ScoredRows.of(evaluation).ranking(outcome).block_of
     reached = np.append(0, np.bincount(ranks, weights).cumsum())
     cuts = np.append(0, tree.rows[leaves].cumsum()) / tree.rows[leaves].sum() * reached[-1]
 
@@ -109,7 +104,7 @@ def _stats_by_rank(tree: Tree, evaluation: EvaluationData, outcome: int | None) 
 
     if tree.schema.is_regression:
         centre, rows = np.average(actual, weights=weights), np.diff(cuts)
-        means, squares = (np.nan_to_num(_ratio(sums((actual - centre) ** power), rows)) for power in (1, 2))
+        means, squares = (np.nan_to_num(ratio(sums((actual - centre) ** power), rows)) for power in (1, 2))
         columns = [rows, centre + means, np.sqrt((squares - means**2).clip(min=0))]
     else:
         columns = [*(sums(actual == code) for code in range(tree.stats.shape[1])), sums(actual < 0)]
@@ -147,7 +142,7 @@ def rule_table(model: Model, progress: Progress = NO_PROGRESS) -> RuleTable:
             error = np.hypot(stats[:, SPREAD], stats[:, MEAN] - answers)
             return RuleScores(stats[:, COUNT], np.where(stats[:, COUNT] > 0, error, np.nan))
         rows = stats.sum(axis=1)
-        return RuleScores(rows, _ratio(stats[np.arange(len(leaves)), answers], rows))
+        return RuleScores(rows, ratio(stats[np.arange(len(leaves)), answers], rows))
 
     training = scores(tree.stats, answers)
     if not is_by_rank(model):
@@ -183,20 +178,20 @@ class SegmentFigures:
     @cached_property
     def rate(self) -> Floats:
         """The outcome's share of the rows, or the mean amount."""
-        return _ratio(self.cases, self.rows)
+        return ratio(self.cases, self.rows)
 
     @cached_property
     def overall(self) -> float:
-        return float(_ratio(self.cases.sum(), self.rows.sum()))
+        return float(ratio(self.cases.sum(), self.rows.sum()))
 
     @cached_property
     def share(self) -> Floats:
-        return _ratio(self.rows, self.rows.sum())
+        return ratio(self.rows, self.rows.sum())
 
     @cached_property
     def reached(self) -> Floats:
         """The share of all rows that is in this segment or above it."""
-        return _ratio(self.rows.cumsum(), self.rows.cumsum()[-1])
+        return ratio(self.rows.cumsum(), self.rows.cumsum()[-1])
 
     @cached_property
     def adds_up(self) -> bool:
@@ -205,12 +200,12 @@ class SegmentFigures:
 
     @cached_property
     def lift(self) -> Floats:
-        return _ratio(self.rate, self.overall * self.adds_up)
+        return ratio(self.rate, self.overall * self.adds_up)
 
     @cached_property
     def captured(self) -> Floats:
         """The share of all cases (or of the total) that is in this segment or above it."""
-        return _ratio(self.cases.cumsum(), self.cases.cumsum()[-1] * self.adds_up)
+        return ratio(self.cases.cumsum(), self.cases.cumsum()[-1] * self.adds_up)
 
     @cached_property
     def interval(self) -> tuple[Floats, Floats]:
@@ -223,13 +218,10 @@ class SegmentFigures:
             distinct, places = np.unique(freedom, return_inverse=True)
             margin = stdtrit(distinct, 0.975)[places] * self.stats[:, SPREAD] / np.sqrt(freedom)
             return self.rate - margin, self.rate + margin
-        pull = _ratio(Z_95**2, rows)
-        centre = (self.rate + pull / 2) / (1 + pull)
-        margin = np.sqrt(pull * (self.rate * (1 - self.rate) + pull / 4)) / (1 + pull)
-        return (centre - margin).clip(min=0), (centre + margin).clip(max=1)
+        return wilson_intervals(self.rate, rows)
 
 
-class Holding(StrEnum):
+class RateCheck(StrEnum):
     """Whether a segment's training rate holds on unseen rows."""
 
     HOLDS = "yes"
@@ -279,17 +271,17 @@ class Segments:
         change = unseen.rate - seen.rate
         return (change > rise).astype(np.int64) - (change < -fall)
 
-    def worked_out(self) -> "Segments":
+    def with_intervals(self) -> "Segments":
         """The same segments with their intervals in hand, which for an amount takes importing SciPy."""
         _ = self.training.interval, self.drift
         return self
 
-    def holding(self, place: int) -> Holding:
+    def holding(self, place: int) -> RateCheck:
         assert self.unseen is not None
         if self.drift[place]:
-            return Holding.LOWER if self.drift[place] < 0 else Holding.HIGHER
+            return RateCheck.LOWER if self.drift[place] < 0 else RateCheck.HIGHER
         is_enough = self.unseen.rows[place] * self.unseen.rows_per_weight >= FEWEST_TO_JUDGE
-        return Holding.HOLDS if is_enough and self.training.rows[place] else Holding.UNKNOWN
+        return RateCheck.HOLDS if is_enough and self.training.rows[place] else RateCheck.UNKNOWN
 
 
 def segments_of(model: Model, outcome: int | None = None, progress: Progress = NO_PROGRESS) -> Segments:

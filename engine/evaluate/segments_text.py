@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.evaluate.headline import NO_FIGURE, score_figure
 from engine.evaluate.model import Model
-from engine.evaluate.segments import Holding, SegmentFigures, Segments
+from engine.evaluate.segments import RateCheck, SegmentFigures, Segments
 from engine.words import counted, listed, short_number
 
 # The columns for each set of rows, as SegmentFigures names them.
@@ -84,11 +84,11 @@ def figure_texts(figures: SegmentFigures, figure: str, place: int) -> tuple[str,
 def holding_text(segments: Segments, place: int) -> str:
     """Whether one segment's rate holds on unseen rows, as a sentence."""
     word, holding = figure_heading(segments, "rate").lower(), segments.holding(place)
-    if holding is Holding.UNKNOWN:
+    if holding is RateCheck.UNKNOWN:
         return f"Too few rows to tell whether the {word} holds."
-    if holding is Holding.HOLDS:
+    if holding is RateCheck.HOLDS:
         return f"The {word} holds on unseen rows."
-    side = "lower" if holding is Holding.LOWER else "higher"
+    side = "lower" if holding is RateCheck.LOWER else "higher"
     return f"The {word} does not hold: on unseen rows it is {side} than chance explains."
 
 

@@ -1,4 +1,4 @@
-"""From a table and settings to a scored model."""
+"""From a table and settings to a scored model, and that model resized, changed by hand or refitted."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -31,8 +31,8 @@ from engine.evaluate.validation import (
     score_rows,
     split_rows,
 )
-from engine.learn.learners import Fit, check_settings, check_target, fit, model_name, uses_setting
-from engine.learn.settings import Settings
+from engine.learn.learners import Fit, Predictor, check_settings, check_target, fit, model_name, uses_setting
+from engine.learn.settings import COMPACT_LEAVES, Settings
 from engine.messages import Message
 from engine.table.cases import Cases, cases_of, outcomes_of
 from engine.table.limits import check_probabilities
@@ -57,6 +57,10 @@ SPLIT_BY_HAND = Message(
     "and only the leaves' answers were relearnt in each fold.",
     code="split-by-hand",
 )
+SIZE_PICKED = Message(
+    "The size was chosen with these scores in view, so the score may be a little optimistic.",
+    code="size-picked",
+)
 
 
 def train_model(
@@ -71,24 +75,14 @@ def train_model(
     fitted = fit(table, split.train_rows, settings, progress.part(0, fitted_by), split.grouping)
     predictor = fitted.predictor
     predictions, rounds = _predict_test_rows(fitted, table, split, settings, progress.part(fitted_by, 1))
-    actual = outcomes_of(split.test_table, predictor.schema, split.test_rows)
-    evaluation = EvaluationData(
-        table,
-        split.train_rows,
-        split.test_table,
-        split.test_rows,
-        actual,
-        *predictions,
-        split.fold_of,
-        rounds,
-    )
-    guessing = baseline_estimate(table, split, evaluation, predictor.decision) if len(actual) else None
+    evaluation = replace(_evaluation(table, split, predictor, predictions), size_rounds=rounds)
+    guessing = baseline_estimate(split, evaluation, predictor.decision)
     prunes_by_marks = uses_setting(settings, "validation_pruning") and settings.validation_pruning != "none"
     if guessing and prunes_by_marks and split.test_table is table:
         guessing = guessing.with_message(PRUNED_BY_TEST_ROWS)
     groups, weights = groups_of(evaluation, validation), row_weights(table, split.train_rows)
     model = Model(
-        name=name_of(settings, validation),
+        name=_name_of(settings, validation),
         predictor=predictor,
         settings=settings,
         validation=validation,
@@ -104,10 +98,19 @@ def train_model(
         trained=date.today().isoformat(),
         rows_per_weight=effective_rows(weights) / float(weights.sum()),
     )
-    return finished(model)
+    return _with_ranges_and_budget(model)
 
 
-def name_of(settings: Settings, validation: Validation) -> str:
+def _evaluation(
+    table: Table, split: RowSplit, predictor: Predictor, predictions: RowPredictions
+) -> EvaluationData:
+    actual = outcomes_of(split.test_table, predictor.schema, split.test_rows)
+    return EvaluationData(
+        table, split.train_rows, split.test_table, split.test_rows, actual, *predictions, split.fold_of
+    )
+
+
+def _name_of(settings: Settings, validation: Validation) -> str:
     """The learner's name for its model, with the costs and any seed that is not the usual one."""
     goal = settings.goal
     costs = "with costs" if goal.matrix else f"miss costs {goal.miss_cost:g}" * (goal.miss_cost != 1)
@@ -116,8 +119,8 @@ def name_of(settings: Settings, validation: Validation) -> str:
     return ", ".join(filter(None, [model_name(settings), costs, seed, own_seed]))
 
 
-def finished(model: Model) -> Model:
-    """A model whose predictor is new, with what follows from that: leaves' ranges, a budget's cut-off."""
+def _with_ranges_and_budget(model: Model) -> Model:
+    """Work out again what depends on a new predictor: its leaves' ranges, and a budget's cut-off."""
     tree, evaluation, budget = model.tree, model.evaluation, model.settings.goal.budget
     ranges = _leaf_ranges(tree, evaluation) if tree and evaluation and tree.schema.is_regression else None
     model = replace(model, leaf_ranges=ranges, unseen_stats=None, warnings=(), checksum=None)
@@ -218,28 +221,17 @@ def size_predictions(
         )
 
 
-def _evaluation_of(model: Model) -> EvaluationData:
-    if model.evaluation is None:
-        raise UserError("This model was opened without its table. Open the table and train on it.")
-    return model.evaluation
-
-
 def rescore(model: Model, tree: Tree, progress: Progress = NO_PROGRESS) -> Model:
     """The model with a tree that was changed by hand, scored afresh."""
-    split, table, validation = _split_for_changes(model), _evaluation_of(model).table, model.validation
+    split, table, validation = _split_for_changes(model), model.require_evaluation().table, model.validation
     tree = replace(tree, decision=replace(model.decision, cutoff=None))
     if split.folds:
         predictions = _predict_recounted(tree, table, split.folds, progress)
     else:
         predictions = predict_rows(tree, split.test_table, split.test_rows, progress)
-    actual = outcomes_of(split.test_table, tree.schema, split.test_rows)
-    evaluation = EvaluationData(
-        table, split.train_rows, split.test_table, split.test_rows, actual, *predictions, split.fold_of
-    )
-    estimate = None
-    if len(actual):
-        guessing = baseline_estimate(table, split, evaluation, tree.decision)
-        estimate = scored(guessing, evaluation, tree.decision, groups_of(evaluation, validation))
+    evaluation = _evaluation(table, split, tree, predictions)
+    if estimate := baseline_estimate(split, evaluation, tree.decision):
+        estimate = scored(estimate, evaluation, tree.decision, groups_of(evaluation, validation))
         if len(tree) > 1:
             estimate = estimate.with_message(SPLIT_BY_HAND if split.folds else CHANGED_BY_HAND)
     changed = replace(
@@ -254,12 +246,12 @@ def rescore(model: Model, tree: Tree, progress: Progress = NO_PROGRESS) -> Model
         sizes=(),
         size_scores=(),
     )
-    return finished(changed)
+    return _with_ranges_and_budget(changed)
 
 
 def _split_for_changes(model: Model) -> RowSplit:
     """The model's own held-out rows. Where it has learnt from its test rows, folds."""
-    evaluation, estimate = _evaluation_of(model), model.estimate
+    evaluation, estimate = model.require_evaluation(), model.estimate
     table, rows = evaluation.table, (evaluation.train_rows, evaluation.test_table, evaluation.test_rows)
     if estimate is None:
         return RowSplit(*rows)
@@ -312,7 +304,7 @@ def refit(model: Model, progress: Progress = NO_PROGRESS) -> Model:
 
     The score from before stays, as its estimate.
     """
-    evaluation = _evaluation_of(model)
+    evaluation = model.require_evaluation()
     if not can_refit(model):
         raise UserError("This model has already learnt from every row.")
     table, rows = evaluation.table, evaluation.table.labelled_rows
@@ -342,4 +334,41 @@ def refit(model: Model, progress: Progress = NO_PROGRESS) -> Model:
             for tree, before in zip(fitted.sizes, model.size_scores, strict=True)
         ),
     )
-    return finished(whole)
+    return _with_ranges_and_budget(whole)
+
+
+def resize(model: Model, leaves: int, progress: Progress = NO_PROGRESS) -> Model:
+    """The Compact model of at most this many leaves, scored on the same unseen rows."""
+    settings = replace(model.settings, leaves=leaves)
+    check_settings(settings)
+    model = _with_rounds(model, progress)
+    size = COMPACT_LEAVES.index(leaves)
+    scores, evaluation = model.size_scores[size], model.evaluation
+    estimate = scores.estimate
+    if evaluation is not None and estimate is not None:
+        (predictions,) = size_predictions(evaluation, [size], progress)
+        evaluation = replace(evaluation, outputs=predictions.outputs, answers=predictions.answers)
+        groups = groups_of(evaluation, model.validation)
+        estimate = scored(estimate, evaluation, model.sizes[size].decision, groups)
+    resized = replace(
+        model,
+        name=_name_of(settings, model.validation) + ", all rows" * model.refitted,
+        predictor=model.sizes[size],
+        settings=settings,
+        train_score=scores.train_score,
+        estimate=estimate and estimate.with_message(SIZE_PICKED),
+        evaluation=evaluation,
+    )
+    return _with_ranges_and_budget(resized)
+
+
+def _with_rounds(model: Model, progress: Progress) -> Model:
+    """A project file keeps the model's own sizes, but not those of its folds or from before a refit."""
+    evaluation = model.evaluation
+    if evaluation is None or evaluation.size_rounds:
+        return model
+    if evaluation.held_out or not len(evaluation.test_rows):
+        rounds = (SizeRound(model.sizes, np.arange(len(evaluation.test_rows))),)
+        return replace(model, evaluation=replace(evaluation, size_rounds=rounds))
+    again = train_model(evaluation.table, model.settings, model.validation, progress)
+    return refit(again, progress) if model.refitted else again

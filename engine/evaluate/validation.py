@@ -210,11 +210,11 @@ def _second_file(table: Table, test_table: Table | None) -> RowSplit:
     )
 
 
-def guesses(table: Table, split: RowSplit, judge: Decision) -> Floats:
+def constant_answers(table: Table, split: RowSplit, decision: Decision) -> Floats:
     """For each test row, the best constant answer on the rows that its model learnt from."""
 
     def best(rows: Ints) -> float:
-        return judge.best_constant(table.outcome.values[rows], table.weights_of(rows))
+        return decision.best_constant(table.outcome.values[rows], table.weights_of(rows))
 
     if split.folds is None:
         return np.full(len(split.test_rows), best(split.train_rows))

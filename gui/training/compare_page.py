@@ -17,8 +17,8 @@ from engine.evaluate.compare import (
     contenders,
 )
 from engine.evaluate.headline import NO_FIGURE, figure_by, spread_figure
-from engine.evaluate.judging import Judge
 from engine.evaluate.model import Measure, Validation
+from engine.evaluate.scorer import Scorer
 from engine.evaluate.validation import Folds
 from engine.learn.learners import model_name
 from engine.learn.settings import Settings
@@ -102,11 +102,11 @@ class ComparePage(LazyPage):
         )
         self._comparison, self._problem = comparison, ""
 
-        def deal(_: Progress) -> tuple[Judge, Folds]:
+        def deal(_: Progress) -> tuple[Scorer, Folds]:
             folds = comparison_folds(table, comparison.validation)
-            return Judge.of(table, comparison.settings, folds), folds
+            return Scorer.of(table, comparison.settings, folds), folds
 
-        def begin(dealt: tuple[Judge, Folds]) -> None:
+        def begin(dealt: tuple[Scorer, Folds]) -> None:
             comparison.measure, comparison.folds = dealt[0].measure, dealt[1]
             work = partial(compare, comparison.entries, *dealt, partial(self._entry_done.emit, comparison))
             self._run(work, lambda _: self.invalidate())

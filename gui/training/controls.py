@@ -62,9 +62,12 @@ class NumberBox(QAbstractSpinBox):
             self.edited.emit()
 
     def value(self) -> Any:
-        name = self.accessibleName()
         if self._shown is not None and self.text() == self._text(self._shown):
             return self._shown  # with the digits that the box leaves off
+        return self._typed_value()
+
+    def _typed_value(self) -> Any:
+        name = self.accessibleName()
         number = read_number(name, self.text())
         if math.isnan(number):
             if not self._empty:
@@ -107,9 +110,7 @@ class NumberBox(QAbstractSpinBox):
 class PercentBox(NumberBox):
     """A share, typed as a percentage."""
 
-    def value(self) -> Any:
-        if self._shown is not None and self.text() == self._text(self._shown):
-            return self._shown
+    def _typed_value(self) -> Any:
         percentage = read_number(self.accessibleName(), self.text().replace("%", ""))
         if math.isnan(percentage):
             raise UserError(f"{self.accessibleName()} needs a number.")
@@ -122,7 +123,7 @@ class PercentBox(NumberBox):
 class FeaturesBox(NumberBox):
     """scikit-learn's max_features: a count, a share, or the name of a rule."""
 
-    def value(self) -> Any:
+    def _typed_value(self) -> Any:
         text = self.text().strip().lower()
         if text in ("", "all", "none"):
             return None

@@ -28,10 +28,9 @@ from engine.table.remarks import doubts
 from engine.table.table import Column, Table
 from engine.words import percent, short_number
 from gui import theme
-from gui.training.class_scores import NEW_CLASS, ClassTables, cell_words
-from gui.training.importance_view import ImportanceView
+from gui.training.importance import ImportanceView
 from gui.training.parts import card
-from gui.training.scores_by_column import ScoresByColumn
+from gui.training.score_tables import NEW_CLASS, ClassTables, ScoresByColumn, cell_words
 from gui.widgets.buttons import Segmented, button, tool_button
 from gui.widgets.chart_view import ChartView
 from gui.widgets.grid import Grid, show_rows

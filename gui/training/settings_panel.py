@@ -10,9 +10,8 @@ from engine.diagram.score_charts import leaves_chart
 from engine.learn.description import Parameter
 from engine.learn.learners import check_settings, description_of, learners_for, with_learner
 from engine.learn.settings import COMPACT_LEAVES, Settings, default_settings
-from gui.training.class_weights import ClassWeights
 from gui.training.controls import ChoiceBox
-from gui.training.costs import CostsSection
+from gui.training.costs import ClassWeights, CostsSection
 from gui.training.option_form import OptionForm, learner_options
 from gui.training.scoring import ScoringSection
 from gui.widgets.buttons import Fold, button

@@ -16,12 +16,12 @@ from engine.table import topics
 from engine.table.edits import use_columns
 from gui.training.compare_page import ComparePage
 from gui.training.headline_bar import HeadlineBar
+from gui.training.importance import SvmPage
 from gui.training.model_list import ModelList
 from gui.training.parts import SnugScrollArea
 from gui.training.scores_page import ScoresPage
 from gui.training.segments.page import SegmentsPage, page_title
 from gui.training.settings_panel import SettingsPanel
-from gui.training.svm_page import SvmPage
 from gui.training.trainer import Trainer
 from gui.training.tree.page import TreePage
 from gui.training.tuning_page import TuningPage

@@ -7,8 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.evaluate.budget import with_budget
 from engine.evaluate.model import Method, Model, Validation
-from engine.evaluate.sizes import resize
-from engine.evaluate.training import refit, train_model
+from engine.evaluate.training import refit, resize, train_model
 from engine.evaluate.validation import method_for
 from engine.learn.learners import description_of
 from engine.learn.settings import Learner, Settings

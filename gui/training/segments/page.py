@@ -20,10 +20,9 @@ from engine.work import Progress
 from gui import theme
 from gui.training.segments.gains import GainsPanel
 from gui.training.segments.leaf_table import LeafModel, LeafView
-from gui.training.segments.ranked import SegmentsModel
 from gui.training.segments.rows import SegmentRowsPanel
-from gui.training.segments.rules import RulesModel, rules_note
-from gui.training.stability_panel import StabilityPanel
+from gui.training.segments.stability import StabilityPanel
+from gui.training.segments.tables import RulesModel, SegmentsModel, rules_note
 from gui.widgets.buttons import button, menu_button
 from gui.widgets.file_dialogs import ask_save_path
 from gui.widgets.labels import wrapping
@@ -149,7 +148,7 @@ class SegmentsPage(LazyPage):
         def work(progress: Progress) -> Segments | RuleTable:
             if outcome is None and not is_ranked(model):
                 return rule_table(model, progress)
-            return segments_of(model, outcome, progress).worked_out()
+            return segments_of(model, outcome, progress).with_intervals()
 
         jobs.run(
             JOB,

@@ -7,8 +7,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from engine.errors import UserError
 from engine.evaluate.compare import Contender, compare, comparison_folds, contenders
-from engine.evaluate.judging import Judge
 from engine.evaluate.model import Measure, Method, Validation
+from engine.evaluate.scorer import Scorer
 from engine.evaluate.search import search, train_at
 from engine.evaluate.training import train_model
 from engine.evaluate.validation import training_rows
@@ -115,9 +115,9 @@ def test_what_cannot_be_searched_is_refused():
         search(make_table({"x": [1], "y": ["a"]}), Settings(), FOLDS, MAX_DEPTH)
 
 
-def compared(entries, judge, folds):
+def compared(entries, scorer, folds):
     announced = []
-    compare(entries, judge, folds, lambda entry, result: announced.append((entry.name, result)))
+    compare(entries, scorer, folds, lambda entry, result: announced.append((entry.name, result)))
     assert len(announced) == len(entries)
     return dict(announced)
 
@@ -128,7 +128,7 @@ def test_a_learner_that_refuses_the_table_leaves_the_others_in_the_comparison(ro
     table, settings = noisy_table(rows), Settings(max_depth=2)
     folds, (*_, svm, guessing) = comparison_folds(table, FOLDS), contenders(table, settings)
     standings = compared(
-        [svm, guessing, Contender("CART", settings)], Judge.of(table, settings, folds), folds
+        [svm, guessing, Contender("CART", settings)], Scorer.of(table, settings, folds), folds
     )
     assert "an SVM takes" in standings["SVM"]
     assert standings["CART"].score == pytest.approx(train_model(table, settings, FOLDS).estimate.score)
@@ -140,7 +140,7 @@ def test_a_comparison_scores_each_learner_as_training_does(regression):
     folds = comparison_folds(table, FOLDS)
     entries = contenders(table, settings)
     some = [each for each in entries if each.settings in (None, settings)]
-    standings = compared(some, Judge.of(table, settings, folds), folds)
+    standings = compared(some, Scorer.of(table, settings, folds), folds)
     estimate = train_model(table, settings, FOLDS).estimate
     assert len(entries) == 2 + sum(description_of(each).regresses or not regression for each in Learner)
     assert standings["CART"].score == pytest.approx(estimate.score) and standings["CART"].leaves <= 4
@@ -175,8 +175,8 @@ def test_where_an_outcome_matters_the_search_is_by_auc(learner):
 def test_with_costs_the_comparison_is_against_the_cheapest_answer():
     table, settings = replace(noisy_table(300), chosen_outcome="yes"), Settings(goal=Goal(miss_cost=9))
     folds = comparison_folds(table, FOLDS)
-    judge, (forest, *_, guessing) = Judge.of(table, settings, folds), contenders(table, settings)
+    scorer, (forest, *_, guessing) = Scorer.of(table, settings, folds), contenders(table, settings)
     share_of_no = np.mean(table.outcome.values == table.outcome.field.code_of["no"])
-    standings = compared([forest, guessing], judge, folds)
+    standings = compared([forest, guessing], scorer, folds)
     assert standings[guessing.name].score == pytest.approx(share_of_no)
     assert standings[forest.name].score < share_of_no

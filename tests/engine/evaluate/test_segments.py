@@ -8,7 +8,7 @@ from scipy import stats
 from data.examples import load_example
 from engine.evaluate.budget import with_budget
 from engine.evaluate.model import Method, Validation
-from engine.evaluate.segments import Holding, rule_table, segment_facts, segments_of
+from engine.evaluate.segments import RateCheck, rule_table, segment_facts, segments_of
 from engine.evaluate.segments_budget import Targeting
 from engine.evaluate.training import refit, train_model
 from engine.learn.settings import Learner, Settings
@@ -95,14 +95,22 @@ def test_figures_are_those_worked_by_hand_and_by_scipy():
     assert unseen.reached == pytest.approx([0.2, 0.6, 1])
     wilson = stats.binomtest(30, 50).proportion_ci(method="wilson")
     assert [ends[0] for ends in seen.interval] == pytest.approx(list(wilson))
-    assert [segments.holding(place) for place in range(3)] == [Holding.HOLDS, Holding.LOWER, Holding.HOLDS]
+    assert [segments.holding(place) for place in range(3)] == [
+        RateCheck.HOLDS,
+        RateCheck.LOWER,
+        RateCheck.HOLDS,
+    ]
 
 
 def test_a_flag_takes_enough_rows_and_a_change_that_matters():
     few = scored_on(GROUPS, {"a": (30, 40), "b": (1, 3)})
-    assert [few.holding(place) for place in range(3)] == [Holding.UNKNOWN, Holding.UNKNOWN, Holding.HIGHER]
+    assert [few.holding(place) for place in range(3)] == [
+        RateCheck.UNKNOWN,
+        RateCheck.UNKNOWN,
+        RateCheck.HIGHER,
+    ]
     many = scored_on({"a": (4000, 10_000), "b": (9, 99)}, {"a": (3800, 10_000), "b": (9, 99)})
-    assert many.holding(0) is Holding.HOLDS
+    assert many.holding(0) is RateCheck.HOLDS
 
 
 def test_rates_that_are_true_are_seldom_flagged():

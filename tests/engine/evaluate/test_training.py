@@ -14,7 +14,6 @@ from engine.evaluate.headline import headline, subheading
 from engine.evaluate.importance import importance
 from engine.evaluate.model import Method, Validation
 from engine.evaluate.search import search
-from engine.evaluate.sizes import resize
 from engine.evaluate.training import (
     CHANGED_BY_HAND,
     REFITTED,
@@ -22,6 +21,7 @@ from engine.evaluate.training import (
     can_refit,
     refit,
     rescore,
+    resize,
     train_model,
 )
 from engine.evaluate.validation import predict_rows, score_rows, training_rows

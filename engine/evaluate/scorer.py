@@ -17,15 +17,15 @@ from engine.tree.decision import Decision
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
-    """A loss is a mean: the share of wrong answers, 1 - AUC, the cost, or the squared error."""
+class Scorer:
+    """Turns predictions into a loss: the share of wrong answers, 1 - AUC, the mean cost or squared error."""
 
     measure: Measure
     decision: Decision
     table: Table  # whose target gives the class codes
 
     @classmethod
-    def of(cls, table: Table, settings: Settings, folds: Folds) -> "Judge":
+    def of(cls, table: Table, settings: Settings, folds: Folds) -> "Scorer":
         """By the goal's measure, or by accuracy where the folds are too small to have an AUC."""
         target, outcomes = table.outcome.field, table.outcome.values[folds.rows]
         decision = settings.goal.decision(
@@ -43,12 +43,12 @@ class Judge:
         return cls(measure, decision, table)
 
     @property
-    def plain(self) -> "Judge":
+    def plain(self) -> "Scorer":
         """By accuracy or RMSE."""
         return replace(self, measure=Measure.RMSE if self.decision.is_regression else Measure.ACCURACY)
 
     def loss(self, table: Table, rows: Ints, predictions: RowPredictions) -> float:
-        """NaN for an AUC of rows that are all of the outcome, or none."""
+        """Of the predictions for these rows. NaN for an AUC where all of them, or none, are the outcome."""
         target = self.table.outcome.field
         actual, weights = conform(table.column(target.name), target, rows), row_weights(table, rows)
         if self.measure is Measure.AUC:
