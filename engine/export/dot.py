@@ -3,6 +3,7 @@
 import html
 import textwrap
 from collections.abc import Iterator
+from itertools import chain
 
 import graphviz
 import numpy as np
@@ -22,38 +23,52 @@ FONT = "Helvetica"
 
 
 def dot_text(tree: Tree, progress: Progress = NO_PROGRESS, title: str = "") -> Iterator[str]:
-    return iter(dot_graph(tree, progress, title))
+    """The lines of the graph, each made as it is asked for."""
+    colours = TreeColours(TreeText(tree), LIGHT)
+    *opening, closing = _empty_graph(colours, title)
+    return chain(opening, _statements(colours, progress), [closing])
 
 
 def dot_graph(tree: Tree, progress: Progress = NO_PROGRESS, title: str = "") -> graphviz.Digraph:
+    colours = TreeColours(TreeText(tree), LIGHT)
+    graph = _empty_graph(colours, title)
+    graph.body.extend(_statements(colours, progress))
+    return graph
+
+
+def _empty_graph(tree_colours: TreeColours, title: str) -> graphviz.Digraph:
     graph = graphviz.Digraph(
         "tree",
         graph_attr={"ordering": "out", "nodesep": "0.3", "ranksep": "0.35", "pad": "0.2"},
         node_attr={"shape": "box", "style": "rounded,filled", "fontname": FONT, "fontcolor": LIGHT.text},
         edge_attr={"arrowhead": "none", "color": "#b6bfcc", "fontname": FONT, "fontcolor": LIGHT.text},
     )
-    tree_text = TreeText(tree)
-    tree_colours = TreeColours(tree_text, LIGHT)
     heading = [f'<td><font point-size="18"><b>{_lines(title, 3 * LINE_LENGTH)}</b></font></td>'] * bool(title)
-    if tree_text.outcome is not None:
+    if tree_colours.tree_text.outcome is not None:
         heading.append(f"<td>{_legend(tree_colours)}</td>")
     if heading:
         graph.graph_attr.update(label=_table(heading, 4), labelloc="t", fontname=FONT, fontsize="11")
-    for node in range(len(tree)):
+    return graph
+
+
+def _statements(tree_colours: TreeColours, progress: Progress) -> Iterator[str]:
+    """A line for each node and each edge. Only their labels hold users' text, which `_lines` escapes."""
+    tree_text, tree = tree_colours.tree_text, tree_colours.tree_text.tree
+    widths = (1 + (WIDEST_EDGE - 1) * tree.rows / tree.rows[0]).tolist()
+    for node, parent in enumerate(tree.parent.tolist()):
         progress.step(node / len(tree))
         fill, border = tree_colours.leaf(node) if tree.is_leaf[node] else (LIGHT.raised, LIGHT.border)
-        graph.node(str(node), _card(tree_colours, node), fillcolor=fill, color=border)
+        yield f'\t{node} [label={_card(tree_colours, node)} color="{border}" fillcolor="{fill}"]\n'
         if node:
             label = _table([f'<td><font point-size="11">{_lines(tree_text.edge(node))}</font></td>'], 3)
-            width = 1 + (WIDEST_EDGE - 1) * tree.rows[node] / tree.rows[0]
-            graph.edge(str(tree.parent[node]), str(node), label, penwidth=f"{width:.2g}")
-    return graph
+            yield f"\t{parent} -> {node} [label={label} penwidth={widths[node]:.2g}]\n"
 
 
 def _lines(text: str, length: int = LINE_LENGTH) -> str:
     """Text for an HTML-like label. Graphviz expands backslashes in those too."""
-    lines = textwrap.wrap(printable(text), length) or [" "]
-    return "<br/>".join(html.escape(line).replace("\\", "\\\\") for line in lines)
+    text = printable(text)
+    lines = textwrap.wrap(text, length) if len(text) > length else [text]
+    return html.escape("\n".join(lines) or " ").replace("\\", "\\\\").replace("\n", "<br/>")
 
 
 def _table(cells: list[str], padding: int) -> str:
@@ -90,11 +105,11 @@ def _class_bar(tree_colours: TreeColours, node: int) -> str:
     if outcome is not None:
         counts = np.array([counts[outcome], tree.rows[node] - counts[outcome]])
         fills = [tree_colours.outcome, tree_colours.track]
-    ends = np.round(np.cumsum(counts) / tree.rows[node] * BAR_WIDTH).astype(int)
-    widths = np.diff(ends, prepend=0)
+    widths = (counts.cumsum() / tree.rows[node] * BAR_WIDTH).round().astype(int)
+    widths[1:] -= widths[:-1].copy()
     parts = "".join(
         f'<td width="{widths[code]}" height="4" bgcolor="{fills[code]}"></td>'
-        for code in np.flatnonzero(widths)
+        for code in widths.nonzero()[0].tolist()
     )
     size = f'fixedsize="true" width="{BAR_WIDTH}" height="4"'  # or spare room would be shared out evenly
     return f'<table border="0" cellspacing="0" cellpadding="0" {size}><tr>{parts}</tr></table>'

@@ -1,13 +1,15 @@
 """A model as one web page that needs no other file and no network."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from html import escape
 from typing import Any
 
+import msgspec
+
 from engine.diagram.figure import FigureOptions
 from engine.diagram.palette import LIGHT, class_colour
+from engine.diagram.tree_text import TreeText
 from engine.evaluate.diagnostics import WILD_AMOUNT, diagnose
 from engine.evaluate.headline import score_figure, whole_percent
 from engine.evaluate.model import Estimate, Measure, Model
@@ -48,11 +50,12 @@ def page_text(
         summary += f" In those, {target.name} was 1 for yes and 0 for no."
     depth = max(1, sum(layer.stop <= MOST_DRAWN for layer in tree.layers) - 1)
     folded = f"The first {depth} of {counted(tree.depth, 'level')}. The form and the rules use them all."
+    tree_text = TreeText(tree)
     return filled(
         _template("page.html"),
         {
-            "rules": between("\n", _rule_rows(tree, progress.part(0, 0.6))),
-            "nodes": between(",\n", map(_json, _nodes(model, tree, depth, progress.part(0.6, 1)))),
+            "rules": between("\n", _rule_rows(tree_text, progress.part(0, 0.6))),
+            "nodes": between(",\n", map(_json, _nodes(model, tree_text.paths, depth, progress.part(0.6, 1)))),
         },
         colours="".join(f"--{name}: {value}; " for name, value in vars(LIGHT).items() if name != "dark"),
         style=_template("page.css"),
@@ -79,12 +82,12 @@ def _notes(texts: Iterable[str]) -> str:
 
 def _json(data: object) -> str:
     """Without "<", which could end the script element or open a comment in it."""
-    return json.dumps(data, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
+    return msgspec.json.encode(data, enc_hook=lambda scalar: scalar.item()).decode().replace("<", "\\u003c")
 
 
-def _nodes(model: Model, tree: Tree, drawn_depth: int, progress: Progress) -> Iterator[dict[str, Any]]:
+def _nodes(model: Model, paths: Paths, drawn_depth: int, progress: Progress) -> Iterator[dict[str, Any]]:
     """The portable nodes, with their rows, the spread of an amount, and the edges that are not drawn."""
-    paths = Paths(tree)
+    tree = paths.tree
     for number, node in enumerate(portable_nodes(tree, progress)):
         node["rows"] = tree.rows.item(number)
         if tree.node_depth[number] > drawn_depth:
@@ -209,12 +212,14 @@ def _confusion(tree: Tree, counts: list[list[int]]) -> Iterator[str]:
     yield "</table></div>"
 
 
-def _rule_rows(tree: Tree, progress: Progress) -> Iterator[str]:
-    for rule in rules_of(tree, progress, MOST_NAMED):
+def _rule_rows(tree_text: TreeText, progress: Progress) -> Iterator[str]:
+    tree = tree_text.tree
+    colours = [*map(class_colour, range(len(tree.schema.classes)))]
+    for rule in rules_of(tree_text, progress, MOST_NAMED):
         conditions = (
             " <i>and</i> ".join(f"<span>{escape(text)}</span>" for text in rule.conditions) or "always"
         )
-        colour = "" if tree.schema.is_regression else class_colour(int(tree.answers[rule.leaf]))
+        colour = colours[tree.answers.item(rule.leaf)] if colours else ""
         dot = f'<span class="dot" style="background: {colour}"></span>' * bool(colour)
         later = ' class="later"' * (rule.number > RULES_AT_FIRST)
         yield (

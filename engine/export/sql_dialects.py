@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from fractions import Fraction
+from decimal import Decimal
 from functools import cache
 
 from engine.errors import UserError
@@ -77,9 +77,9 @@ class Dialect:
 
     def number(self, value: float) -> str:
         """An exact literal. Its cast makes SQLite compare as numbers even in a column imported as text."""
-        digits = repr(float(value))
+        digits = repr(value := float(value))
         # SQLite misreads a decimal that lies almost midway between two doubles, and DuckDB a long one.
-        is_safe = len(digits) <= 15 and abs(Fraction(digits) - Fraction(value)) <= 0.49 * math.ulp(value)
+        is_safe = len(digits) <= 15 and abs(Decimal(digits) - Decimal(value)) <= 0.49 * math.ulp(value)
         return self.phrase("double", digits if is_safe else format(value, ".17e"))
 
     def among(self, expression: str, texts: Iterable[str], negated: bool = False) -> str:

@@ -23,20 +23,24 @@ class RuleText:
 
 
 def rules_of(
-    tree: Tree, progress: Progress = NO_PROGRESS, most_named: int | None = None
+    tree_text: TreeText, progress: Progress = NO_PROGRESS, most_named: int | None = None
 ) -> Iterator[RuleText]:
-    tree_text = TreeText(tree)
+    tree, sentences = tree_text.tree, dict[int, str]()
     for number, leaf in enumerate(tree.rule_leaves.tolist(), 1):
         progress.step(number / tree.leaf_count)
-        conditions = [condition.sentence(most_named) for condition in tree_text.paths.rule(leaf)]
-        yield RuleText(number, leaf, conditions, tree.answer_text(leaf), tree_text.support(leaf))
+        # A rule shares most of its conditions with the one before it. `Paths` keeps them alive.
+        sentences = {
+            id(condition): sentences.get(id(condition)) or condition.sentence(most_named)
+            for condition in tree_text.paths.rule(leaf)
+        }
+        yield RuleText(number, leaf, [*sentences.values()], tree.answer_text(leaf), tree_text.support(leaf))
 
 
 def rules_text(tree: Tree, progress: Progress = NO_PROGRESS) -> Iterator[str]:
     target = tree.schema.target.name
     verb = "is about" if tree.schema.is_regression else "is"
     yield f"{counted(tree.leaf_count, 'rule')} for {target}, from {counted(tree.rows[0], 'training row')}\n"
-    for rule in rules_of(tree, progress):
+    for rule in rules_of(TreeText(tree), progress):
         yield f"\nRule {rule.number}\n"
         yield from (f"  {'AND ' if place else 'IF  '} {text}\n" for place, text in enumerate(rule.conditions))
         yield f"  {'THEN' if rule.conditions else 'ALWAYS'} {target} {verb} {rule.answer}  ({rule.support})\n"

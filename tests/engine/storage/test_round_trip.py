@@ -16,7 +16,8 @@ from engine.export.privacy import handed_over
 from engine.learn.settings import Settings
 from engine.messages import Message
 from engine.storage import saved_files
-from engine.storage.json_text import read_json, write_json
+from engine.storage.checks import Damage
+from engine.storage.json_text import read_array, read_json, write_json
 from engine.storage.project import Project
 from engine.storage.saved_files import (
     FileFormat,
@@ -135,6 +136,24 @@ def test_any_dataclass_is_saved_by_its_annotations_and_a_missing_key_takes_its_d
     assert_same(value, loaded)
     assert (loaded.cache, loaded.inner[0].mask.dtype) == (0, bool)
     assert file_format.read(data | {"thing": {"unknown": 1}}, tmp_path, NO_PROGRESS) == Outer()
+
+
+@pytest.mark.parametrize("odd", [0.25, np.nan, np.inf])
+def test_long_lists_of_rows_come_back_whole_beside_texts_that_look_like_them(tmp_path, odd):
+    file_format, random = FileFormat("thing", Outer, {}), np.random.default_rng(1)
+    rows, codes = random.normal(size=(9_000, 3)), random.integers(-9, 9, (40_000, 2))
+    rows[5_000, 1] = odd
+    inner = Inner(np.array([True]), rows, codes)
+    value = Outer((inner, inner), notes=(Message("[[" + "1],\n[" * 30_000 + "]]"),))
+    write_json(file_format.write(value, NO_PROGRESS), file := io.BytesIO())
+    assert_same(value, file_format.read(read_json(file.getvalue()), tmp_path, NO_PROGRESS))
+
+
+@pytest.mark.parametrize("row", ["[1]", "[1,2,3]", "[1,true]", "[1,1e999]", "[1,2", "[[1,2]]", "[1,,2]"])
+def test_a_faulty_row_in_a_long_list_is_damage(row):
+    content = '{"rows": [' + ",\n".join([*["[1,2]"] * 30_000, row, "[1,2]"]) + "]}"
+    with pytest.raises(Damage):
+        read_array(read_json(content.encode())["rows"], np.float64, NO_PROGRESS)
 
 
 def test_a_name_that_is_not_valid_unicode_is_still_saved(tmp_path):
