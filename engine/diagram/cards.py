@@ -3,12 +3,12 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Mask
+from engine.arrays import Array, Floats, Ints, Mask, run_starts
 from engine.diagram.text import LABEL, NO_TEXT, NOTE, TITLE, Ruler, TextBlock, TextStyle, digit_pattern
 from engine.diagram.tree_text import CardDetail, TreeText
 from engine.tree.tree import Tree
@@ -25,6 +25,7 @@ TEXT_ROOM = 116
 CAPTION_ROOM = 280
 _LIST_ROOM, _MOST_NARROW_LINES = 170, 4  # a long list would make its whole level tall
 _CACHE_SIZE = 4_000
+_MOST_MEASURED = 200  # labels of one split
 
 SWATCH, RAMP = 11, 96
 RAMP_CODE = -1  # in place of a class: the scale of means or rates
@@ -61,6 +62,7 @@ class Cards:
         self.tree_text = TreeText(tree, details)
         self.card = lru_cache(_CACHE_SIZE)(self._card)
         self.label = lru_cache(_CACHE_SIZE)(self._label)
+        self._pattern_size = cache(lambda pattern: _size(self._wrapped_edge(pattern)))
 
     def _card(self, node: int, as_leaf: bool, folded: bool) -> CardText:
         title = self.ruler.wrap(self.tree_text.title(node, as_leaf), TITLE, TEXT_ROOM)
@@ -86,58 +88,94 @@ class Cards:
         """The label of the edge into a node, or for the top of a subtree the whole rule that leads there."""
         if node == top:
             return self.ruler.wrap(self.tree_text.caption(top), LABEL, CAPTION_ROOM)
-        words = self.tree_text.edge(node)
+        return self._wrapped_edge(self.tree_text.edge(node))
+
+    def _wrapped_edge(self, words: str) -> TextBlock:
         block = self.ruler.wrap(words, LABEL, TEXT_ROOM)
         return block if len(block.lines) <= _MOST_NARROW_LINES else self.ruler.wrap(words, LABEL, _LIST_ROOM)
 
     def card_sizes(self, nodes: Ints, as_leaf: Mask, folded: Mask, progress: Progress) -> Floats:
         """(nodes, 2) widths and heights."""
         tree_text = self.tree_text
-        kinds: dict[Hashable, int] = {}
-        sizes: list[tuple[float, float]] = []
-        chosen = []
-        for node, leaf, fold in zip(nodes.tolist(), as_leaf.tolist(), folded.tolist(), strict=True):
-            texts = [
-                tree_text.title(node, leaf),
-                *tree_text.notes(node, leaf),
-                self._tag(node, leaf, fold),
-            ]
+        firsts, twins = _distinct(tree_text.card_inputs(nodes, as_leaf, folded))
+        size_by_pattern: dict[Hashable, tuple[float, float]] = {}
+        sizes = []
+        for node, leaf, fold in zip(
+            *(each[firsts].tolist() for each in (nodes, as_leaf, folded)), strict=True
+        ):
+            progress.check()
+            texts = [tree_text.title(node, leaf), *tree_text.notes(node, leaf), self._tag(node, leaf, fold)]
             key = leaf, digit_pattern("\n".join(texts))
-            if key not in kinds:
-                progress.check()
-                kinds[key] = len(sizes)
-                sizes.append(self.card(node, leaf, fold)[-2:])
-            chosen.append(kinds[key])
-        return np.array(sizes, np.float64)[chosen]
+            if key not in size_by_pattern:
+                size_by_pattern[key] = self.card(node, leaf, fold)[-2:]
+            sizes.append(size_by_pattern[key])
+        return np.array(sizes, np.float64)[twins]
 
     def label_sizes(self, nodes: Ints, opened: Mask, progress: Progress) -> Floats:
         """(nodes, 2) widths and heights, for breadth-first nodes of which `opened` show their children."""
         tree, top = self.tree, int(nodes[0])
-        kinds: dict[Hashable, range] = {}
-        blocks, chosen = [self.label(top, top)], [0]
+        entries_of: dict[Hashable, range] = {}  # for each kind of split, its labels' entries in `measured`
+        measured, chosen = [_size(self.label(top, top))], [0]
         # An edge leaves out levels that cannot get that far, so it depends on the last edge on its column.
-        earlier: dict[int, dict[int, int]] = {top: {}}
+        edges_above: dict[int, dict[int, int]] = {}  # by node and column, that edge's entry
+        is_opened = np.zeros(len(tree), np.bool_)
+        is_opened[nodes] = opened
         for node in nodes[opened].tolist():
-            column, children, above = tree.column.item(node), tree.children(node), earlier.pop(node)
-            field = tree.schema.features[column]
-            key: tuple[Hashable, ...] = column, len(children), tree.blank_branch.item(node)
-            if field.has_levels:
-                key += tuple(part.tobytes() for part in tree.listed_levels(node))
-                key += tree.threshold[node].tobytes(), tree.other_branch.item(node), above.get(column)
-            else:
-                key += (digit_pattern(self.tree_text.thresholds(node)),)
-            if key not in kinds:
-                kinds[key] = range(len(blocks), len(blocks) + len(children))
-                for child in children:
-                    progress.check()
-                    blocks.append(self.label(child, top))
-            chosen += kinds[key]
-            for child, kind in zip(children, kinds[key], strict=True):
-                earlier[child] = above | {column: kind} if field.has_levels else above
-        sizes = np.array([(math.ceil(block.width), block.height) for block in blocks], np.float64)
+            column, above = tree.column.item(node), edges_above.pop(node, {})
+            key = self._edges_key(node), above.get(column)
+            if key not in entries_of:
+                progress.check()
+                entries_of[key] = range(len(measured), len(measured) + tree.child_count.item(node))
+                measured += self._edge_sizes(node)
+            chosen += entries_of[key]
+            has_levels = tree.schema.features[column].has_levels
+            for child, entry in zip(tree.children(node), entries_of[key], strict=True):
+                if is_opened.item(child):
+                    edges_above[child] = above | {column: entry} if has_levels else above
+        sizes = np.array(measured, np.float64)
         sizes += 2 * LABEL_PADDING_X, 2 * LABEL_PADDING_Y
         sizes[0] *= top > 0
         return sizes[chosen]
+
+    def _edges_key(self, split: int) -> Hashable:
+        """Equal for splits that ask the same of the same column, apart from a threshold's digits."""
+        tree, column = self.tree, self.tree.column.item(split)
+        key = column, tree.child_count.item(split), tree.blank_branch.item(split)
+        if not tree.schema.features[column].has_levels:
+            return key, digit_pattern(self.tree_text.thresholds(split))
+        levels = tuple(part.tobytes() for part in (*tree.listed_levels(split), tree.threshold[split]))
+        return key, levels, tree.other_branch.item(split)
+
+    def _edge_sizes(self, split: int) -> list[tuple[float, float]]:
+        """Of the labels of a split's edges. Very many all get the size of the longest."""
+        tree, children = self.tree, self.tree.children(split)
+        if len(children) <= _MOST_MEASURED:
+            return [self._edge_size(child) for child in children]
+        words = tree.schema.features[tree.column.item(split)].words
+        codes, branches = tree.listed_levels(split)
+        lengths = np.bincount(
+            branches, self.ruler.rough_widths([words[code] for code in codes.tolist()], LABEL)
+        )
+        special = tree.blank_branch.item(split), tree.other_branch.item(split)
+        longest = [*lengths.argsort()[-_MOST_MEASURED // 4 :].tolist(), *special]
+        widths, heights = zip(*(self._edge_size(children[branch]) for branch in longest), strict=True)
+        return [(max(widths), max(heights))] * len(children)
+
+    def _edge_size(self, node: int) -> tuple[float, float]:
+        return self._pattern_size(digit_pattern(self.tree_text.edge(node)))
+
+
+def _size(block: TextBlock) -> tuple[float, float]:
+    return math.ceil(block.width), block.height
+
+
+def _distinct(keys: list[Array]) -> tuple[Ints, Ints]:
+    """A position of each distinct combination of the keys, and every position's index among those."""
+    order = np.lexsort(keys)
+    starts = np.logical_or.reduce([run_starts(key[order]) for key in keys])
+    combinations = np.empty(len(order), np.intp)
+    combinations[order] = starts.cumsum() - 1
+    return order[starts], combinations
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Where every card, edge and label of a tree's picture goes."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 from operator import sub
 
 import numpy as np
@@ -192,14 +193,23 @@ def tidy_centres(child_count: Ints, breadth: Floats, progress: Progress = NO_PRO
     shift = [0.0] * len(counts)  # from the parent's centre
     # A subtree's left and right outlines, and what to add to them to measure from its top node.
     waiting: dict[int, tuple[Outline, Outline, float]] = {}
-    for node in range(len(counts) - 1, -1, -1):
-        half = halves[node]
-        if not counts[node]:
-            waiting[node] = [-half], [half], 0.0
-            continue
+
+    def outlines(node: int) -> tuple[Outline, Outline, float]:
+        return waiting.pop(node) if counts[node] else ([-halves[node]], [halves[node]], 0.0)
+
+    for node in np.flatnonzero(child_count)[::-1].tolist():
         progress.check()
-        first, last = firsts[node], firsts[node + 1]
-        lefts, rights, origins = zip(*map(waiting.pop, range(first, last)), strict=True)
+        half, first, last = halves[node], firsts[node], firsts[node + 1]
+        if firsts[first] == firsts[last]:  # the children are all leaves, which simply stand in a row
+            ends = list(accumulate(2 * own for own in halves[first:last]))
+            middle = (halves[first] + ends[-1] - halves[last - 1]) / 2
+            shift[first:last] = [
+                end - own - middle for end, own in zip(ends, halves[first:last], strict=True)
+            ]
+            reach = middle + FAMILY_GAP / 2, ends[-1] - middle + FAMILY_GAP / 2
+            waiting[node] = [-reach[0], -half], [reach[1], half], 0.0
+            continue
+        lefts, rights, origins = zip(*map(outlines, range(first, last)), strict=True)
         starts = _starts(lefts, rights)
         middle = (starts[0] - origins[0] + starts[-1] - origins[-1]) / 2
         shift[first:last] = [start - origin - middle for start, origin in zip(starts, origins, strict=True)]

@@ -65,6 +65,11 @@ class Ruler:
             self._widths[key] = self._measure(key[0].replace("0", self._widest_digit[style]), style)
         return self._widths[key]
 
+    def rough_widths(self, texts: list[str], style: TextStyle) -> list[float]:
+        """The sum of each text's letters' widths, which is many times quicker than measuring it."""
+        letters = {letter: self.width(letter, style) for letter in set("".join(texts))}
+        return [sum(map(letters.__getitem__, text)) for text in texts]
+
     def wrap(self, text: str, style: TextStyle, room: float) -> TextBlock:
         """Lines no wider than `room`, except that a short unbroken word may take half as much again.
 

@@ -5,7 +5,7 @@ from enum import Flag, auto
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Mask
+from engine.arrays import Array, Floats, Ints, Mask
 from engine.cached import cached_property
 from engine.tree.conditions import MOST_NAMED, Condition, LevelSet, Paths
 from engine.tree.impurity import node_gain, node_impurity
@@ -75,6 +75,22 @@ class TreeText:
             notes += self._extra_notes(detail, node, as_leaf)
         return notes
 
+    def card_inputs(self, nodes: Ints, as_leaf: Mask, folded: Mask) -> list[Array]:
+        """Arrays with an entry for each of these nodes. Nodes that agree in all have the same card."""
+        tree = self.tree
+        if self._extras or self._regression:
+            return [nodes]
+        answers = tree.answers[nodes]
+        counts = tree.stats[nodes, answers if self.outcome is None else self.outcome]
+        return [
+            np.where(as_leaf, -1 - answers, tree.column[nodes]),
+            tree.rows[nodes],
+            counts * (as_leaf | self.has_scale),
+            tree.leaves_below[nodes] * folded,
+            nodes == 0,
+            *([] if tree.p_values is None else [np.nan_to_num(tree.p_values[nodes], nan=-1)]),
+        ]
+
     def hidden(self, node: int) -> str:
         """The note on a folded node, such as "+ 12 leaves"."""
         return "+ " + counted(self.tree.leaves_below.item(node), "leaf", "leaves")
@@ -82,9 +98,12 @@ class TreeText:
     def edge(self, node: int) -> str:
         """The label of the edge into a node. Of a list too long to give in full, only a few are named."""
         condition = self.paths.edge(node)
-        label = condition.label()
-        is_whole = len(condition.field.words) < MOST_NAMED or label == condition.label(MOST_NAMED + 1)
-        return label if is_whole else condition.label(NAMED_OF_MANY)
+        taken = len(condition.levels)
+        refused = len(condition.field.words) - taken
+        if not condition.new and taken < MOST_NAMED:
+            return condition.label()
+        is_whole = min(taken, refused) <= MOST_NAMED and condition.label() == condition.label(MOST_NAMED + 1)
+        return condition.label(MOST_NAMED if is_whole else NAMED_OF_MANY)
 
     def thresholds(self, node: int) -> str:
         """Each threshold of a split on a number or a date, as the branch below it words it."""

@@ -12,7 +12,7 @@ from engine.explain.criteria import FORMULAS
 from engine.learn.candidates import rank_columns
 from engine.learn.id3 import id3_policy
 from engine.learn.ranked import PARALLEL_ROWS, encode_features
-from engine.learn.settings import GENERAL_LEARNER, Settings
+from engine.learn.settings import Settings
 from engine.table.schema import BLANK
 from engine.table.table import Column, Table
 from engine.tree.impurity import class_impurity
@@ -120,7 +120,7 @@ def column_gains(
     """
     columns = table.features if columns is None else columns
     rows = table.labelled_rows if rows is None else rows
-    outcome, regresses, settings = table.outcome, table.is_regression, Settings(GENERAL_LEARNER)
+    outcome, regresses, settings = table.outcome, table.is_regression, Settings()
     if regresses and not criterion.is_for_amounts:
         criterion = Criterion.VARIANCE
     policy = replace(id3_policy(settings, regresses), criterion=criterion)
@@ -172,6 +172,3 @@ def _tally(column: Column, class_rows: list[Ints]) -> tuple[Array, Array, Floats
             counts.append(np.diff(starts, append=len(cells)))
     classes = np.repeat(np.arange(len(values), dtype=np.int16), [len(each) for each in values])
     return np.concatenate(values), classes, np.concatenate(counts, dtype=np.float64)
-
-
-Measure = GainMeasure

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,7 +13,7 @@ from engine.diagram.tree_text import CardDetail, TreeText, find_nodes
 from engine.diagram.view_state import Folding, levels_below, readable_depth
 from engine.learn.settings import Learner
 from engine.tree.shaping import counterparts, cut
-from tests.drawn_trees import WORDS, awkward_trees, chain, full_tree, learnt, lenses
+from tests.drawn_trees import WORDS, awkward_trees, chain, fan, full_tree, learnt, lenses, with_outcome
 from tests.tables import make_table
 
 RULER = Ruler(lambda text, style: sum(0.3 if letter == "1" else 0.6 for letter in text) * style.size)
@@ -48,6 +50,28 @@ def test_a_tree_2999_deep_is_laid_out():
     diagram = whole(chain(2999))
     assert diagram.depth == 2999
     assert (diagram.boxes[1:, 1] > diagram.boxes[diagram.parent[1:], 3]).all()
+
+
+@given(awkward_trees, st.sampled_from([None, 2]), st.booleans())
+def test_sizes_that_are_shared_among_nodes_are_each_nodes_own(tree, depth, has_outcome):
+    tree = with_outcome(tree, 0) if has_outcome and not tree.schema.is_regression else tree
+    cards = Cards(tree, RULER)
+    diagram = lay_out(cards, Folding(depth=depth).shown(tree))
+    for slot, node in enumerate(diagram.nodes.tolist()):
+        card, label = cards.card(node, tree.is_leaf[node], diagram.folded[slot]), cards.label(node, 0)
+        assert diagram.boxes[slot, 2:] - diagram.boxes[slot, :2] == pytest.approx((card.width, card.height))
+        room = diagram.labels[slot, 2:] - diagram.labels[slot, :2]
+        assert not slot or room == pytest.approx((label.width + 8.5, label.height + 2), abs=0.51)
+
+
+def test_every_label_of_a_very_wide_split_has_room():
+    tree = fan(1000, 2)
+    levels = [*tree.schema.features[0].levels]
+    levels[417], levels[23] = "W" * 20, "a level whose name takes several lines"
+    place = replace(tree.schema.features[0], levels=tuple(levels))
+    diagram = whole(replace(tree, schema=replace(tree.schema, features=(place,))))
+    needed = [(block.width, block.height) for block in (diagram.cards.label(n, 0) for n in range(1, 1001))]
+    assert (diagram.labels[1:, 2:] - diagram.labels[1:, :2] >= needed).all()
 
 
 def test_edges_are_as_thick_as_their_share_of_rows():
