@@ -1,4 +1,4 @@
-"""The main window: three tabs over one workspace."""
+"""The main window: three tabs over one workspace, with a status bar and a place to drop files."""
 
 from __future__ import annotations
 
@@ -6,28 +6,30 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QAction, QCloseEvent, QPaintEvent
+from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QCloseEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QComboBox,
     QFrame,
     QLineEdit,
     QMainWindow,
+    QProgressBar,
     QStackedWidget,
+    QStatusBar,
     QTabBar,
+    QWidget,
 )
 
 from engine.cached import cached_property
 from gui import theme
-from gui.drops import FileDrops
 from gui.preferences import preferences
-from gui.status_bar import StatusBar
 from gui.theme import GAP
 from gui.widgets.buttons import button
+from gui.widgets.labels import ElidedLabel
 from gui.widgets.layouts import STRETCH, column, panel, row
 from gui.widgets.notice_bar import NoticeBar
-from gui.widgets.pages import Holder
+from gui.widgets.pages import EmptyState, Holder
 from gui.workspace import Workspace
 
 if TYPE_CHECKING:  # each is imported when first needed, so that the window shows at once
@@ -41,6 +43,9 @@ TABS = {"dataset": "table", "training": "tree", "prediction": "predict"}  # each
 USUAL_SIZE = QSize(1280, 800)
 _FRAME = QSize(16, 48)  # the title bar and borders, whose size is not known until the window shows
 _SMALLEST_PAGE = QSize(960, 520)
+_PROGRESS_STEPS = 1000
+_POLL_MILLISECONDS = 100  # a job that ends sooner is never shown, so quick work does not flicker
+_MESSAGE_MILLISECONDS = 8_000
 
 
 class MainWindow(QMainWindow):
@@ -244,3 +249,94 @@ class MainWindow(QMainWindow):
 
     def _take_drop(self, path: Path) -> None:
         (self.prediction.predict_file if self._is_to_predict(path) else self.documents.open)(path)
+
+
+class StatusBar(QStatusBar):
+    """A passing message on the left, and the running job with Cancel on the right."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._jobs = workspace.jobs
+        self.setSizeGripEnabled(False)
+        self.message = ElidedLabel(role="muted")
+        self.message.setContentsMargins(GAP, 0, GAP, 0)
+        self.job_label = ElidedLabel()
+        self.job_label.setMaximumWidth(420)
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setAccessibleName("Progress")
+        self.progress.setFixedWidth(160)
+        self.cancel_button = button("Cancel", self._jobs.cancel_all, tip="Stop this work (Esc)", role="link")
+        self._busy = panel(row(self.job_label, self.progress, self.cancel_button, margin=(0, 0, GAP, 0)))
+        self.addWidget(self.message, 1)
+        self.addPermanentWidget(self._busy)
+        self.setFixedHeight(self.fontMetrics().height() + 12)
+        self._busy.hide()
+        self._poll = QTimer(self, interval=_POLL_MILLISECONDS)
+        self._poll.timeout.connect(self._show_progress)
+        self._fade = QTimer(self, interval=_MESSAGE_MILLISECONDS, singleShot=True)
+        self._fade.timeout.connect(self.message.clear)
+        self._jobs.changed.connect(self._follow_jobs)
+        workspace.said.connect(self._say)
+
+    def _say(self, text: str) -> None:
+        self.message.setText(text)
+        self._fade.start()
+
+    def _follow_jobs(self) -> None:
+        if not any(job.label for job in self._jobs.running):
+            self._poll.stop()
+            self._busy.hide()
+        elif not self._poll.isActive():
+            self._poll.start()
+
+    def _show_progress(self) -> None:
+        if shown := [job for job in self._jobs.running if job.label]:
+            job = shown[-1]
+            self.job_label.setText(job.label + (f" (and {len(shown) - 1} more)" if len(shown) > 1 else ""))
+            self.progress.setMaximum(
+                _PROGRESS_STEPS if job.progress else 0
+            )  # 0 shows movement without a measure
+            self.progress.setValue(round(job.progress * _PROGRESS_STEPS))
+            self._busy.show()
+
+
+class FileDrops(QObject):
+    """Filters the native window's events, since a text field under the pointer would take the file's name."""
+
+    def __init__(
+        self, window: QWidget, purpose: Callable[[Path], str], take: Callable[[Path], object]
+    ) -> None:
+        super().__init__(window)
+        self._window, self._purpose, self._take = window, purpose, take
+        window.windowHandle().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.DragLeave:
+            self._cover.hide()
+        if not isinstance(event, QDropEvent):
+            return False
+        path = next((Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()), None)
+        if path is None:
+            return False
+        event.setDropAction(Qt.DropAction.CopyAction)  # a move would have the sender delete the file
+        event.accept()
+        if event.type() == QEvent.Type.DragEnter:
+            self._hint.set_text(self._purpose(path), path.name)
+            self._cover.setGeometry(self._window.rect())
+            self._cover.show()
+            self._cover.raise_()
+        elif event.type() == QEvent.Type.Drop:
+            self._cover.hide()
+            # Later, so that a question about unsaved work does not hold up the program that sent the file.
+            QTimer.singleShot(0, self, lambda: self._take(path))
+        return True
+
+    @cached_property
+    def _hint(self) -> EmptyState:
+        return EmptyState("import", "")
+
+    @cached_property
+    def _cover(self) -> QFrame:
+        cover = panel(column(self._hint), "drop")
+        cover.setParent(self._window)
+        return cover

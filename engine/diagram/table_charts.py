@@ -1,6 +1,7 @@
 """Charts of a table: the gain of each column, and one column by class."""
 
 from collections.abc import Callable, Sequence
+from math import ceil
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,6 +20,7 @@ MOST_GROUPED_BARS = 48  # past this, each value's classes are stacked
 MOST_COUNTED_BARS = 20  # past this, a count would not fit on each bar
 MOST_WIDE_BARS = 10
 _COUNT_OVERHANG = 1.3  # how much wider than its bar a count may be
+_BAR_SHARE = 0.7  # of its part of the axis that a grouped bar covers
 _SWATCH_LETTERS = 7  # the room that a legend's colour takes
 
 
@@ -60,12 +62,13 @@ def _with_ending(name: str, most: int = 24) -> str:
 def breakdown_chart(breakdown: Breakdown, colours: Colours, letters: int = 72) -> Figure:
     """Names are slanted if they need more than the `letters` that fit across the chart."""
     figure, axes = new_chart(colours)
-    classes = [shorten(name, 16) for name, _ in breakdown.series] if _is_by_class(breakdown) else []
+    room = max(16, letters // max(len(breakdown.series), 1) - _SWATCH_LETTERS)
+    classes = [shorten(name, room) for name, _ in breakdown.series] if _is_by_class(breakdown) else []
     entry = max(map(len, classes), default=0) + _SWATCH_LETTERS
     across = max(1, letters // entry)
     beside = entry if len(classes) > 2 * across else 0  # the room that a tall legend takes from the bars
     if breakdown.edges is None:
-        _name_groups(axes, breakdown.names, letters - beside)
+        _name_groups(axes, breakdown, letters - beside)
         centres, widths = np.arange(len(breakdown.names), dtype=float), np.full(len(breakdown.names), 0.8)
     else:
         widths = np.diff(breakdown.edges)
@@ -77,13 +80,13 @@ def breakdown_chart(breakdown: Breakdown, colours: Colours, letters: int = 72) -
     else:
         _count_bars(axes, breakdown, centres, widths, colours, letters)
     caption = _with_ending(breakdown.field.name, letters // 2)
-    if breakdown.left_out:
-        caption += f" (without {breakdown.left_out})"
     if breakdown.target and classes:
         caption += f", by {breakdown.target.name}"
         _add_classes(axes, classes, 0 if beside else across)
     elif breakdown.target and breakdown.means is not None:
         caption = f"{shorten(breakdown.target.name, letters // 2)}, by {caption}"
+    if breakdown.left_out:
+        caption += f" (without {breakdown.left_out})"
     _caption(figure, shorten(caption, letters), colours)
     show = short_number if breakdown.means is None or not breakdown.target else breakdown.target.show_rounded
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: show(value)))
@@ -113,17 +116,18 @@ def _count_bars(
             texts = [f"{count:,.0f}" if count else "" for count in heights]
             labels = axes.bar_label(bars, texts, padding=2, color=colours.muted, fontsize="small")
             if grouped and counts.size > MOST_WIDE_BARS:
-                _clear_of_neighbours(labels, counts, place)
+                _clear_of_neighbours(labels, counts, place, _BAR_SHARE * bar_letters)
     tallest = counts.max(initial=1) if grouped else counts.sum(axis=1).max(initial=1)
     axes.set(ylim=(0, 1.2 * tallest), ylabel="Rows")
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, steps=(1, 2, 5, 10)))
 
 
-def _clear_of_neighbours(labels: Sequence[Text], counts: Ints, place: int) -> None:
-    """A count is wider than a narrow bar, so it leans away from a taller bar beside it."""
+def _clear_of_neighbours(labels: Sequence[Text], counts: Ints, place: int, letters: float) -> None:
+    """A count of more `letters` than its bar is wide leans away from a taller bar beside it."""
     before, own, after = np.pad(counts, ((0, 0), (1, 1)))[:, place : place + 3].T
     for label, lean in zip(labels, np.sign((before > own) * 1 - (after > own)), strict=True):
-        label.set_horizontalalignment("left" if lean > 0 else "right" if lean < 0 else "center")
+        if lean and len(label.get_text()) > letters:
+            label.set_horizontalalignment("left" if lean > 0 else "right")
 
 
 def _add_classes(axes: Axes, names: list[str], across: int) -> None:
@@ -146,10 +150,14 @@ def _is_by_class(breakdown: Breakdown) -> bool:
     return target is not None and target.has_levels and target.name != breakdown.field.name
 
 
-def _name_groups(axes: Axes, names: Sequence[str], letters: int) -> None:
-    names = [shorten(name, max(12, letters // 5)) for name in names]
-    if len(names) * (max(map(len, names), default=0) + 1) <= letters:
-        axes.set_xticks(range(len(names)), names)
+def _name_groups(axes: Axes, breakdown: Breakdown, letters: int) -> None:
+    """Names that do not fit side by side are slanted. Of numbers, only every so many is shown instead."""
+    names = [shorten(name, max(12, letters // 5)) for name in breakdown.names]
+    needed = len(names) * (max(map(len, names), default=0) + 1)
+    if needed <= letters or breakdown.field.kind is Kind.NUMERIC:
+        step = 1 if needed <= letters else ceil((needed + len(names)) / max(letters, 1))
+        first = (len(names) - 1) % step  # so that the last, which may be the blanks, is named
+        axes.set_xticks(range(first, len(names), step), names[first::step])
     else:
         slant = 35 if letters >= 5 * len(names) else 60
         axes.set_xticks(range(len(names)), names, rotation=slant, ha="right", rotation_mode="anchor")

@@ -1,6 +1,7 @@
 """The list of columns: which are used, what kind each is, and how much it tells about the target."""
 
 from collections.abc import Mapping
+from heapq import nlargest
 from typing import Any
 
 from PySide6.QtCore import (
@@ -37,6 +38,8 @@ from gui.widgets.layouts import STRETCH, column, divider, row
 
 _SHOWN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _BAR_WIDTH = 44
+_BESIDE_NAME = _BAR_WIDTH + 8 * GAP  # the tick, the icon and the bar
+_MEASURED_NAMES = 5
 _LONGEST_MEANING = 120  # characters of a formula or a question
 _MOST_WITHOUT_SEARCH = 16
 
@@ -101,7 +104,7 @@ class _ColumnDelegate(QStyledItemDelegate):
 
     def initStyleOption(self, option: ItemOption, index: Index) -> None:
         super().initStyleOption(option, index)
-        room = option.rect.width() - _BAR_WIDTH - 8 * GAP
+        room = option.rect.width() - _BESIDE_NAME
         option.text = option.fontMetrics.elidedText(option.text, Qt.TextElideMode.ElideMiddle, room)
 
     def sizeHint(self, option: ItemOption, index: Index) -> QSize:
@@ -188,6 +191,12 @@ class ColumnList(QFrame):
         editor.chosen_changed.connect(self._show_chosen)
         editor.refused.connect(self._show_chosen)
         self._show_columns()
+
+    def width_for_names(self) -> int:
+        """The width at which no column's name is cut short."""
+        longest = nlargest(_MEASURED_NAMES, self._editor.table.positions, key=len)
+        widest = max((self.list.fontMetrics().horizontalAdvance(name[:200]) for name in longest), default=0)
+        return widest + _BESIDE_NAME + 4 * GAP  # with the margins and the scroll bar
 
     def show_gains(self, gains: Mapping[str, float]) -> None:
         highest = max(gains.values(), default=0) or 1

@@ -21,7 +21,7 @@ from gui import theme
 from gui.dataset.cell_model import short_text
 from gui.dataset.editor import TableEditor
 from gui.theme import GAP
-from gui.widgets.buttons import button, menu_button, primary_button
+from gui.widgets.buttons import button, list_box, menu_button, primary_button
 from gui.widgets.grid import Grid
 from gui.widgets.labels import Label, plain_caption, wrapping
 from gui.widgets.layouts import STRETCH, column, panel, row
@@ -33,13 +33,6 @@ _ADVICE = (
     "Type a formula, or pick a kind that writes it for you: bands, high or low, dates or text.",
     "The result for each row will show here.",
 )
-
-
-def _list_box(name: str) -> QComboBox:
-    box = QComboBox(maxVisibleItems=20, minimumContentsLength=8)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.setAccessibleName(name)
-    return box
 
 
 def _text_box(name: str, example: str = "") -> QLineEdit:
@@ -72,7 +65,7 @@ class FormulaPanel(QFrame):
         self.recipe = QComboBox()
         self.recipe.setAccessibleName("Kind of computed column")
         self.recipe.addItems(["Formula", *(recipe.title for recipe in RECIPES)])
-        self.source, self.choice = _list_box("Column to compute from"), _list_box("Part, or other date")
+        self.source, self.choice = list_box("Column to compute from"), list_box("Part, or other date")
         self.text, self._prompt = _text_box("Cuts, or text to look for"), Label()
         self._blanks = panel(row((self.source, 1), self._prompt, (self.choice, 1), (self.text, 1)))
         self.column_menu, self.function_menu = QMenu(self), QMenu(self)
@@ -108,7 +101,7 @@ class FormulaPanel(QFrame):
         )
         theme.set_role(self, "bar")
 
-        self.recipe.activated.connect(self._show_recipe)
+        self.recipe.activated.connect(self._start_recipe)
         self.source.activated.connect(self._follow_source)
         self.choice.activated.connect(self._write_formula)
         self.text.textEdited.connect(self._write_formula)
@@ -129,13 +122,10 @@ class FormulaPanel(QFrame):
         self.name.setModified(bool(formula))  # so that a recipe keeps the name
         self.predict.setChecked(False)
         self.predict.setVisible(not formula)
-        items = self.recipe.model()
-        assert isinstance(items, QStandardItemModel)
-        for place, recipe in enumerate(RECIPES, 1):
-            items.item(place).setEnabled(bool(self._sources(recipe)))
+        self._enable_recipes()
         self.recipe.setCurrentIndex(0)
         self.formula.setText(formula or (name and f"{column_reference(name)} "))
-        self._show_recipe()
+        self._start_recipe()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
@@ -150,36 +140,56 @@ class FormulaPanel(QFrame):
     def _sources(self, recipe: Recipe) -> list[str]:
         return [name for name in recipe.sources(self._editor.table) if name != self._changing]
 
+    def _enable_recipes(self) -> None:
+        items = self.recipe.model()
+        assert isinstance(items, QStandardItemModel)
+        for place, recipe in enumerate(RECIPES, 1):
+            items.item(place).setEnabled(bool(self._sources(recipe)))
+
     def _follow_table(self) -> None:
-        if self.isVisible():
-            is_gone = self._changing is not None and self._changing not in self._editor.table.positions
-            self.closed.emit() if is_gone else self._try()
+        if self.isHidden():
+            return
+        if self._changing is not None and self._changing not in self._editor.table.positions:
+            self.closed.emit()
+            return
+        self._enable_recipes()
+        if self._recipe and self.source.currentText() not in self._sources(self._recipe):
+            self._show_recipe()
+        else:
+            self._try()
+
+    def _start_recipe(self) -> None:
+        self._show_recipe()
+        boxes = (self.text, self.choice) if self._blanks.isVisibleTo(self) else ()
+        next((box for box in boxes if not box.isHidden()), self.formula).setFocus()
 
     def _show_recipe(self) -> None:
         recipe = self._recipe
-        self._blanks.setVisible(recipe is not None)
+        names = self._sources(recipe) if recipe else []
+        self._blanks.setVisible(bool(names))
         self._inserts.setVisible(recipe is None)
         self.formula.setPlaceholderText("" if recipe else "[weight] / [height] ^ 2")
         if recipe is None:
-            self.formula.setFocus()
             self._try()
             return
-        names = self._sources(recipe)
         self.source.clear()
         self.source.addItems(names)
+        if not names:
+            self.formula.clear()
+            self.problem.say("No column of the table suits this kind.")
+            return
         chosen = self._editor.chosen if self._editor.user_has_chosen else ""
-        if names and (chosen not in names or self._editor.table.column(chosen).field.formula):
+        if chosen not in names or self._editor.table.column(chosen).field.formula:
             chosen = recipe.likeliest_source(self._editor.table, names)
         self.source.setCurrentText(chosen)
         self._prompt.setText(recipe.prompt)
         self.choice.clear()
         self.choice.addItems(list(DATE_PARTS) if recipe.choice == "date part" else names)
         if recipe.choice == "date column":
-            self.choice.setCurrentIndex((self.source.currentIndex() + 1) % max(len(names), 1))
+            self.choice.setCurrentIndex((self.source.currentIndex() + 1) % len(names))
         self.choice.setVisible(recipe.choice != "text")
         self.text.setVisible(recipe.choice == "text")
         self._follow_source()
-        (self.text if recipe.choice == "text" else self.choice).setFocus()
 
     def _follow_source(self) -> None:
         table, name = self._editor.table, self.source.currentText()

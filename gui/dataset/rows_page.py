@@ -114,7 +114,7 @@ class RowsPage(QWidget):
             self._show(table, self.sheet.cells.table_rows(0, 0))
             self.status.say(message)
 
-        if view == View(descending=view.descending) or self._editor.cell_count <= QUICK_CELLS:
+        if not (view.query or view.sort_by) or self._editor.cell_count <= QUICK_CELLS:
             try:
                 self._show(table, rows_on_show(table, view))
             except UserError as error:

@@ -23,6 +23,8 @@ from gui.widgets.layouts import column, divider, splitter
 from gui.widgets.notice_bar import NoticeBar
 from gui.workspace import Workspace
 
+_NARROWEST_LIST, _WIDEST_LIST = 264, 360  # pixels, unless the user drags it
+
 
 class TablePage(QWidget):
     import_options_requested = Signal()
@@ -55,8 +57,9 @@ class TablePage(QWidget):
         self._below.addWidget(self.charts)
         middle = splitter(self.pages, self._below, sizes=(370, 290), vertical=True)
         middle.setStretchFactor(1, 1)
-        body = splitter(self.columns, middle, sizes=(264, 1000), stretch=1)
-        self.setLayout(column(self.title, self.notices, self.problems, divider(), (body, 1), gap=0))
+        self._body = splitter(self.columns, middle, sizes=(_NARROWEST_LIST, 1000), stretch=1)
+        self._is_list_fitted = False
+        self.setLayout(column(self.title, self.notices, self.problems, divider(), (self._body, 1), gap=0))
 
         self.pages.currentChanged.connect(lambda place: self.rows.tools.setVisible(place == 0))
         self.title.save.clicked.connect(self.save_table)
@@ -70,6 +73,7 @@ class TablePage(QWidget):
         editor.rename_requested.connect(self._rename)
         editor.values_requested.connect(self._show_values)
         editor.formula_requested.connect(self._show_formula)
+        editor.changed.connect(self._fit_list)
         workspace.opened.connect(self._start_afresh)
         self._start_afresh()
 
@@ -99,9 +103,17 @@ class TablePage(QWidget):
 
     def _start_afresh(self) -> None:
         self.set_source(None)
+        self._is_list_fitted = False
         self._below.setCurrentWidget(self.charts)
         self.problems.clear()
         self.pages.setCurrentWidget(self.rows)
+
+    def _fit_list(self) -> None:
+        """Once for each table, the list widens for long names, taking up to a quarter of the window."""
+        if not self._is_list_fitted:
+            self._is_list_fitted, room = True, self.window().width()
+            width = max(min(self.columns.width_for_names(), _WIDEST_LIST, room // 4), _NARROWEST_LIST)
+            self._body.setSizes([width, room - width])
 
     def _rename(self, name: str) -> None:
         self.pages.setCurrentWidget(self.rows)

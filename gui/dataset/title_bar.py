@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QComboBox, QMenu
+from PySide6.QtWidgets import QMenu
 
 from engine.table.roles import with_outcome
 from engine.table.schema import Kind
@@ -15,13 +15,13 @@ from gui import theme
 from gui.dataset.column_menu import predict
 from gui.dataset.editor import TableEditor
 from gui.theme import GAP
-from gui.widgets.buttons import Segmented, menu_button, primary_button, show_caption, tool_button
+from gui.widgets.buttons import Segmented, list_box, menu_button, primary_button, show_caption, tool_button
 from gui.widgets.labels import ElidedLabel, Label, plain_caption, plain_tip
 from gui.widgets.layouts import STRETCH, panel, row
 from gui.widgets.pages import LazyPage
 
-_ROOM_FOR_CAPTIONS, _ROOM_FOR_SHAPE = 940, 700  # pixels
-_MOST_LETTERS = 22  # that the target's box grows to hold
+_FEWEST_LETTERS, _MOST_LETTERS = 7, 22  # that the target's box holds
+_LIST_WIDTH = 280  # pixels
 _MOST_LIKELY = 5
 _MOST_OUTCOMES = 100
 
@@ -33,20 +33,16 @@ class TitleBar(LazyPage):
         self._choices: list[str] = []
         self.name, self.shape = ElidedLabel(role="headline"), ElidedLabel(role="muted")
         self.name.setMaximumWidth(320)
-        self.target = QComboBox(
-            placeholderText="Choose a column", maxVisibleItems=20, minimumContentsLength=14
-        )
-        self.target.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.target.setAccessibleName("The column to predict")
+        self.target = list_box("The column to predict")
+        self.target.setPlaceholderText("Choose a column")
+        self.target.view().setMinimumWidth(_LIST_WIDTH)
         self.likely = QMenu(self)
         self.guess = menu_button("A guess", self.likely)
         self.guess.setIcon(theme.icon("warning", "warning"))
         self.guess.setToolTip(
             plain_tip("Nothing in the table says what to predict. Choose from the likely columns.")
         )
-        self.outcome = QComboBox(maxVisibleItems=20, minimumContentsLength=9)
-        self.outcome.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.outcome.setAccessibleName("The outcome that matters")
+        self.outcome = list_box("The outcome that matters", 9)
         self._outcome_part = panel(row(Label("Outcome"), self.outcome))
         self._outcome_part.setToolTip(
             plain_tip("The class that you want to find. The tree, the scores and predictions give its rate.")
@@ -67,9 +63,10 @@ class TitleBar(LazyPage):
             margin=(GAP, 0, 0, 0),
         )
         tools = row(self.import_options, self.save, gap=0)
-        self.setLayout(
-            row(self.name, self.shape, target, STRETCH, tools, self.train, margin=(12, GAP, GAP, GAP))
+        self._line = row(
+            self.name, self.shape, target, STRETCH, tools, self.train, margin=(12, GAP, GAP, GAP)
         )
+        self.setLayout(self._line)
         self.treatment.hide()
         self._outcome_part.hide()
         theme.set_role(self, "bar")
@@ -85,11 +82,13 @@ class TitleBar(LazyPage):
 
     def _make_room(self) -> None:
         """In a narrow window the buttons' captions give way, and then the table's size."""
-        extras = (self.guess, self.treatment, self._outcome_part)
-        room = self.width() - sum(each.sizeHint().width() for each in extras if not each.isHidden())
-        for tool in (self.import_options, self.save):
-            show_caption(tool, room >= _ROOM_FOR_CAPTIONS)
-        self.shape.setVisible(room >= _ROOM_FOR_SHAPE)
+        for has_captions, has_shape in ((True, True), (False, True), (False, False)):
+            for tool in (self.import_options, self.save):
+                show_caption(tool, has_captions)
+            self.shape.setVisible(has_shape)
+            self._line.activate()
+            if self._line.sizeHint().width() <= self.width():
+                break
 
     def refresh(self) -> None:
         table = self._editor.table
@@ -101,11 +100,13 @@ class TitleBar(LazyPage):
             self.target.clear()
             self.target.addItems([name[:200] for name in choices])
         self.target.setCurrentIndex(choices.index(table.target) if table.target in choices else -1)
-        self.target.setMinimumContentsLength(min(max(len(table.target or ""), 14), _MOST_LETTERS))
+        letters = len(table.target or self.target.placeholderText())
+        self.target.setMinimumContentsLength(min(max(letters, _FEWEST_LETTERS), _MOST_LETTERS))
         self.target.setToolTip(plain_tip(table.target or ""))
         self.guess.setVisible(table.target_is_guess and not table.is_typed_in)
         self.train.setEnabled(table.target is not None and table.row_count > 0 and bool(table.features))
         self.treatment.choose(table.target_as_number)
+        self._make_room()
         jobs = self._editor.workspace.jobs
         jobs.run(
             "target-treatment", "", lambda _: (_could_be_either(table), _outcomes(table)), self._show_choices

@@ -1,4 +1,4 @@
-"""The answer for one case, with its reason, notes and probabilities, and what would change it."""
+"""The answer for one case: its reason, notes and probabilities, and what would change it."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QFrame, QWidget
 from engine.arrays import Floats
 from engine.diagram.palette import class_colour, contrast, mix
 from engine.evaluate.model import Model
-from engine.predict.answer import Answer, answer_text
+from engine.predict.answer import Answer, Influence, answer_text, influences
+from engine.predict.case import Case
 from engine.predict.changes import Change, Changes
 from engine.predict.what_if import MOST_SUGGESTIONS
 from engine.table.computed_options import is_tick
@@ -19,18 +20,21 @@ from engine.table.schema import Field, Schema
 from engine.words import counted, listed, percent, short_number
 from gui import theme
 from gui.prediction.fields import local_notation
-from gui.prediction.text_button import TextButton
 from gui.theme import GAP
-from gui.widgets.buttons import button
+from gui.widgets.buttons import TextButton, button
+from gui.widgets.grid import Grid
 from gui.widgets.items import LEFT, RIGHT
 from gui.widgets.labels import ElidedLabel, Label, plain_tip, wrapping
 from gui.widgets.layouts import STRETCH, column, panel, row
+from gui.workspace import Workspace
 
 _MOST_NOTES = 6  # the last three may be about the answer itself, and always stay
 _LARGE_TEXT_CONTRAST = 3
 _MOST_BARS = 4
 _MOST_IN_TIP = 30
 _THICKNESS = 10
+_INFLUENCE_JOB = "weigh a case's values"
+_INFLUENCE_HEADERS = ("column", "value", "adds", "without it")
 
 
 def answer_colour(schema: Schema, predicted: float) -> str:
@@ -89,7 +93,7 @@ class ProbabilityBars(QWidget):
     def _paint_shares(self, painter: QPainter) -> None:
         metrics, height, colours = self.fontMetrics(), self._line_height(), theme.colours()
         widest = max(metrics.horizontalAdvance(name[:200]) for name, _, _ in self.shares)
-        names, figures = min(widest + 2, self.width() * 2 // 5), metrics.horizontalAdvance("<00.0%")
+        names, figures = min(widest + 2, self.width() * 11 // 20), metrics.horizontalAdvance("<00.0%")
         for place, (name, share, colour) in enumerate(self.shares):
             line = QRectF(0, place * height, self.width(), height)
             painter.setPen(QColor(colours.text if share > 0 else colours.muted))
@@ -234,3 +238,42 @@ class AnswerPanel(QFrame):
         style = f"color: {ink}; font-size: {2.6 * self.font().pointSizeF():.1f}pt; font-weight: 700;"
         if style != self.verdict.styleSheet():
             self.verdict.setStyleSheet(style)
+
+
+class InfluencePanel(QWidget):
+    """What stands in the tree's place for a model without one: the weight of each value in this case."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._jobs = workspace.jobs
+        self.title = Label("This model has no tree, so there is no path to show", "heading")
+        advice = wrapping(
+            "muted",
+            "Instead, each value that you fill in is left blank in turn, to see what it adds to the answer.",
+        )
+        self.grid = Grid("What each value adds")
+        self.setLayout(column(self.title, advice, (self.grid, 1), margin=2 * GAP))
+
+    def show_case(self, model: Model, case: Case | None) -> None:
+        self._jobs.cancel(_INFLUENCE_JOB)
+        self.grid.clear_cells(_INFLUENCE_HEADERS)
+        if case is not None:
+            self._jobs.run(
+                _INFLUENCE_JOB,
+                "",
+                lambda progress: influences(model, case, progress),
+                lambda found: self._show(case, found),
+            )
+
+    def _show(self, case: Case, found: list[Influence]) -> None:
+        def text(row: int, place: int) -> str:
+            influence = found[row]
+            without = answer_text(case.schema, influence.answer_without)
+            return (
+                case.inputs[influence.column].field.name,
+                case.shown(influence.column),
+                f"{round(100 * influence.pull, 1) + 0:+.1f} points",
+                f"{without} ({percent(influence.probability_without)})",
+            )[place]
+
+        self.grid.show_cells(_INFLUENCE_HEADERS, len(found), text, numeric=(2,))

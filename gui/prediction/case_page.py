@@ -9,9 +9,8 @@ from engine.predict.case import Case, Texts, read_case
 from engine.predict.changes import nearest_changes
 from engine.table.computed import input_fields
 from engine.table.schema import Field
-from gui.prediction.answer_panel import AnswerPanel
+from gui.prediction.answer_panel import AnswerPanel, InfluencePanel
 from gui.prediction.form import CaseForm
-from gui.prediction.influence_panel import InfluencePanel
 from gui.prediction.kept import KeptCases
 from gui.prediction.questions import QuestionPanel
 from gui.theme import GAP

@@ -16,7 +16,7 @@ from engine.table.schema import Field, Kind
 from gui import theme
 from gui.theme import GAP
 from gui.widgets.buttons import button
-from gui.widgets.labels import Label, plain_tip, wrapping
+from gui.widgets.labels import Label, plain_caption, plain_tip, wrapping
 from gui.widgets.layouts import clear, column, row
 
 FIELDS_AT_A_TIME = 24
@@ -123,7 +123,7 @@ class FieldEditor(QWidget):
         self._separators = {option: mark for option, mark in (searched or {}).items() if mark}
         if is_tick(field):
             self._separators = {field.words[0]: "\n"}
-        self.ticks = {option: QCheckBox(option.replace("&", "&&")) for option in self._separators}
+        self.ticks = {option: QCheckBox(plain_caption(option)) for option in self._separators}
         for option, tick in self.ticks.items():
             tick.clicked.connect(lambda _=False, option=option: self._tick(option))
         self.span.setWordWrap(is_long)

@@ -1,29 +1,33 @@
 """Predicting a whole file: read it, match its columns, show and save the result."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QStackedLayout, QStackedWidget, QWidget
 
 from engine.cached import cached_property
 from engine.errors import UserError
 from engine.evaluate.model import Model
+from engine.io.cells import quoted
 from engine.io.options import AUTOMATIC, ReadOptions, Source
 from engine.messages import Message
 from engine.predict.batch import BY_POSITION, Batch, missing_columns, predict_table
+from engine.predict.case import needed_inputs
 from engine.predict.notes import count_notes
-from engine.table.computed import input_schema
+from engine.table.computed import input_fields, input_schema
 from engine.table.matching import match_columns
 from engine.table.notation import UnclearNotation
 from engine.table.reading import RawTable, read_raw
 from engine.table.recognition import UnmatchedColumns
-from engine.words import counted
+from engine.table.schema import Field, Kind
+from engine.words import counted, listed
 from engine.work import Progress
-from gui.prediction.mapping import MappingStep
+from gui.prediction.fields import FieldList
 from gui.prediction.result_grid import ResultGrid, Sorting, save_batch
 from gui.theme import GAP
 from gui.widgets.buttons import Segmented, button, primary_button
@@ -31,7 +35,7 @@ from gui.widgets.file_dialogs import TABLES_TO_OPEN, ask_open_path
 from gui.widgets.import_notices import has_content, reading_offer
 from gui.widgets.import_panel import ImportPanel
 from gui.widgets.labels import ElidedLabel, wrapping
-from gui.widgets.layouts import STRETCH, column, panel, row
+from gui.widgets.layouts import STRETCH, Scrolling, column, panel, row
 from gui.widgets.notice_bar import NoticeBar, Offer
 from gui.widgets.pages import EmptyState, LazyPage
 from gui.workspace import Workspace
@@ -317,3 +321,54 @@ class FilePage(LazyPage):
         if self._shown and self._shown.batch:
             request, order = self._shown.request, self._sorting.order if self._sorting else None
             save_batch(self, self._workspace, self._shown.batch, f"{request.stem} predictions", order)
+
+
+class MappingStep(QWidget):
+    """Asks which of the file's columns holds each column that the model needs."""
+
+    accepted = Signal(object)  # {the model's column: the file's, or "" to leave it blank}
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._chosen: dict[str, str] = {}
+        self._names: frozenset[str] = frozenset()
+        self._needed: list[str] = []
+        self.title, self._advice, self.problem = wrapping("headline"), wrapping("muted"), wrapping("danger")
+        self.fields = FieldList("leave blank")
+        self.go = primary_button("Predict", lambda: self.accepted.emit(dict(self._chosen)))
+        listing = Scrolling(panel(column(self.fields, STRETCH)))
+        foot = row((self.problem, 1), self.go)
+        card = panel(column(self.title, self._advice, (listing, 1), foot, margin=2 * GAP), "card")
+        card.setMaximumWidth(560)
+        self.setLayout(row(STRETCH, (card, 100), STRETCH))
+        self.fields.edited.connect(self._choose)
+
+    def ask(self, model: Model, names: Sequence[str], matches: Mapping[str, int]) -> None:
+        schema, levels = model.schema, tuple(names)
+        missing = missing_columns(model, matches)
+        self._needed = [field.name for field in needed_inputs(model.predictor)]
+        self._names = frozenset(names)
+        scored_by = [field.name for field in input_fields([schema.target]) if field.name not in self._needed]
+        asked = dict.fromkeys([*missing, *self._needed, *scored_by])
+        self._chosen = {name: names[matches[name]] if name in matches else "" for name in asked}
+        lacking = f"The file lacks {counted(len(missing), 'column')} that the model needs"
+        self.title.setText(lacking if missing else "Match the columns")
+        self._advice.setText(
+            "Choose the file's column for each of the model's. One that is left blank can make answers "
+            "provisional."
+            + f" Only the score needs {listed([*map(quoted, scored_by)], 'and')}."
+            * bool(scored_by)
+        )
+        lists = [Field(name, Kind.CATEGORICAL, levels, had_blanks=False) for name in asked]
+        self.fields.show_fields(lists, self._chosen)
+        self._check()
+
+    def _choose(self, name: str, text: str) -> None:
+        self._chosen[name] = text
+        self._check()
+
+    def _check(self) -> None:
+        unknown = [quoted(text) for text in self._chosen.values() if text and text not in self._names]
+        self.problem.setText(f"The file has no column {listed(unknown, most=3)}." if unknown else "")
+        self.go.setEnabled(not unknown)
+        self.fields.mark_wanted({name for name in self._needed if not self._chosen[name]})

@@ -10,11 +10,11 @@ from engine.predict.case import Texts, needed_inputs, row_texts
 from engine.table.computed import input_fields, searched_texts
 from engine.table.schema import Field
 from engine.table.table import Table
-from engine.words import counted
+from engine.words import clipped, counted
 from gui.prediction.fields import FIELDS_AT_A_TIME, FieldEditor, FieldList
 from gui.theme import GAP
 from gui.widgets.buttons import Fold, button, primary_button, tool_button
-from gui.widgets.labels import ElidedLabel
+from gui.widgets.labels import wrapping
 from gui.widgets.layouts import STRETCH, Scrolling, column, divider, panel, row
 
 _SEARCH_PAUSE = 150  # ms after the last key, since each search builds new editors
@@ -40,7 +40,7 @@ class CaseForm(QWidget):
         self.row_number.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.fill = button("Fill from row", self._fill_from_row, tip="Copy this row of the table to the form")
         self.any_row = tool_button("refresh", "Fill from a random row", self._fill_from_any_row)
-        self.origin = ElidedLabel(role="muted")
+        self.origin = wrapping("muted")
         filler = row(self.fill, (self.row_number, 1), self.any_row)
         self._filler = panel(column(filler, self.origin, divider()))
         self.search = QLineEdit(placeholderText="Find a column", clearButtonEnabled=True)
@@ -149,5 +149,4 @@ class CaseForm(QWidget):
         if table.target is not None:
             truth = table.column(table.target)
             shown = truth.field.show(truth.values[number - 1]) or "blank"
-            self.origin.setText(f"In row {number:,}, {table.target} is {shown}")
-            self.origin.show()
+            self.origin.say(f"In row {number:,}, {clipped(table.target, 60)} is {clipped(shown, 60)}")

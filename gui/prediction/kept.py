@@ -15,6 +15,7 @@ from gui.widgets.layouts import STRETCH, column, divider, row
 from gui.widgets.pages import LazyPage
 from gui.workspace import Workspace
 
+_JOB = "kept cases"
 _MOST_LINES = 4
 
 
@@ -55,10 +56,11 @@ class KeptCases(LazyPage):
     def refresh(self) -> None:
         model, cases = self._workspace.model, self._workspace.kept_cases
         self.fold.set_title(counted(len(cases), "kept case"))
+        self._workspace.jobs.drop(_JOB)
         self._show(None)
         if model is not None and cases:
             self._workspace.jobs.run(
-                "kept cases", "", lambda progress: predict_kept(model, cases, progress), self._show
+                _JOB, "", lambda progress: predict_kept(model, cases, progress), self._show
             )
 
     def _appear(self) -> None:

@@ -10,9 +10,8 @@ from engine.table.computed_options import is_tick
 from engine.table.schema import Field, Schema
 from engine.words import counted
 from gui.prediction.fields import FieldEditor, local_notation
-from gui.prediction.text_button import TextButton
 from gui.theme import GAP
-from gui.widgets.buttons import button, primary_button
+from gui.widgets.buttons import TextButton, button, primary_button
 from gui.widgets.labels import ElidedLabel, Label, wrapping
 from gui.widgets.layouts import STRETCH, Scrolling, clear, column, divider, panel, row
 

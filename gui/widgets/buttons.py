@@ -5,8 +5,11 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import (
     QAbstractButton,
+    QBoxLayout,
     QButtonGroup,
+    QComboBox,
     QFrame,
+    QLabel,
     QMenu,
     QPushButton,
     QSizePolicy,
@@ -15,11 +18,13 @@ from PySide6.QtWidgets import (
 )
 
 from gui import theme
-from gui.widgets.labels import plain_caption, plain_tip
+from gui.theme import GAP
+from gui.widgets.labels import ElidedLabel, IconLabel, plain_caption, plain_tip, wrapping
 from gui.widgets.layouts import column, row
 
 OnClick = Callable[[], object] | None
 _ICON_TONES = {"primary": "on_accent", "link": "accent"}
+_ICON_SIDE, _WIDEST_BESIDE = 14, 100  # pixels
 
 
 def button(text: str, on_click: OnClick = None, icon: str = "", tip: str = "", role: str = "") -> QPushButton:
@@ -67,6 +72,14 @@ def menu_tool_button(icon: str, name: str, menu: QMenu, show_text: bool = False)
     return made
 
 
+def list_box(name: str, letters: int = 8) -> QComboBox:
+    """A drop-down list that asks for the width of so many letters, however long its entries are."""
+    box = QComboBox(maxVisibleItems=20, minimumContentsLength=letters)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setAccessibleName(name)
+    return box
+
+
 def show_caption(tool: QToolButton, is_shown: bool) -> None:
     styles = Qt.ToolButtonStyle
     tool.setToolButtonStyle(styles.ToolButtonTextBesideIcon if is_shown else styles.ToolButtonIconOnly)
@@ -80,6 +93,8 @@ def _finish(made: QAbstractButton, tip: str, on_click: OnClick) -> None:
 
 
 class Segmented(QFrame):
+    """A switch between a few views of one thing."""
+
     chosen = Signal(int)
 
     def __init__(self, labels: Sequence[str], name: str) -> None:
@@ -115,6 +130,8 @@ class Segmented(QFrame):
 
 
 class Fold(QWidget):
+    """A heading that opens to show what is rarely needed."""
+
     toggled = Signal(bool)
 
     def __init__(self, title: str, content: QWidget, opened: bool = False) -> None:
@@ -141,3 +158,41 @@ class Fold(QWidget):
     def _show_state(self) -> None:
         self.button.setIcon(theme.icon("chevron-down" if self.is_open else "chevron-right", "muted"))
         self._content.setVisible(self.is_open)
+
+
+class TextButton(QPushButton):
+    """A button whose text wraps, with an arrow to what it leads to: beside the text if short, else below."""
+
+    def __init__(self, text: str = "", margin: int = GAP) -> None:
+        super().__init__()
+        self._label, self._dot, self._result = wrapping(), QLabel(), ElidedLabel(role="heading")
+        arrow = IconLabel("arrow-right", "accent", _ICON_SIDE)
+        ending = row(arrow, self._dot, (self._result, 1), gap=GAP // 2)
+        self._line = row((self._label, 1), ending, gap=GAP // 2, margin=(GAP + 2, margin, GAP + 2, margin))
+        self.setLayout(self._line)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setAutoDefault(True)  # so that Enter presses it
+        theme.set_role(self, "choice")
+        self.set_text(text)
+
+    def set_text(self, text: str, result: str = "", colour: str = "") -> None:
+        self._label.setText(text)
+        self._result.say(result)
+        is_long = self._result.sizeHint().width() > _WIDEST_BESIDE
+        self._line.setDirection(
+            QBoxLayout.Direction.TopToBottom if is_long else QBoxLayout.Direction.LeftToRight
+        )
+        self._dot.setVisible(bool(colour))
+        if colour:
+            self._dot.setPixmap(
+                theme.swatch(colour).pixmap(QSize(_ICON_SIDE, _ICON_SIDE), self.devicePixelRatioF())
+            )
+        self.setAccessibleName(f"{text}: {result}" if result else text)
+
+    def sizeHint(self) -> QSize:
+        return self._line.sizeHint()
+
+    def minimumSizeHint(self) -> QSize:
+        return self._line.minimumSize()

@@ -6,7 +6,6 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QMargins, QRect, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy
-from shiboken6 import isValid
 
 from engine.diagram.chart import (
     FILE_DPI,
@@ -155,10 +154,9 @@ class ChartView(LazyPage):
         return (size.width() + 0.01) / PIXELS_AN_INCH, (size.height() + 0.01) / PIXELS_AN_INCH
 
     def _show(self, rendered: ChartImage) -> None:
-        if isValid(self):  # the view may have been deleted while its chart was drawn
-            self._rendered, self._image, self.is_drawn = rendered, _to_qt(rendered), True
-            self.update()
-            self.drawn.emit()
+        self._rendered, self._image, self.is_drawn = rendered, _to_qt(rendered), True
+        self.update()
+        self.drawn.emit()
 
     def _put_on_clipboard(self, rendered: ChartImage) -> None:
         QApplication.clipboard().setImage(_to_qt(rendered))

@@ -114,6 +114,7 @@ class Grid(QTableView):
         tip: Callable[[int, int], str] | None = None,
         bold: Callable[[int, int], bool] | None = None,
     ) -> None:
+        """`text`, `fill` (a colour), `tip` and `bold` take a row and a column. `numeric` lists columns."""
         self._model.beginResetModel()
         self._model.cells = _GridContent(
             headers, row_count, text, frozenset(numeric), row_headers, fill, tip, bold
@@ -176,6 +177,7 @@ class Grid(QTableView):
 
 
 def show_rows(grid: Grid, columns: Sequence[Column], rows: Ints | range) -> None:
+    """Show these rows of a table's columns, under their own numbers."""
     grid.show_cells(
         [column.name for column in columns],
         len(rows),

@@ -19,8 +19,7 @@ from engine.work import Progress
 from gui.theme import GAP
 from gui.widgets.buttons import button, primary_button
 from gui.widgets.grid import Grid, show_rows
-from gui.widgets.import_choices import ImportChoices
-from gui.widgets.import_column import ColumnChoices
+from gui.widgets.import_choices import ColumnChoices, ImportChoices
 from gui.widgets.import_notices import reading_offer
 from gui.widgets.labels import ElidedLabel, Label, code_view
 from gui.widgets.layouts import STRETCH, Scrolling, column, panel, row

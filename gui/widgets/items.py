@@ -10,8 +10,6 @@ from gui.theme import GAP
 
 # A QStyleOptionViewItem. PySide6 6.9's stubs lack its fields (rect, state, text...), which fails mypy.
 ItemOption: TypeAlias = Any
-
-
 Index = QModelIndex | QPersistentModelIndex
 ItemRole = Qt.ItemDataRole
 TOP = QModelIndex()

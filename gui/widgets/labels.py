@@ -77,6 +77,8 @@ class ElidedLabel(Label):
 
 
 class IconLabel(QWidget):
+    """An icon on its own. `tone` names one of the theme's colours."""
+
     def __init__(self, name: str, tone: str = "muted", side: int = 18) -> None:
         super().__init__()
         self._icon = theme.icon(name, tone)
@@ -88,6 +90,7 @@ class IconLabel(QWidget):
 
 
 def code_view(name: str, text: str = "") -> QPlainTextEdit:
+    """Read-only text in a fixed-width font."""
     view = QPlainTextEdit(text, readOnly=True, tabChangesFocus=True)
     view.setAccessibleName(name)
     view.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)

@@ -64,6 +64,8 @@ class LazyPage(QWidget):
 
 
 class EmptyState(QWidget):
+    """What a panel shows when it has nothing yet: what to do next, and the button for it."""
+
     def __init__(
         self, icon: str, title: str, text: str = "", action: str = "", on_click: OnClick = None
     ) -> None:

@@ -177,6 +177,39 @@ def test_a_recipe_starts_from_the_likeliest_column(user):
         assert panel.source.currentText() == source
 
 
+def test_a_recipe_follows_the_table_and_says_when_no_column_suits_it(user):
+    user.open("age,pay,sold\n" + "".join(f"{row % 9},{row * 1.5},{'ny'[row % 2]}\n" for row in range(50)))
+    user.press("Computed column")
+    panel = user.page.formula
+    user.pick(panel.recipe, "Bands of a number")
+    pick_for_column(user, panel.source.currentText(), "Delete this column")
+    left = user.workspace.table.columns[0].name
+    assert panel.source.currentText() == left and panel.formula.text().startswith(f"bands([{left}]")
+    pick_for_column(user, left, "Delete this column")
+    assert panel.problem.text() == "No column of the table suits this kind." and panel.problem.isVisible()
+    assert not (panel.formula.text() or panel.save.isEnabled() or panel.source.isVisible())
+    assert not panel.recipe.model().item(panel.recipe.currentIndex()).isEnabled()
+    user.workspace.history.undo()
+    user.settle()
+    assert panel.source.currentText() == left and panel.save.isEnabled() and not panel.problem.isVisible()
+
+
+def test_the_list_widens_for_long_names_and_the_title_is_never_cut(user):
+    rows = "".join(f"{row},{row % 2}\n" for row in range(50))
+    user.tab.resize(1366, 700)
+    user.open("x,y\n" + rows)
+    narrow = user.page.columns.width()
+    user.open("Length of the culmen (mm),y\n" + rows, "a table with a rather long name.csv")
+    assert user.page.columns.width() == user.page.columns.width_for_names() > narrow
+    title, seen = user.page.title, set()
+    for width in range(1400, 960, -40):
+        user.tab.resize(width, 700)
+        user.settle()
+        seen.add(title.shape.isVisible())
+        assert title.shape.isHidden() or title.shape.width() >= title.shape.sizeHint().width()
+    assert seen == {True, False}
+
+
 def test_deleting_a_column_takes_its_computed_ones_and_can_be_undone(user):
     user.open(PEOPLE)
     user.press("Computed column")
