@@ -14,9 +14,11 @@ from engine.errors import UserError
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same suffix; it takes the place of `path` once the block succeeds."""
     destination = path.resolve()
-    scratch = destination.with_name(f".treewright-{secrets.token_hex(6)}{path.suffix}")
+    scratch = destination.parent / f".treewright-{secrets.token_hex(6)}{path.suffix}"
     is_begun = False
     try:
+        if destination.exists() and not destination.is_file():  # a rename would do away with a device or pipe
+            raise UserError(f"Cannot save {path.name or path}: it is not a file.")
         scratch.touch(exist_ok=False)
         is_begun = True
         if destination.exists():

@@ -65,10 +65,15 @@ def _statements(tree_colours: TreeColours, progress: Progress) -> Iterator[str]:
 
 
 def _lines(text: str, length: int = LINE_LENGTH) -> str:
-    """Text for an HTML-like label. Graphviz expands backslashes in those too."""
+    """Text for an HTML-like label. Graphviz expands backslashes in those too, and trips over a lone "]"."""
     text = printable(text)
     lines = textwrap.wrap(text, length) if len(text) > length else [text]
-    return html.escape("\n".join(lines) or " ").replace("\\", "\\\\").replace("\n", "<br/>")
+    return (
+        html.escape("\n".join(lines) or " ")
+        .replace("\\", "\\\\")
+        .replace("]", "&#93;")
+        .replace("\n", "<br/>")
+    )
 
 
 def _table(cells: list[str], padding: int) -> str:

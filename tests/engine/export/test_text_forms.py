@@ -72,7 +72,7 @@ def test_dot_has_each_node_and_a_labelled_edge_into_it(loan):
 
 @pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
 def test_graphviz_draws_every_word_literally():
-    words = [word for word in (*AWKWARD, *HOSTILE) if word.isprintable() and len(word) < 22]
+    words = [word for word in (*AWKWARD, *HOSTILE, "]", "[kg]]") if word.isprintable() and len(word) < 22]
     source = "".join(dot_text(grown({"a\\n <b>": words, "y": [f"{word}!" for word in words]}, Learner.ID3)))
     drawn = subprocess.run(["dot", "-Tsvg"], input=source.encode(), capture_output=True, check=True).stdout
     texts = {element.text for element in ElementTree.fromstring(drawn).findall(".//{*}text")}

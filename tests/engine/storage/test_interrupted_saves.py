@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -14,8 +15,7 @@ SAVER = """
 import resource, signal, sys
 from pathlib import Path
 from engine.errors import UserError
-from engine.storage.saved_files import load_model, save_model
-from engine.storage.saved_files import load_project, save_project
+from engine.storage.saved_files import load_model, load_project, save_model, save_project
 
 path = Path(sys.argv[1])
 load, save = (load_model, save_model) if path.suffix == ".json" else (load_project, save_project)
@@ -54,3 +54,11 @@ def test_a_file_that_another_program_holds_says_to_close_it_and_leaves_no_scratc
     with pytest.raises(UserError, match=r"open in another program such as Excel\. Close it there"):
         write_text(path, "later")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize("make", [Path.mkdir, lambda path: os.mkfifo(path)])
+def test_only_a_file_is_replaced(tmp_path, make):
+    make(tmp_path / "out.txt")
+    with pytest.raises(UserError, match="it is not a file"):
+        write_text(tmp_path / "out.txt", "new")
+    assert [path.is_file() for path in tmp_path.iterdir()] == [False]
