@@ -23,6 +23,7 @@ MARKERS = "o^sDvPX"
 MOST_IN_LEGEND = 8
 _LETTERS_AN_INCH, _MARGINS = 12, 1.0  # the inches beside the plot
 _LINES_UP = 14  # that a small plot has room for, in naming its regions
+_MOST_LINES = 40  # of markers, one for each class; more classes are one scatter of dots
 _FADED = 0.18  # the opacity of the rows outside the selected node
 
 
@@ -84,7 +85,8 @@ def _draw_regions(axes: Axes, regions: Regions, tree_colours: TreeColours) -> No
 
 
 def _draw_points(axes: Axes, regions: Regions, tree_colours: TreeColours) -> dict[str, Any]:
-    """Returns the legend's entries. Lines of markers draw many times faster than a scatter does."""
+    """Returns the legend's entries. A few lines of markers draw many times faster than a scatter does."""
+    from matplotlib.colors import to_rgba_array
     from matplotlib.lines import Line2D
 
     schema, codes = regions.tree.schema, regions.outcomes
@@ -106,9 +108,15 @@ def _draw_points(axes: Axes, regions: Regions, tree_colours: TreeColours) -> dic
     size, opacity = np.clip(26 / (len(codes) + 1) ** 0.25, 3, 8), 1.0 if len(codes) < 500 else 0.75
     present, counts = np.unique(codes, return_counts=True)
     for is_selected in (False, True):
+        chosen, alpha = regions.in_selected == is_selected, opacity if is_selected else _FADED
+        if len(present) > _MOST_LINES:
+            shades = to_rgba_array([looks[code][0] for code in present.tolist()], alpha)
+            fills = shades[np.searchsorted(present, codes[chosen])]
+            axes.scatter(*regions.points[chosen].T, size**2, fills, linewidths=0, zorder=3)
+            continue
         for code in present[np.argsort(-counts)].tolist():  # the rarest on top, where they can be seen
-            if len(points := regions.points[(codes == code) & (regions.in_selected == is_selected)]):
-                (colour, marker), alpha = looks[code], opacity if is_selected else _FADED
+            if len(points := regions.points[chosen & (codes == code)]):
+                colour, marker = looks[code]
                 axes.plot(*points.T, marker, color=colour, alpha=alpha, ms=size, mew=0, zorder=3)
     if len(names) > MOST_IN_LEGEND:  # the tree's own legend has them all
         return {}

@@ -1,5 +1,6 @@
 """Changing a tree by hand, and settling its ties. A change gives a model like any other, scored afresh."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -140,7 +141,8 @@ def _subtree(leaf: NodeRows, settings: Settings, leaf_count: int, progress: Prog
 @dataclass(frozen=True)
 class Tie:
     between: str  # "columns" or "classes"
-    choices: dict[str, Settings]  # those under which each wins; the present winner is first
+    names: Sequence[str]  # the present winner's is first
+    settings_for: Callable[[int], Settings]  # under which the one at this place in `names` wins
 
 
 def ties_at(ranking: SplitRanking) -> list[Tie]:
@@ -156,7 +158,8 @@ def _column_tie(ranking: SplitRanking) -> Tie | None:
     was_pruned = ranking.made is None and context.pruning in _BY_MARKED_ROWS and not why_stopped(ranking)
     if ranking.made is not ranking.winner and not was_pruned:
         return None
-    return Tie("columns", {one.name: with_tie_to(ranking, one.name) for one in ranking.leaders})
+    names = [one.name for one in ranking.leaders]
+    return Tie("columns", names, lambda place: with_tie_to(ranking, names[place]))
 
 
 def with_tie_to(ranking: SplitRanking, name: str) -> Settings:
@@ -179,8 +182,10 @@ def _class_tie(ranking: SplitRanking) -> Tie | None:
     tied = np.flatnonzero(tree.decision.tied(tree.outputs_at(np.array([node])))[0]).tolist()
     if len(tied) < 2:
         return None
-    choices = {}
-    for code in sorted(tied, key=lambda code: code != tree.answers[node]):
-        order = tuple(dict.fromkeys([tree.schema.target.levels[code], *settings.goal.tie_order]))
-        choices[tree.schema.classes[code]] = replace(settings, goal=replace(settings.goal, tie_order=order))
-    return Tie("classes", choices)
+    tied.sort(key=lambda code: code != tree.answers[node])
+
+    def settings_for(place: int) -> Settings:
+        order = tuple(dict.fromkeys([tree.schema.target.levels[tied[place]], *settings.goal.tie_order]))
+        return replace(settings, goal=replace(settings.goal, tie_order=order))
+
+    return Tie("classes", [tree.schema.classes[code] for code in tied], settings_for)

@@ -1,5 +1,6 @@
 """A model with its training rows, and one node with the rows that reach it."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -208,10 +209,16 @@ class ContextCache:
 
     def __init__(self) -> None:
         self._latest: TrainingContext | None = None
+        self._lock = threading.Lock()  # jobs that start together share one encoding
 
     def of(self, model: Model, progress: Progress) -> TrainingContext:
         """The model's context. It may be slow, so call it from a job."""
-        context = self._latest = training_context(model, progress, self._latest)
+        while not self._lock.acquire(timeout=0.02):
+            progress.check()
+        try:
+            context = self._latest = training_context(model, progress, self._latest)
+        finally:
+            self._lock.release()
         return context
 
     def forget(self) -> None:

@@ -101,6 +101,8 @@ def paper_image(paper: Paper, density: float, progress: Progress = NO_PROGRESS) 
     np.frombuffer(image.bits(), np.uint8).fill(0)  # transparent; QImage.fill would hold up every thread
     with QPainter(image) as painter:
         PaperPainter(paper).paint(painter, density, progress)
+    if not paper.options.transparent:
+        image.reinterpretAsFormat(QImage.Format.Format_RGB32)  # without alpha, a PNG is smaller and quicker
     return image
 
 

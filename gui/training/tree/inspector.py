@@ -27,7 +27,6 @@ from engine.explain.practice import WRONG_PICK, is_question, marking, question, 
 from engine.explain.reasons import reason, varies
 from engine.explain.split_ranking import SplitCandidate, SplitRanking, rank_splits
 from engine.explain.worksheet import GAIN_LINE, RATIO_LINE
-from engine.learn.settings import Settings
 from engine.messages import Message
 from engine.work import Progress
 from gui import theme
@@ -191,19 +190,18 @@ class TieRow(QWidget):
         )
         self.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setLayout(row(Label(f"Tied {between}: prefer"), (self.box, 1)))
-        self._choices: list[Settings] = []
+        self._tie: Tie | None = None
         self.box.activated.connect(self._settle)
 
     def _settle(self, place: int) -> None:
-        if place:  # the first wins already
-            self.settled.emit(self._choices[place])
+        if place and self._tie:  # the first wins already
+            self.settled.emit(self._tie.settings_for(place))
 
     def show_tie(self, ties: Sequence[Tie]) -> None:
-        choices = next((tie.choices for tie in ties if tie.between == self.between), {})
-        self._choices = list(choices.values())
+        self._tie = next((tie for tie in ties if tie.between == self.between), None)
         self.box.clear()
-        self.box.addItems(list(choices))
-        self.setVisible(bool(choices))
+        self.box.addItems(self._tie.names if self._tie else [])
+        self.setVisible(self._tie is not None)
 
 
 class Inspector(QFrame):
