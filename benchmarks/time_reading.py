@@ -23,12 +23,18 @@ def measure_here(who: str, path: Path) -> dict[str, float]:
     from engine.learn.warm_up import warm_up
     from engine.table.reading import read_table
 
-    def open_with_gains() -> None:
-        column_gains(read_table(path).table)
+    def read(path: Path) -> None:
+        if who == "ours":
+            column_gains(read_table(path).table)
+        else:
+            pd.read_csv(path)
 
+    # As in the window, which loads its libraries while the user chooses a file.
     warm_up()
+    (tiny := path.with_name("tiny.csv")).write_text("a,b\n1,x\n2,y\n")
+    read(tiny)
     before = peak = memory_in_use()
-    worker = threading.Thread(target=open_with_gains if who == "ours" else lambda: pd.read_csv(path))
+    worker = threading.Thread(target=read, args=[path])
     start = time.perf_counter()
     worker.start()
     while worker.is_alive():

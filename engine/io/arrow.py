@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Array, Mask, offsets
+from engine.arrays import Array, Floats, Ints, Mask, offsets
 from engine.work import NO_PROGRESS, Progress
 
 Strings: TypeAlias = pa.StringArray  # with no nulls
@@ -18,9 +18,9 @@ _BATCH = 10_000  # texts; neither Cancel nor another thread has to wait long for
 def strings(texts: Sequence[str]) -> Strings:
     joined = "".join(texts)
     parts = texts if joined.isascii() else [text.encode(errors="replace") for text in texts]
-    starts = offsets(np.fromiter(map(len, parts), np.int64, len(parts))).astype(np.int32)
-    content = pa.py_buffer(joined.encode(errors="replace"))
-    return pa.Array.from_buffers(pa.string(), len(texts), [None, pa.py_buffer(starts), content])
+    return packed(
+        joined.encode(errors="replace"), offsets(np.fromiter(map(len, parts), np.int64, len(parts)))
+    )
 
 
 def from_numpy(values: Array) -> pa.Array:
@@ -31,6 +31,11 @@ def from_numpy(values: Array) -> pa.Array:
     )
 
 
+def empty_floats(count: int) -> Floats:
+    """In Arrow's memory, of which parsing a file leaves much free. NumPy would ask the system for more."""
+    return np.frombuffer(pa.allocate_buffer(8 * count), np.float64)
+
+
 def to_numpy(values: pa.Array) -> Array:
     """Numbers or truth values with no nulls, as an array that may be read-only."""
     if values.type == pa.bool_():
@@ -39,11 +44,23 @@ def to_numpy(values: pa.Array) -> Array:
     return np.frombuffer(values.buffers()[1] or b"", dtype, len(values), values.offset * dtype.itemsize)
 
 
+def unpacked(texts: Strings) -> tuple[Array, Ints]:
+    """The bytes of all the texts, end to end; and where each starts among them, and the last one ends."""
+    _, bounds, content = texts.buffers()
+    starts = np.frombuffer(bounds, np.int32, len(texts) + 1, 4 * texts.offset)
+    content = np.frombuffer(content or b"", np.uint8)[starts[0] : starts[-1]]
+    return content, starts - starts[0] if starts[0] else starts
+
+
+def packed(content: Array | bytes, starts: Ints) -> Strings:
+    """The reverse of `unpacked`."""
+    buffers = [None, pa.py_buffer(starts.astype(np.int32, copy=False)), pa.py_buffer(content)]
+    return pa.Array.from_buffers(pa.string(), len(starts) - 1, buffers)
+
+
 def utf8_of(texts: Strings) -> Array:
     """The bytes of all the texts, end to end."""
-    _, starts, content = texts.buffers()
-    first, last = np.frombuffer(starts, np.int32)[[texts.offset, texts.offset + len(texts)]]
-    return np.frombuffer(content or b"", np.uint8)[first:last]
+    return unpacked(texts)[0]
 
 
 def matches(texts: Strings, pattern: str) -> Mask:

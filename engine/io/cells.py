@@ -28,7 +28,7 @@ from engine.io.dates import Dates
 from engine.io.lexicon import BLANK_WORDS, USUAL_FIRST_YEAR
 from engine.io.numerals import Numerals
 from engine.words import clipped, clock_text, exact_number
-from engine.work import NO_PROGRESS, Progress
+from engine.work import NO_PROGRESS, PARALLEL_ROWS, Progress
 
 # Ends a text that its file leaves in no doubt: "NA" in quotes is no blank, and the point in a workbook's
 # number is a decimal point. Unicode keeps this character for internal use. Projects save it.
@@ -42,13 +42,27 @@ _MORE_THAN_PADDED = r"^ *['=]|[^ -~]"  # other texts are `trimmed` once their sp
 
 def trimmed(text: str) -> str:
     """Without padding, and with one spelling for letters and spaces that look the same."""
+    if text.isascii() and text[:1] not in "'=" and "\0" not in text:
+        return text.strip()
     if text.startswith(_FORMULA_GUARDS) and not text.endswith("'"):
         text = text[1:]
     elif text.startswith('="') and text.endswith('"') and text.count('"') == 2:
         text = text[2:-1]  # how a CSV file keeps a spreadsheet from dropping the zeros of 00123
-    if text.isascii():
-        return text.replace("\0", "").strip()
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
+
+
+def _are_simple(texts: Strings) -> bool:
+    """Whether the texts are ASCII with none of the characters that `trimmed` looks for."""
+    content = utf8_of(texts)
+    return bool(content.view(np.int8).min(initial=127) > ord("'") and not (content == ord("=")).any())
+
+
+def _count_up(texts: pa.ChunkedArray) -> bool:
+    """Whether the texts are whole numbers, each greater than the last."""
+    if not pc.all(pc.ascii_is_decimal(texts)).as_py() or pc.max(pc.binary_length(texts)).as_py() > 18:
+        return False
+    numbers = texts.cast(pa.int64())
+    return bool(pc.all(pc.less(numbers[:-1], numbers[1:])).as_py())
 
 
 def quoted(text: str) -> str:
@@ -103,12 +117,17 @@ class Cells:
     @staticmethod
     def encoded(parts: Sequence[Strings]) -> "Cells":
         """From the text of each row, in consecutive parts."""
-        chunks = pc.dictionary_encode(pa.chunked_array(parts, pa.string())).chunks
-        if not chunks:
+        texts = pa.chunked_array(parts, pa.string())
+        if not len(texts):
             return Cells.coded([], np.empty(0, np.int8))
+        # Row numbers are plainly distinct, and looking them up would take as long as five other columns.
+        if len(texts) > PARALLEL_ROWS and _count_up(texts[:100]) and _count_up(texts):
+            return Cells(pa.concat_arrays(parts), np.arange(len(texts), dtype=np.int32))
+        chunks = pc.dictionary_encode(texts).chunks
         dictionary = chunks[0].dictionary  # all share it
         dtype = np.min_scalar_type(-len(dictionary) - 1)
-        return Cells(dictionary, np.concatenate([to_numpy(chunk.indices) for chunk in chunks], dtype=dtype))
+        codes = pa.concat_arrays([chunk.indices for chunk in chunks])
+        return Cells(dictionary, to_numpy(codes.cast(pa.from_numpy_dtype(dtype), safe=False)))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -144,21 +163,25 @@ class Cells:
         return np.bincount(self.codes, minlength=len(self.dictionary))
 
     @cached_property
+    def _is_simple(self) -> bool:
+        return _are_simple(self.dictionary)
+
+    @cached_property
     def as_written(self) -> Strings:
         """Each text as its file has it."""
-        return pc.utf8_rtrim(self.dictionary, LITERAL) if self.is_literal.any() else self.dictionary
+        return self.dictionary if self._is_simple else pc.utf8_rtrim(self.dictionary, LITERAL)
 
     @cached_property
     def is_literal(self) -> Mask:
-        if utf8_of(self.dictionary).max(initial=0) < 128:
+        if self._is_simple:
             return np.zeros(len(self.dictionary), bool)
         return to_numpy(pc.ends_with(self.dictionary, LITERAL))
 
     @cached_property
     def clean(self) -> Strings:
         """Each text, `trimmed`."""
-        texts, content = self.as_written, utf8_of(self.as_written)
-        if not ((content <= ord("'")) | (content > ord("~")) | (content == ord("="))).any():
+        texts = self.as_written
+        if self._is_simple or _are_simple(texts):
             return texts
         is_hard = matches(texts, _MORE_THAN_PADDED)
         by_python = strings([trimmed(text) for text in to_list(selected(texts, is_hard))])
@@ -179,10 +202,7 @@ class Cells:
     def numerals(self, progress: Progress = NO_PROGRESS) -> Numerals:
         """The texts read as numbers, which is done once."""
         if not self._numerals:
-            read = Numerals.of(self.clean, progress)
-            if self.is_literal.any():
-                read = replace(read, with_comma=np.where(self.is_literal, read.with_point, read.with_comma))
-            self._numerals.append(read)
+            read_numerals([self], progress)
         return self._numerals[0]
 
     def dates(self, progress: Progress = NO_PROGRESS, first_year: int = USUAL_FIRST_YEAR) -> Dates:
@@ -193,13 +213,13 @@ class Cells:
 
     def count(self, for_each_text: Mask) -> int:
         """How many cells hold one of these texts."""
-        return int(self.counts @ for_each_text)
+        return int(self.counts @ for_each_text) if np.count_nonzero(for_each_text) else 0
 
     # For each row
 
     def values(self, for_each_text: Array) -> Array:
-        """The value that goes with each row's text."""
-        return for_each_text[self.codes]
+        """The value that goes with each row's text. Arrow is quicker here, and reuses its freed memory."""
+        return to_numpy(pc.take(from_numpy(for_each_text), from_numpy(self.codes)))
 
     def where(self, test: Callable[[str], object], among: Mask) -> Mask:
         """Those of some rows whose trimmed text passes a test."""
@@ -207,3 +227,14 @@ class Cells:
         passes[self.codes[among]] = True
         passes[passes] = [bool(test(text)) for text in to_list(selected(self.clean, passes))]
         return among & passes[self.codes]
+
+
+def read_numerals(columns: Sequence[Cells], progress: Progress) -> None:
+    """Has each column's `numerals` ready. Reading them together spares short columns its fixed cost."""
+    unread = [cells for cells in columns if not cells._numerals]
+    numerals, first = Numerals.of(*(cells.clean for cells in unread), progress=progress), 0
+    for cells in unread:
+        read = numerals[first : (first := first + len(cells.dictionary))]
+        if cells.as_written is not cells.dictionary:
+            read = replace(read, with_comma=np.where(cells.is_literal, read.with_point, read.with_comma))
+        cells._numerals.append(read)

@@ -27,7 +27,7 @@ from engine.work import Progress, in_parallel
 
 # What a spreadsheet saves after opening a file into one column.
 _WRAPPED = re.compile(r'(?:"(?=[^\n]*[,;])(?:[^"\n]|"")*+"\n){2}')
-_BATCH_BYTES = 2**22  # that Arrow parses at a time, at least; a row must fit in one batch
+_BATCH_BYTES = 2**21  # that Arrow parses at a time, at least; a row must fit in one batch
 _BATCH_ROWS = 500  # at least, of average length
 
 
@@ -44,32 +44,31 @@ def delimited_sheet(name: str, text: Text, options: ReadOptions, progress: Progr
     head = head_of(dialect.rows(name, text.lines()), options.skip_rows)
 
     def read_body(layout: RowLayout, progress: Progress) -> RawRows:
-        if not _suits_arrow(dialect, text):
+        has_quotes = bool(dialect.quote) and text.holds_character(dialect.quote)
+        if not _suits_arrow(dialect, has_quotes):
             return gather(name, dialect.rows(name, text.lines()), layout, progress)
         first_line = next((line for line, _ in head if line > layout.after_line), layout.after_line + 1)
-        return _Body(name, _for_arrow(dialect, text, progress), dialect, first_line, progress).rows(layout)
+        body = _Body(name, _for_arrow(text, dialect, has_quotes), dialect, first_line, progress)
+        return body.rows(layout, cells_span_lines=has_quotes or bool(dialect.escape))
 
     decided = ReadOptions(text.encoding, separator=dialect.separator, quote=dialect.quote)
     return RawSheet(name, head, read_body, decided, notices=tuple(notices))
 
 
-def _suits_arrow(dialect: Dialect, text: Text) -> bool:
+def _suits_arrow(dialect: Dialect, has_quotes: bool) -> bool:
     """Arrow wants one byte between cells, and no padding before a quote."""
     if dialect.separator == SPACES:
-        return not dialect.quote or not any(dialect.quote in block for block in text.blocks())
+        return not has_quotes
     marks = dialect.delimiter + dialect.quote
     return dialect.separator != ALIGNED and marks.isascii() and not dialect.padded_quotes
 
 
-def _for_arrow(dialect: Dialect, text: Text, progress: Progress) -> Text:
+def _for_arrow(text: Text, dialect: Dialect, has_quotes: bool) -> Text:
     """The same lines, as `Dialect.rows` rewrites them before it splits them."""
     if dialect.separator == SPACES:
         return text.rewritten(_single_spaced)
-    return (
-        text.rewritten(dialect.marked)
-        if dialect.quote == '"' and text.holds(f'"(?:{ANY_NA_MARK})"')
-        else text
-    )
+    has_marks = dialect.quote == '"' and has_quotes and text.holds(f'"(?:{ANY_NA_MARK})"')
+    return text.rewritten(dialect.marked) if has_marks else text
 
 
 def _single_spaced(block: str) -> str:
@@ -89,48 +88,53 @@ class _Body:
         self._content = text.buffer
         # Of each line, and then the end.
         self._starts = np.append(text.line_starts, text.buffer.size)[first_line - 1 :]
+        self._lengths = np.diff(self._starts)
         text.close()
 
-    def rows(self, layout: RowLayout) -> RawRows:
-        is_empty_line = np.diff(self._starts) == 1
-        if is_empty_line.all():
+    def rows(self, layout: RowLayout, cells_span_lines: bool) -> RawRows:
+        """Arrow is a third quicker where it is known that no cell spans lines."""
+        is_filled = self._lengths > 1
+        if not is_filled.any():
             return gather(self._name, [], layout, self._progress)
-        check_size(self._name, int((~is_empty_line).sum()), layout.width)
-        columns, misfits = self._parsed(layout.width)
+        check_size(self._name, int(np.count_nonzero(is_filled)), layout.width)
+        columns, misfits = self._parsed(layout.width, cells_span_lines)
         fits = np.ones(sum(map(len, columns[0])) + len(misfits), bool)
         fits[list(misfits)] = False
         first_lines = self._first_lines(columns, fits, misfits)
         # Besides the misfits, a row of several lines is split again, which checks its quotes.
         doubtful = np.flatnonzero(~fits | (np.diff(first_lines) > 1))
         refitted = gather(self._name, self._split(doubtful, first_lines, fits), layout, self._progress)
-        del self._content
+        has_long_lines = len(doubtful) or self._lengths.max() > MOST_CELL_LENGTH
+        del self._content, self._starts, self._lengths
 
-        lines = first_lines[:-1][fits]
-        kept = np.flatnonzero(~is_empty_line[lines])
-        all_lines = np.concatenate([lines + self._first_line, refitted.lines]).astype(np.int32)
-        order = np.concatenate([kept, len(lines) + np.arange(len(refitted.lines))])
-        order = order[np.argsort(all_lines[order], kind="stable")]
-        is_in_order = not len(refitted.lines) and (not len(kept) or kept[-1] == len(kept) - 1)
+        # Arrow's records and then the refitted ones; `order` picks the rows among them, as the file has them.
+        lines = np.concatenate([first_lines[:-1][fits] + self._first_line, refitted.lines])
+        is_short = np.concatenate([np.zeros(len(lines) - len(refitted.lines), bool), refitted.is_short])
+        is_row = is_filled[lines - self._first_line]
+        order: Ints | slice = slice(np.count_nonzero(is_row))
+        if len(refitted.lines) or not is_row[order].all():
+            order = np.flatnonzero(is_row)[np.argsort(lines[is_row], kind="stable")]
+        lines = lines[order]
 
         def column(position: int) -> Cells:
             parts, columns[position] = columns[position], []
-            if is_in_order:
-                cells = Cells.encoded(pa.chunked_array(parts, pa.string()).slice(0, len(kept)).chunks)
+            if isinstance(order, slice):
+                cells = Cells.encoded(pa.chunked_array(parts, pa.string())[order].chunks)
             else:
                 extra = refitted.columns[position]
                 cells = Cells.encoded([*parts, extra.dictionary.take(from_numpy(extra.codes))]).take(order)
-            self._check_lengths(cells, all_lines, order)
+            if has_long_lines:
+                self._check_lengths(cells, lines)
             return cells
 
         encoded = in_parallel(column, range(layout.width), self._progress.part(0.6, 1))
-        is_short = np.concatenate([np.zeros(len(lines), bool), refitted.is_short])
-        return RawRows(encoded, all_lines[order], is_short[order], refitted.long_lines)
+        return RawRows(encoded, lines, is_short[order], refitted.long_lines)
 
-    def _parsed(self, width: int) -> tuple[list[list[Strings]], dict[int, int]]:
+    def _parsed(self, width: int, cells_span_lines: bool) -> tuple[list[list[Strings]], dict[int, int]]:
         """By column, the records that have `width` cells or none; and the lines of each other record."""
         dialect, names = self._dialect, [str(position) for position in range(width)]
         misfits: dict[int, int] = {}
-        lengths = np.diff(self._starts)
+        lengths = self._lengths
         batch_bytes = int(max(_BATCH_BYTES, 2 * lengths.max(), min(_BATCH_ROWS * lengths.mean(), 2**25)))
 
         def set_aside(row: csv.InvalidRow) -> str:
@@ -145,7 +149,7 @@ class _Body:
                 delimiter=dialect.delimiter,
                 quote_char=dialect.quote or False,
                 escape_char=dialect.escape or False,
-                newlines_in_values=True,
+                newlines_in_values=cells_span_lines,
                 ignore_empty_lines=False,
                 invalid_row_handler=handler,
             )
@@ -158,22 +162,24 @@ class _Body:
         try:
             return parse(set_aside), misfits
         except pa.ArrowInvalid as error:  # a record outgrew a batch, as one with an open quote does
-            for _ in self._rows_between(0, len(self._starts) - 1):
+            for _ in self._rows_between(0, len(self._lengths)):
                 self._progress.check()
             fault = f"or a later one starts a row of over {batch_bytes:,} bytes."
             raise LineError(self._name, self._first_line, fault) from error
 
     def _first_lines(self, columns: list[list[Strings]], fits: Array, misfits: dict[int, int]) -> Ints:
         """The line that each record starts on, and then the number of lines."""
+        if len(fits) == len(self._lengths):
+            return np.arange(len(fits) + 1, dtype=np.int32)
         heights = np.ones(len(fits), np.int64)
         heights[list(misfits)] = list(misfits.values())
         for parts in columns:
-            if heights.sum() >= len(self._starts) - 1:
+            if heights.sum() >= len(self._lengths):
                 break
             self._progress.check()
             if parts:
                 heights[fits] += np.concatenate([to_numpy(pc.count_substring(part, "\n")) for part in parts])
-        return np.minimum(offsets(heights), len(self._starts) - 1)
+        return np.minimum(offsets(heights), len(self._lengths)).astype(np.int32)
 
     def _split(self, records: Ints, first_lines: Ints, fits: Array) -> Iterator[Row]:
         """The rows of those of these records that are misfits."""
@@ -189,8 +195,7 @@ class _Body:
         lines = (str(content[starts[at] : starts[at + 1] - 1], "utf-8") for at in range(start, end))
         return self._dialect.rows(self._name, lines, self._first_line + int(start))
 
-    def _check_lengths(self, cells: Cells, lines: Ints, order: Ints) -> None:
-        if cells.dictionary.nbytes > MOST_CELL_LENGTH:
-            is_long = to_numpy(pc.utf8_length(cells.dictionary)) > MOST_CELL_LENGTH
-            if is_long.any():
-                raise cell_too_long(self._name, int(lines[order[cells.values(is_long).argmax()]]))
+    def _check_lengths(self, cells: Cells, lines: Ints) -> None:
+        is_long = to_numpy(pc.utf8_length(cells.dictionary)) > MOST_CELL_LENGTH
+        if is_long.any():
+            raise cell_too_long(self._name, int(lines[cells.values(is_long).argmax()]))

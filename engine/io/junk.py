@@ -11,7 +11,7 @@ from engine.arrays import Ints, Mask
 from engine.cached import cached_property
 from engine.io import topics
 from engine.io.amounts import Amount
-from engine.io.cells import Cells, quoted
+from engine.io.cells import Cells, quoted, read_numerals
 from engine.io.dates import is_date
 from engine.io.header import filled, is_rule, is_value
 from engine.io.lexicon import MEASURES, NA_MARKS, NOTE_LABELS
@@ -20,7 +20,7 @@ from engine.io.rows import RawRows
 from engine.io.totals import is_total, total_rows
 from engine.messages import Message
 from engine.words import counted, listed
-from engine.work import Progress, in_parallel
+from engine.work import PARALLEL_ROWS, Progress, in_parallel
 
 _MOST_OPENING_NOTES, _MOST_CLOSING_LINES = 15, 12
 _MOST_UNIT_ROWS = 3
@@ -139,10 +139,15 @@ class JunkRowFilter:
         """For each column: whether most of its filled cells are numbers."""
 
         def is_numeric(cells: Cells) -> bool:
-            numbers = cells.count(cells.numerals(self._progress.quiet()).readable)
+            if (numerals := cells.numerals()).are_all_readable or not numerals.readable.any():
+                return numerals.are_all_readable
+            numbers = cells.count(numerals.readable)
             return 2 * numbers > len(cells) or 2 * numbers > len(cells) - cells.count(cells.says_blank)
 
-        return in_parallel(is_numeric, self._columns, self._progress.quiet())
+        read_numerals(self._columns, self._progress.quiet())
+        return in_parallel(
+            is_numeric, self._columns, self._progress.quiet(), pays=self._count > PARALLEL_ROWS
+        )
 
     def _units(self) -> Mask:
         """More of the header, straight under the names."""

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from engine.io import topics
 from engine.io.cells import quoted, trimmed
+from engine.io.limits import MOST_COLUMNS
 from engine.messages import Message
 from engine.words import listed
 
@@ -23,6 +25,7 @@ def tight_key(name: str) -> str:
     return name_key(name).replace(" ", "")
 
 
+@lru_cache(MOST_COLUMNS)
 def name_words(name: str) -> list[str]:
     """`PassengerId` and `passenger_id` both give passenger, id."""
     return _WORD.findall(_HUMP.sub(" ", name).casefold())

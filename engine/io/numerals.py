@@ -11,12 +11,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Array, Floats, Mask
-from engine.io.arrow import Strings, in_batches, matches, selected, strings, to_numpy, utf8_of
+from engine.cached import cached_property
+from engine.io.arrow import (
+    Strings,
+    empty_floats,
+    in_batches,
+    matches,
+    packed,
+    selected,
+    strings,
+    to_numpy,
+    unpacked,
+    utf8_of,
+)
 from engine.io.lexicon import BLANK_WORDS, GROUP_MARKS, LOOKALIKES, PERCENT, UNITS
-from engine.work import NO_PROGRESS, Progress
+from engine.work import NO_PROGRESS, Progress, in_parallel
 
 NO_UNIT = -1
 
+_BATCH = 50_000  # texts, whose arrays stay in the processor's cache
+_LONGEST_DRESSED = 63  # characters
+_POINT, _COMMA, _MINUS, _ZERO = b".,-0"
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _UNIT = "|".join(map(re.escape, UNITS))
 _UNIT_CODES = {unit: UNITS.index(unit.removesuffix(".")) for unit in UNITS}
@@ -31,8 +46,7 @@ NOUGHT = re.compile(rf"(?!.*%)(?:({_UNIT}) *-|- *({_UNIT}))")
 _AS_PLAIN = str.maketrans(LOOKALIKES)
 
 # For Arrow, which converts the commonest spellings itself and spares Python what cannot be a number.
-_BARE = rf"^-?\d+(?:,\d{{1,40}}|(?:\.\d+)?{_EXPONENT})$"
-_BARE_THOUSAND = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
+_SCIENTIFIC = r"^-?\d+(?:\.\d+)?[eE][+-]?\d+$"
 _BESIDE_DIGITS = rf"(?:[^A-Za-z\d/:]|{_UNIT})*"
 _POSSIBLE = rf"^{_BESIDE_DIGITS}(?:\pN[^A-Za-z/:-]*(?:[eE][^A-Za-z/:]+)?)?{_BESIDE_DIGITS}$"
 
@@ -70,7 +84,7 @@ def _readings(text: str) -> tuple[float, float, int]:
         if "." not in text:
             return value, value, NO_UNIT
         return value, float(text.replace(".", "")) if _POINT_THOUSAND.fullmatch(text) else math.nan, NO_UNIT
-    if len(text) >= 64:
+    if len(text) > _LONGEST_DRESSED:
         return _UNREADABLE
     in_brackets = IN_BRACKETS.fullmatch(text)
     parts = DRESSED.fullmatch("".join(in_brackets.groups("")) if in_brackets else text)
@@ -90,20 +104,58 @@ def _readings(text: str) -> tuple[float, float, int]:
     )
 
 
-def _bare_readings(texts: Strings) -> tuple[Floats, Floats]:
-    """The first two of `_readings`, for digits with at most one mark."""
-    content = utf8_of(texts).tobytes()
-    has_point, has_comma = (
-        to_numpy(pc.find_substring(texts, mark)) >= 0 if mark.encode() in content else False for mark in ".,"
-    )
-    pointed = texts if has_comma is False else pc.replace_substring(texts, ",", ".")
-    values = to_numpy(pointed.cast(pa.float64()))
-    if has_point is False and has_comma is False:
-        return values, values
-    grouped = np.full(len(values), np.nan)
-    is_thousand = matches(texts, _BARE_THOUSAND)
-    grouped[is_thousand] = np.rint(values[is_thousand] * 1000)
-    return np.where(has_comma, grouped, values), np.where(has_point, grouped, values)
+def _read_bare(texts: Strings, into: "Numerals") -> Mask:
+    """Reads the texts that are digits with at most a minus and one mark, and tells which those are.
+
+    This goes by bytes, since a regular expression takes several times as long.
+    """
+    content, bounds = unpacked(texts)
+    content = content if len(content) else np.zeros(1, np.uint8)  # for an empty text's first byte
+    starts, lengths = bounds[:-1], np.diff(bounds)
+    is_comma = content == _COMMA
+    pointed = np.where(is_comma, np.uint8(_POINT), content) if is_comma.any() else content
+    marks = np.full(len(texts), -1, np.int32)
+    if (pointed == _POINT).any():
+        marks = to_numpy(pc.find_substring(packed(pointed, bounds), "."))
+    has_mark, has_minus = marks >= 0, (content.take(starts, mode="clip") == _MINUS) & (lengths > 1)
+    has_comma = has_mark & is_comma.take(starts + marks, mode="clip")
+    has_zero = content.take(starts + has_minus, mode="clip") == _ZERO
+
+    digits = content.copy()
+    digits[starts[has_minus]] = digits[(starts + marks)[has_mark]] = _ZERO
+    is_bare = (marks != has_minus) & (marks != lengths - 1) & ~(has_comma & (lengths > _LONGEST_DRESSED))
+    is_bare &= to_numpy(pc.ascii_is_decimal(packed(digits, bounds)))
+    values = _floats(packed(pointed, bounds), is_bare)
+    into.is_code[:] = is_bare & ~has_mark & ~has_minus & ((has_zero & (lengths > 2)) | (values >= 2**53))
+    values[np.isinf(values)] = np.nan
+    into.with_point[:] = into.with_comma[:] = values
+    if has_mark.any():
+        is_thousand = (marks == lengths - 4) & (marks - has_minus <= 3) & ~has_zero
+        grouped = np.rint(np.where(is_thousand, values, np.nan) * 1000)
+        np.copyto(into.with_point, grouped, where=has_comma)
+        np.copyto(into.with_comma, grouped, where=has_mark & ~has_comma)
+    return is_bare
+
+
+def _other_readings(texts: Strings, progress: Progress) -> Floats:
+    """(3, texts) the `_readings` of texts that are not bare."""
+    is_scientific = matches(texts, _SCIENTIFIC)
+    read = np.tile(_UNREADABLE, (len(texts), 1))
+    read[:, 0] = _floats(texts, is_scientific)
+    read[:, 1] = np.where(to_numpy(pc.match_substring(texts, ".")), np.nan, read[:, 0])
+    is_dressed = ~is_scientific
+    is_dressed[is_dressed] = matches(selected(texts, is_dressed), _POSSIBLE)
+    batches = in_batches(selected(texts, is_dressed), progress)
+    read[is_dressed] = np.concatenate([read[:0], *([*map(_readings, batch)] for batch in batches)])
+    read[np.isinf(read)] = np.nan
+    return read.T
+
+
+def _floats(texts: Strings, which: Mask) -> Floats:
+    """Those texts as Arrow reads them, and NaN for the others."""
+    values = np.full(len(texts), np.nan)
+    values[which] = to_numpy(selected(texts, which).cast(pa.float64()))
+    return values
 
 
 def hundredths(values: Floats) -> Floats:
@@ -118,47 +170,77 @@ class Numerals:
     with_point: Floats  # NaN where that reading is impossible
     with_comma: Floats
     units: Array  # a position in UNITS, or NO_UNIT
+    is_code: Mask  # digits that would not survive as a number: 00123, or more than float64 holds
 
     @staticmethod
-    def of(texts: Strings, progress: Progress = NO_PROGRESS) -> "Numerals":
-        both, units = np.full((2, len(texts)), np.nan), np.full(len(texts), NO_UNIT, np.int8)
-        is_bare = matches(texts, _BARE)
-        if is_bare.any():
-            both[0, is_bare], both[1, is_bare] = _bare_readings(selected(texts, is_bare))
-        if not is_bare.all():
-            is_dressed = ~is_bare
-            is_dressed[~is_bare] = matches(selected(texts, ~is_bare), _POSSIBLE)
-            batches = in_batches(selected(texts, is_dressed), progress)
-            read = np.concatenate([np.empty((0, 3)), *([*map(_readings, batch)] for batch in batches)])
-            both[:, is_dressed], units[is_dressed] = read.T[:2], read.T[2]
-        both[np.isinf(both)] = np.nan
-        return Numerals(both[0], both[1], units)
+    def of(*parts: Strings, progress: Progress = NO_PROGRESS) -> "Numerals":
+        """For the texts of these parts, end to end."""
+        texts = pa.chunked_array(parts, pa.string())
+        count = len(texts)
+        numerals = Numerals(
+            empty_floats(count), empty_floats(count), np.full(count, NO_UNIT, np.int8), np.empty(count, bool)
+        )
 
-    @property
+        def read(first: int) -> None:
+            batch, part = (
+                pa.concat_arrays(texts.slice(first, _BATCH).chunks),
+                numerals[first : first + _BATCH],
+            )
+            rest = ~_read_bare(batch, part)
+            if len(utf8_of(others := selected(batch, rest))):
+                part.with_point[rest], part.with_comma[rest], part.units[rest] = _other_readings(
+                    others, progress
+                )
+
+        in_parallel(read, range(0, count, _BATCH), progress.quiet())
+        return numerals
+
+    def __getitem__(self, texts: slice) -> "Numerals":
+        return Numerals(
+            self.with_point[texts], self.with_comma[texts], self.units[texts], self.is_code[texts]
+        )
+
+    @cached_property
+    def has_units(self) -> bool:
+        return bool(self.units.max(initial=NO_UNIT) != NO_UNIT)
+
+    @cached_property
+    def are_all_readable(self) -> bool:
+        return bool(self.readable.all())
+
+    @cached_property
+    def _lacks_point(self) -> Mask:
+        return np.isnan(self.with_point)
+
+    @cached_property
+    def _lacks_comma(self) -> Mask:
+        return np.isnan(self.with_comma)
+
+    @cached_property
     def readable(self) -> Mask:
-        return ~(np.isnan(self.with_point) & np.isnan(self.with_comma))
+        return ~(self._lacks_point & self._lacks_comma)
 
-    @property
+    @cached_property
     def needs_comma(self) -> Mask:
         """Texts like 1,5, which only a decimal comma explains."""
-        return np.isnan(self.with_point) & ~np.isnan(self.with_comma)
+        return self._lacks_point & ~self._lacks_comma
 
-    @property
+    @cached_property
     def needs_point(self) -> Mask:
         """Texts like 1.5."""
-        return np.isnan(self.with_comma) & ~np.isnan(self.with_point)
+        return self._lacks_comma & ~self._lacks_point
 
-    @property
+    @cached_property
     def unsure_comma(self) -> Mask:
         """Texts like 1,234."""
         return np.abs(self.with_point) > np.abs(self.with_comma)
 
-    @property
+    @cached_property
     def unsure_point(self) -> Mask:
         """Texts like 1.234."""
         return np.abs(self.with_point) < np.abs(self.with_comma)
 
-    @property
+    @cached_property
     def is_percent(self) -> Mask:
         return self.units == UNITS.index(PERCENT)
 
@@ -170,7 +252,7 @@ class Numerals:
         if point_groups:
             by_comma |= self.unsure_point
         values = np.where(by_comma, self.with_comma, self.with_point)
-        if percent_is_fraction:
+        if percent_is_fraction and self.has_units:
             values[self.is_percent] = hundredths(values[self.is_percent])
         return values
 

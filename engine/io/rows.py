@@ -138,6 +138,8 @@ def gather(name: str, rows: Iterable[Row], layout: RowLayout, progress: Progress
             is_short.append(len(cells) < layout.named_width)
         check_size(name, len(lines), width)
         batches.append(strings(list(chain.from_iterable(kept))).cast(pa.large_string()))
+    if not lines:
+        return RawRows([Cells.of([])] * width, np.empty(0, np.int32), np.empty(0, bool), long_lines)
     in_rows = pa.concat_arrays(batches)
     del batches
 

@@ -13,7 +13,7 @@ from engine.arrays import Array, Ints
 from engine.cached import cached_property
 from engine.errors import UserError
 from engine.io import topics
-from engine.io.arrow import Strings, matches
+from engine.io.arrow import Strings, from_numpy, matches, to_numpy
 from engine.io.cells import quoted
 from engine.io.charset import ENCODINGS, SELF_EVIDENT, encoding_of
 from engine.io.limits import MOST_LINE_LENGTH
@@ -37,7 +37,8 @@ class Text:
         """`buffer` is writable UTF-8 with any line ends, and `_ROOM` after it. `encoding` was its file's."""
         content = np.frombuffer(buffer, np.uint8)
         first, end = _without_marks(content[:-_ROOM])
-        end = first + _unify_line_ends(content[first:end], progress)
+        content[end] = 0
+        end = first + _unify_line_ends(content[first:], end - first, progress)
         content[end : end + _ROOM] = _LF
         end += end > first and content[end - 1] != _LF
         self.buffer, self.encoding = buffer.slice(first, end + 1 - first), encoding
@@ -72,7 +73,11 @@ class Text:
         """Where each line starts in `content`, and then where the last one ends."""
 
         def starts_in(first: int) -> Ints:
-            return np.flatnonzero(self.content[first : first + _PIECE] == _LF) + (first + 1)
+            # Line ends are few, so looking for them eight at a time takes half as long.
+            eights = np.packbits(self.content[first : first + _PIECE] == _LF)
+            found = np.flatnonzero(eights != 0)
+            bits = np.flatnonzero(np.unpackbits(eights[found]).view(bool))
+            return 8 * found[bits >> 3] + (bits & 7) + (first + 1)
 
         pieces = range(0, len(self.content), _PIECE)
         return np.concatenate([[0], *in_parallel(starts_in, pieces, self._progress)])
@@ -92,6 +97,11 @@ class Text:
         for block in self.blocks():
             yield from block[:-1].split("\n")
 
+    def holds_character(self, character: str) -> bool:
+        """Exact for ASCII. Another character is known by its first byte alone."""
+        pieces = (self.content[first : first + _PIECE] for first in range(0, len(self.content), _PIECE))
+        return any((piece == character.encode()[0]).any() for piece in pieces)
+
     def holds(self, pattern: str) -> bool:
         """Whether any line holds a match of a regular expression, in RE2's syntax."""
         blocks = self.as_strings()
@@ -106,7 +116,7 @@ class Text:
 
     def close(self) -> None:
         """Let go of the bytes, which may be large, though callers up the stack still hold the text."""
-        del self.buffer, self.content
+        del self.buffer, self.content, self.line_starts
 
     def as_strings(self) -> Strings:
         """The `blocks` for Arrow, with no copy."""
@@ -165,17 +175,17 @@ def _without_marks(content: Array) -> tuple[int, int]:
     return first, len(content) - len(tail) + len(tail.rstrip(b"\x1a\0"))
 
 
-def _unify_line_ends(content: Array, progress: Progress) -> int:
-    """Turns `\\r\\n` and `\\r` into `\\n`, in place. Gives the length that is left."""
+def _unify_line_ends(content: Array, length: int, progress: Progress) -> int:
+    """Turns `\\r\\n` and `\\r` into `\\n` in place, up to `length`. Gives the length that is left."""
     kept = 0
-    for first in range(0, len(content), _PIECE):
+    for first in range(0, length, _PIECE):
         progress.check()
-        piece = content[first : first + _PIECE]
+        piece = content[first : min(first + _PIECE, length)]
         if (is_return := piece == _CR).any():
-            returns = np.flatnonzero(is_return)
-            piece[returns[content.take(first + returns + 1, mode="clip") != _LF]] = _LF
-            piece = np.frombuffer(piece.tobytes().replace(b"\r", b""), np.uint8)
-        if kept + len(piece) < min(first + _PIECE, len(content)):
+            is_alone = is_return & (content[first + 1 : first + 1 + len(piece)] != _LF)
+            piece[is_alone] = _LF
+            piece = to_numpy(from_numpy(piece).filter(from_numpy(is_alone | ~is_return)))
+        if kept + len(piece) < min(first + _PIECE, length):
             content[kept : kept + len(piece)] = piece
         kept += len(piece)
     return kept

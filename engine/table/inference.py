@@ -12,7 +12,7 @@ from typing import TypeVar, cast
 import numpy as np
 
 from engine.io.arrow import are_among, selected, to_list
-from engine.io.cells import Cells, quoted
+from engine.io.cells import Cells, quoted, read_numerals
 from engine.io.lexicon import ANSWER_WORDS, BLANK_WORDS, PERCENT, UNITS
 from engine.io.numerals import is_number
 from engine.io.options import AUTOMATIC, ReadOptions
@@ -33,7 +33,7 @@ from engine.table.schema import PLAIN_BLANKS, Clock, Field, Kind
 from engine.table.spelling import bare_na_marks, categories, level_cells, spelling_notices
 from engine.table.table import Column
 from engine.words import listed
-from engine.work import NO_PROGRESS, Progress, in_parallel
+from engine.work import NO_PROGRESS, PARALLEL_ROWS, Progress, in_parallel
 
 Habit = TypeVar("Habit")
 
@@ -72,11 +72,13 @@ def type_columns(
 
     `finds_codes` blanks 9999 and the like, which is only for callers that show the notices.
     """
-    quiet = progress.quiet()
+    quiet, is_long = progress.quiet(), any(len(cells) > PARALLEL_ROWS for cells in raw.columns)
+    read_numerals(raw.columns, quiet)
     evidence = in_parallel(
         lambda at: _evidence(raw, at, options, quiet),
         range(len(raw.names)),
         progress.part(0, 0.5),
+        pays=is_long,
     )
     day_first = _commonest(column.day_first for column in evidence)
     usual = replace(
@@ -100,7 +102,7 @@ def type_columns(
             column, options, options.decimal or usual.decimal or ".", blank_marks, finds_codes
         )
 
-    results = in_parallel(typed, evidence, progress.part(0.5, 1))
+    results = in_parallel(typed, evidence, progress.part(0.5, 1), pays=is_long)
     columns = [column for column, _ in results]
     notices = [notice for _, told in results for notice in told]
     in_currency = {notice.column or "" for notice in notices if notice.values.get("unit") in _CURRENCIES}
@@ -133,7 +135,7 @@ def _evidence(raw: RawColumns, position: int, options: ReadOptions, progress: Pr
     elif declared.missing:
         field = replace(field, no_answer=tuple(float(text) for text in declared.missing if is_number(text)))
     is_numeric = field.kind is Kind.NUMERIC and not field.clock
-    is_all_numbers = is_numeric and cells.numerals(progress).readable.all()
+    is_all_numbers = is_numeric and cells.numerals(progress).are_all_readable
     return _Evidence(
         field,
         cells,
@@ -151,7 +153,7 @@ def _with_kind(field: Field, cells: Cells, stated: str | None, progress: Progres
         return replace(field, clock=cast(Clock, stated)), cells
     if stated and stated != Kind.NUMERIC:
         return replace(field, kind=Kind(stated), meanings={}), cells
-    if not stated and not cells.numerals(progress).readable.all() and holds_dates(cells, progress):
+    if not stated and not cells.numerals(progress).are_all_readable and holds_dates(cells, progress):
         return replace(field, kind=Kind.DATE), cells
     amounts = amount_field(field, cells, progress, is_stated=False)
     if not amounts and (clock := clock_of(field.name, cells, progress)):
@@ -165,7 +167,7 @@ def _mark_notices(evidence: Sequence[_Evidence]) -> list[Message]:
     """One notice for NA and the like in all the columns of numbers."""
     marks = {}
     for column in evidence:
-        if column.field.kind is Kind.NUMERIC and not column.cells.numerals().readable.all():
+        if column.field.kind is Kind.NUMERIC and not column.cells.numerals().are_all_readable:
             is_mark = column.cells.says(BLANK_WORDS - ANSWER_WORDS - {*PLAIN_BLANKS})
             if is_mark.any():
                 marks[quoted(column.field.name)] = to_list(selected(column.cells.clean, is_mark))

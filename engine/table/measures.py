@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-import pyarrow.compute as pc
 
 from engine.arrays import Floats, Ints, Mask
-from engine.io.arrow import matches, selected, to_list, to_numpy
+from engine.io.arrow import matches, selected
 from engine.io.cells import Cells, quoted
 from engine.io.dates import Dates, could_be_dates
 from engine.io.lexicon import ANSWER_WORDS, BLANK_WORDS, PERCENT, UNITS, USUAL_FIRST_YEAR
@@ -26,13 +25,11 @@ _MANY_NUMBERS, _MOST_MARKS = 20, 2  # different ones: then a word such as "tbd" 
 _TELLING_SHARE = 0.2  # of the cells with a mark must show it, before the others are read as thousands
 _MOST_QUOTED = 8  # words in a notice
 _INFINITY = r"(?i)^[+-]?(?:inf|infinity|∞)$"  # no threshold can lie beyond it
-_ZERO_PADDED = r"^0\d\d+$"
 
 
 def are_few(cells: Cells, odd: Mask, among: Mask) -> bool:
     """Whether the cells with the `odd` texts are exceptions among those with any of these texts."""
-    count, total = cells.count(odd), cells.count(among | odd)
-    if count <= _ODD_SHARE * total:
+    if not (count := cells.count(odd)) or count <= _ODD_SHARE * (total := cells.count(among | odd)):
         return True
     # A single cell in each copy, so that a table which is repeated reads as it does once.
     is_lone = odd.sum() == 1 and not (cells.counts[among] % count).any()
@@ -48,9 +45,9 @@ def may_be_most(cells: Cells, is_possible: Mask) -> bool:
 
 def stray_notices(name: str, cells: Cells, values: Floats, wanted: str) -> list[Message]:
     """Quotes the words that were left blank, the commonest first. `values` are for each text."""
-    if not np.isnan(values).any():
+    if not (is_blank := np.isnan(values)).any():
         return []
-    if not (is_stray := np.isnan(values) & ~cells.says(BLANK_WORDS - ANSWER_WORDS)).any():
+    if not (is_stray := is_blank & ~cells.says(BLANK_WORDS - ANSWER_WORDS)).any():
         return []
     strays, count = np.flatnonzero(is_stray), cells.count(is_stray)
     strays = strays[np.argsort(-cells.counts[strays], kind="stable")]
@@ -76,8 +73,8 @@ def _doubt(name: str, written: str, read: str, other: str, option: str) -> Messa
 
 def holds_numbers(cells: Cells, progress: Progress) -> bool:
     numerals = cells.numerals(progress)
-    is_number = numerals.readable & ~_in_other_units(cells)
-    if not is_number.any() or not are_few(cells, _are_codes(cells), is_number):
+    is_number = numerals.readable & ~_in_other_units(cells) if numerals.has_units else numerals.readable
+    if not is_number.any() or not are_few(cells, numerals.is_code, is_number):
         return False
     if is_number.all():
         return True
@@ -91,17 +88,6 @@ def holds_numbers(cells: Cells, progress: Progress) -> bool:
     return are_few(cells, is_stray, is_number) and not _is_scale(numerals.values(".", False)[is_number])
 
 
-def _are_codes(cells: Cells) -> Mask:
-    """Which texts are digits that would not survive as a number: 00123, or more than float64 holds."""
-    numerals = cells.numerals()
-    is_code = to_numpy(pc.starts_with(cells.clean, "0")) & (numerals.with_point == numerals.with_comma)
-    if is_code.any():
-        is_code[is_code] = matches(selected(cells.clean, is_code), _ZERO_PADDED)
-    if (is_huge := numerals.with_point >= 2**53).any():
-        is_code[is_huge] = [text.isdecimal() for text in to_list(selected(cells.clean, is_huge))]
-    return is_code
-
-
 def _is_scale(values: Floats) -> bool:
     """Whether these are a few whole numbers in even steps, beside which a word is one more answer."""
     points = np.unique(values)
@@ -112,9 +98,10 @@ def _is_scale(values: Floats) -> bool:
 
 
 def _main_unit(cells: Cells) -> int:
-    units = cells.numerals().units
-    has_unit = units != NO_UNIT
-    return int(np.bincount(units[has_unit], cells.counts[has_unit]).argmax()) if has_unit.any() else NO_UNIT
+    if not (numerals := cells.numerals()).has_units:
+        return NO_UNIT
+    has_unit = numerals.units != NO_UNIT
+    return int(np.bincount(numerals.units[has_unit], cells.counts[has_unit]).argmax())
 
 
 def _in_other_units(cells: Cells) -> Mask:
@@ -159,8 +146,8 @@ def number_column(
             _doubt(name, cells.clean_text(code), exact_number(values[code]), f"{other:.12g}", "decimal mark")
         )
 
-    unit = _main_unit(cells)
-    values[_in_other_units(cells)] = np.nan
+    if (unit := _main_unit(cells)) != NO_UNIT:
+        values[_in_other_units(cells)] = np.nan
     is_fraction = _percent_is_fraction(cells, values, from_workbook=bool(usual.sheet) and not usual.encoding)
     if unit != NO_UNIT:
         text = f"{quoted(name)} is read as numbers, without the {UNITS[unit]} sign."
@@ -206,7 +193,10 @@ def _percent_is_fraction(cells: Cells, values: Floats, from_workbook: bool) -> b
 
 
 def holds_dates(cells: Cells, progress: Progress) -> bool:
-    if not may_be_most(cells, could_be_dates(cells.clean)):
+    is_possible = ~cells.numerals(progress).readable
+    if is_possible.any():
+        is_possible[is_possible] = could_be_dates(selected(cells.clean, is_possible))
+    if not may_be_most(cells, is_possible):
         return False
     is_date = cells.dates(progress).readable
     return bool(is_date.any()) and are_few(cells, ~is_date & ~cells.says_blank, is_date)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import chain, takewhile
 
 import numpy as np
 
@@ -16,8 +16,10 @@ from engine.io.lexicon import MONEY_WORDS, NINES, NO_ANSWER_MARKS, ROUND_CODES, 
 from engine.io.names import name_words
 from engine.messages import Message, Severity
 from engine.table.schema import PLAIN_BLANKS, Kind
+from engine.table.summary import value_counts
 from engine.table.table import Column
 from engine.words import counted, exact_number, listed
+from engine.work import PARALLEL_ROWS, in_parallel
 
 # How far out a code lies, in ranges of the other values: a rare one, a common one, and one among prices.
 _FAR, _FAR_IF_COMMON, _FAR_FOR_PRICES = 3, 2, 30
@@ -58,7 +60,7 @@ def _codes_in(column: Column, has_currency: bool, proven: Collection[float] = ()
     values = column.values
     if not any(_is_code(end.reduce(values, initial=math.nan)) for end in (np.fmin, np.fmax)):
         return ()
-    rest, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    rest, counts = value_counts(column)
     words = {*name_words(column.name), *["price"] * has_currency}
     once = np.gcd.reduce(counts)  # so that a table which is repeated reads as it does once
     sure = {code for code in proven if not -10 < code < 100}  # these need not repeat here
@@ -84,16 +86,16 @@ def without_codes(
     A code that a field already has was declared by its file.
     """
     numeric = [column for column in columns if column.field.kind is Kind.NUMERIC and not column.field.clock]
-    found = {column.name: _codes_in(column, column.name in in_currency) for column in numeric}
-    proven = {code for codes in found.values() for code in codes}
+    found = in_parallel(
+        lambda column: _codes_in(column, column.name in in_currency),
+        numeric,
+        pays=len(columns[0].values) > PARALLEL_ROWS,
+    )
+    proven = set(chain.from_iterable(found))
     changed, notices = {}, []
-    for column in numeric:
+    for column, own in zip(numeric, found, strict=True):
         declared = column.field.no_answer
-        codes = (
-            declared
-            or found[column.name]
-            or (_codes_in(column, column.name in in_currency, proven) if proven else ())
-        )
+        codes = declared or own or (_codes_in(column, column.name in in_currency, proven) if proven else ())
         if codes:
             is_code, is_wanted = np.isin(column.values, codes), wanted.get(column.name, True)
             field = replace(column.field, no_answer=codes if is_wanted else ())

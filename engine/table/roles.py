@@ -19,10 +19,11 @@ from engine.table.recoding import lookalike_notices
 from engine.table.schema import Kind
 from engine.table.spelling import na_is_blank, switch_na
 from engine.table.summary import value_counts
-from engine.table.table import REPEATING_IDENTIFIER, Column, Role, Table
+from engine.table.table import REPEATING_IDENTIFIER, Column, Table
 from engine.table.targets import is_graded_amount, is_named_as_outcome, likely_targets
 from engine.table.weights import count_column, weight_notices
 from engine.words import counted, listed
+from engine.work import PARALLEL_ROWS, in_parallel
 
 ROW_NUMBER = "it only numbers the rows"
 IDENTIFIER = "it is an identifier"
@@ -80,16 +81,18 @@ _NOT_BY_CHANCE = 30  # rows; a measurement does not count this far one by one
 def with_default_roles(table: Table) -> Table:
     """Ignore identifiers, find a count and lists of options, and find a target unless the table has one."""
     has_names = not all(map(is_stand_in, table.positions))
-    reasons, lists = dict(table.ignored), {}
-    for position, column in enumerate(table.columns):
-        if table.role(column.name) is not Role.FEATURE or column.field.formula:
-            continue
-        if not table.is_typed_in and len(table.columns) < _WIDEST_SURVEY and (found := options_in(column)):
-            reasons[column.name], lists[column.name] = LISTS_OPTIONS, found
-        elif _repeats_identity(table, column):
-            reasons[column.name] = REPEATING_IDENTIFIER
-        elif reason := _reason_to_ignore(column, position, has_names and not table.is_typed_in):
-            reasons[column.name] = reason
+    candidates, lists = [column for column in table.features if not column.field.formula], {}
+    if not table.is_typed_in and len(table.columns) < _WIDEST_SURVEY:
+        lists = {column.name: found for column in candidates if (found := options_in(column))}
+
+    def reason_to_ignore(column: Column) -> tuple[str, str | None]:
+        if column.name in lists or _repeats_identity(table, column):
+            return column.name, LISTS_OPTIONS if column.name in lists else REPEATING_IDENTIFIER
+        position = table.positions[column.name]
+        return column.name, _reason_to_ignore(column, position, has_names and not table.is_typed_in)
+
+    judged = in_parallel(reason_to_ignore, candidates, pays=table.row_count > PARALLEL_ROWS)
+    reasons = dict(table.ignored) | {name: reason for name, reason in judged if reason}
     if len(table.columns) - len(reasons) + len(lists) < 2:
         # Nothing would be left to learn from, so 1, 2, 3 must be the data.
         reasons = {name: why for name, why in reasons.items() if why != ROW_NUMBER or _is_numbering(name)}
@@ -276,7 +279,7 @@ def _is_serial(column: Column) -> bool:
 
 
 def _reason_to_ignore(column: Column, position: int, has_names: bool) -> str | None:
-    filled = len(column.values) - int(column.is_blank.sum())
+    filled = len(column.values) - np.count_nonzero(column.is_blank)
     if not filled:
         return EMPTY
     if has_names and is_stand_in(column.name) and filled <= _NEARLY_EMPTY * len(column.values):
@@ -299,11 +302,9 @@ def _reason_to_ignore(column: Column, position: int, has_names: bool) -> str | N
 def _reason_to_ignore_numbers(column: Column, position: int) -> str | None:
     values, name = column.values, column.name
     is_named = _is_numbering(name)
-    if (
-        len(values) < 3
-        or (not is_named and not _MEASURES.isdisjoint(name_words(name)))
-        or (np.floor(values) < values).any()
-    ):
+    if len(values) < 3 or (not is_named and not _MEASURES.isdisjoint(name_words(name))):
+        return None
+    if any((np.floor(part) < part).any() for part in (values[:_FIRST_ROWS], values)):
         return None
     if values[0] > values[-1]:  # a numbering may count down
         values = values[::-1]

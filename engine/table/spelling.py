@@ -89,9 +89,9 @@ def categories(field: Field, cells: Cells, na_blank: bool = False, merge_case: b
     is_blank = are_among(cells.clean, set(marks).difference(field.levels)) & ~cells.is_literal
     spellings = Cells.encoded([selected(cells.clean, ~is_blank)])  # its rows are the texts that are not blank
     aliases = {}
-    if merge_case and not field.declared:
+    if merge_case and not field.declared and (keys := _merge_keys(spellings.dictionary)):
         uses = np.bincount(spellings.codes, cells.counts[~is_blank], len(spellings.dictionary))
-        aliases = _aliases(spellings.dictionary, uses)
+        aliases = _aliases(spellings.texts, keys, uses)
     words = (
         strings([aliases.get(text, text) for text in spellings.texts]) if aliases else spellings.dictionary
     )
@@ -123,11 +123,8 @@ def _sorted(levels: Strings) -> Strings:
     return levels
 
 
-def _aliases(spellings: Strings, uses: Array) -> dict[str, str]:
+def _aliases(texts: Sequence[str], keys: Sequence[str], uses: Array) -> dict[str, str]:
     """Each spelling that gives way to a commoner one of the same word. `uses` counts the cells of each."""
-    if not (keys := _merge_keys(spellings)):
-        return {}
-    texts = to_list(spellings)
     best: dict[str, tuple[float, bool, bool, str]] = {}
     for text, key, count in zip(texts, keys, uses.tolist(), strict=True):
         rank = (count, text == plain_spelling(text), len(text) > 1 and text == text.capitalize(), text)

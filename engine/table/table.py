@@ -63,6 +63,8 @@ class Column:
         if self.field.kind is not Kind.NUMERIC:
             return None
         values = self.values[rows]
+        if len(values) and values[0] % 1 > 0:
+            return None
         for part in (values[:1000], values):  # the first rows rule out most measurements at once
             distinct = np.unique(part[~np.isnan(part)])
             if len(distinct) > most or (distinct != np.round(distinct)).any():

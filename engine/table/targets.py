@@ -120,8 +120,10 @@ def _can_be_learnt(column: Column) -> bool:
     is_prose = len(levels) > _MOST_CLASSES_UNNAMED and np.median([text.count(" ") for text in levels]) >= 3
     if is_prose or column.field.clock or not _NEVER.isdisjoint(name_words(column.name)):
         return False
-    known = column.values[~column.is_blank]
-    return 2 * len(known) >= len(column.values) and len(known) > 0 and bool((known != known[0]).any())
+    is_known = ~column.is_blank
+    if not 0 < len(is_known) <= 2 * np.count_nonzero(is_known):
+        return False
+    return bool((is_known & (column.values != column.values[is_known.argmax()])).any())
 
 
 def _hint_points(column: Column) -> float:

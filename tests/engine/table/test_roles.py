@@ -2,13 +2,15 @@ import numpy as np
 import pytest
 
 from engine.errors import UserError
-from engine.table import topics
+from engine.table import leakage, topics
 from engine.table.describe import describe
 from engine.table.edits import rename_column, without_option_columns
 from engine.table.inference import column_from_texts
 from engine.table.limits import MOST_CLASSES, check_classes
 from engine.table.recoding import in_table_order, lookalikes, merge_lookalikes
 from engine.table.roles import with_default_roles, with_outcome, with_target
+from engine.table.schema import Field, Kind
+from engine.table.table import Column, Table
 from tests.reading import told
 from tests.tables import make_column, make_table
 
@@ -264,3 +266,18 @@ def test_values_that_differ_in_accents_can_be_merged():
 def test_categories_can_follow_the_order_of_the_rows():
     column = in_table_order(make_column("a", ["sunny", None, "rain", "sunny", "cloud"]))
     assert (column.field.levels, column.values.tolist()) == (("sunny", "rain", "cloud"), [0, -1, 1, 0, 2])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_first_look_for_giveaways_rules_out_none_that_all_the_rows_would_show(monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    classes = random.integers(0, 3, 900).astype(np.int8)
+    columns = [
+        Column(Field(f"x{at}", Kind.NUMERIC), (classes + random.normal(0, spread, 900)).round(at % 3))
+        for at, spread in enumerate(np.geomspace(0.15, 0.6, 30))
+    ]
+    table = Table("t", (*columns, Column(Field("y", Kind.CATEGORICAL, ("a", "b", "c")), classes)), "y")
+    monkeypatch.setattr(leakage, "_MOST_LISTED", 30)
+    found = leakage.giveaways(table)
+    monkeypatch.setattr(leakage, "_SCREEN", 1_000)
+    assert 0 < len(found) < 30 and found == leakage.giveaways(table)

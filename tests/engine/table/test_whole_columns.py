@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -69,11 +70,17 @@ def test_padding_repeating_or_shuffling_changes_no_column(tmp_path, monkeypatch,
         assert readings(tmp_path, other, separator) == expected
 
 
-def test_arrow_reads_and_rules_out_just_what_python_does():
+def test_arrow_reads_and_rules_out_just_what_python_does(monkeypatch):
+    monkeypatch.setattr("engine.io.numerals._BATCH", 3_000)
     chance = random.Random(1)
     pieces = [*"0123456789" * 2, *"..,,--+e$% ()'/", "kr", "５", "−", "Jan", "2024", "年"]
     texts = ["".join(chance.choices(pieces, k=chance.randint(1, 8))).strip() for _ in range(20_000)]
-    numerals = Numerals.of(strings(texts))
+    texts += ["9" * 400, "9" * 306 + ".123", "1," + "5" * 70, "-0.123", "-123,456", "1234.567", "1e999", ""]
+    numerals = Numerals.of(strings(texts[:5_000]), strings([]), strings(texts[5_000:]))
+    is_code = [
+        bool(re.fullmatch("[0-9]+", text) and (re.match("0..", text) or int(text) >= 2**53)) for text in texts
+    ]
+    assert numerals.is_code.tolist() == is_code
     expected = np.array([_readings(text)[:2] for text in texts])
     expected[np.isinf(expected)] = np.nan
     np.testing.assert_array_equal(np.column_stack([numerals.with_point, numerals.with_comma]), expected)
