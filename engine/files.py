@@ -42,3 +42,8 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, *pieces: str) -> None:
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         file.writelines(pieces)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from engine.diagram.chart import Inches
-from engine.diagram.figure import INCH, FigureOptions, Paper, compose, on_paper
+from engine.diagram.figure import INCH, FigureOptions, Paper, compose_in_text
 from engine.diagram.segment_charts import gains_chart
 from engine.diagram.text import Ruler
 from engine.diagram.tree_text import CardDetail
@@ -63,7 +63,7 @@ MOST_LEAVES = 64  # of a tree that is drawn whole, in parts if need be
 MOST_NODES = 130  # more never fit on a page
 SMALLEST_POINTS = 5.5
 DETAILS = CardDetail.COUNTS | CardDetail.RULE
-EDGE, LARGEST_SCALE = 2, 0.8
+LARGEST_SCALE = 0.8
 MOST_CLASSES, MOST_NAMES = 30, 40
 BY_RANK = (
     " The tree shown has seen every row, so its segments' unseen figures are by rank, from those trees. "
@@ -292,7 +292,8 @@ def tree_pictures(tree: Tree, ruler: Ruler, room: Inches, progress: Progress) ->
     """The root's picture, then those of the branches that it folds. Of a large tree, only the top levels."""
 
     def fitted(options: FigureOptions) -> Paper:
-        return _fitted(tree, ruler, room, options, progress)
+        options, pixels = replace(options, details=DETAILS), (room[0] * INCH, room[1] * INCH)
+        return compose_in_text(tree, ruler, options, pixels, LARGEST_SCALE, SMALLEST_POINTS, progress)
 
     if tree.leaf_count > MOST_LEAVES:
         depth = int(np.searchsorted([layer.stop for layer in tree.layers], MOST_NODES, "right")) - 1
@@ -317,23 +318,6 @@ def _half(tree: Tree, options: FigureOptions) -> int | None:
     sizes = tree.totals(np.isin(np.arange(len(tree)), shown))
     branches = shown[1:][sizes[shown[1:]] > 1]
     return int(branches[np.abs(sizes[branches] - len(shown) / 2).argmin()]) if len(branches) else None
-
-
-def _fitted(tree: Tree, ruler: Ruler, room: Inches, options: FigureOptions, progress: Progress) -> Paper:
-    """As wide as the room, and no higher than it must be. Top-down, unless sideways is clearly larger."""
-    width, height = room[0] * INCH, room[1] * INCH
-    upright, sideways = (
-        on_paper(
-            compose(tree, ruler, replace(options, sideways=turned, details=DETAILS), progress.quiet()),
-            (width, height),
-            EDGE,
-            LARGEST_SCALE,
-        )
-        for turned in (False, True)
-    )
-    is_turned = sideways.scale > (1.2 if upright.text_points >= SMALLEST_POINTS else 1) * upright.scale
-    paper = sideways if is_turned else upright
-    return on_paper(paper, (width, paper.content[1] * paper.scale + 2 * EDGE), EDGE, paper.scale)
 
 
 def _table(rows: Sequence[Sequence[str]], headers: Sequence[str] = (), **layout: Any) -> ReportTable:
@@ -406,9 +390,9 @@ def _value_text(parameter: Parameter, value: Any) -> str:
     if isinstance(parameter.values, Mapping):
         return next((label for label, each in parameter.values.items() if each == value), str(value))
     if isinstance(parameter.values, Range) and value is None:
-        return parameter.values.empty
+        return parameter.values.empty.capitalize()
     if isinstance(value, bool):
-        return "yes" if value else "no"
+        return "Yes" if value else "No"
     return exact_number(value) if isinstance(value, float) else str(value)
 
 

@@ -11,11 +11,11 @@ from engine.diagram.palette import LIGHT, tint
 
 MARGIN = 0.8  # inches, all round the page
 PAGE_HEADROOM = 1.2  # inches that a picture leaves for its heading and caption
-CELL_SIDES, LETTER, WIDEST, NARROWEST_WORDS = 0.14, 0.072, 1.8, 1.4  # inches, in a table
+CELL_SIDES, LETTER, WIDEST, NARROWEST_WORDS = 0.14, 0.076, 1.8, 1.4  # inches, in a table
 LONGEST_NAME = 120  # characters of a column or a class
 FIRST_ROWS = 3
 WASH = tint(LIGHT.accent, LIGHT, 0.07)
-_UNWRITABLE = re.compile("[\x00-\x20\x7f\ud800-\udfff\ufffe\uffff]+")
+_UNWRITABLE = re.compile("[\x00-\x20\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 
 Look = Literal[
     "title", "source", "lead", "heading", "subheading", "body", "note", "caution", "cell", "lesser", "figure"

@@ -1,76 +1,50 @@
 """A document as a PDF, in the inspector's own typesetting."""
 
-from collections.abc import Iterable
-from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtGui import QFont
 
-from engine.diagram.figure import INCH, FigureOptions, on_paper
-from engine.diagram.palette import LIGHT
-from engine.diagram.tree_text import CardDetail
+from engine.diagram.figure import INCH, FigureOptions, compose_in_text
 from engine.explain.document import Block, Document, Heading, NewPage, TreeFigure
-from engine.files import replacing
-from engine.tree.tree import Tree
+from engine.files import write_bytes
 from engine.work import Progress
-from gui.training.tree.typeset import TypesetLine, Typesetter
-from gui.viewer.image_files import local_page_size, paper_of, pdf_writer
-from gui.viewer.painter import PaperPainter
+from gui.training.tree.typeset import Typesetter
+from gui.viewer.image_files import local_page_size
+from gui.viewer.marks import new_ruler
+from gui.viewer.pages import PageColumn, TypesetLine, in_columns, pages_pdf, sized, wrapped
 
 MARGIN, GUTTER = 0.7 * INCH, 0.3 * INCH
-SMALL_TEXT, LARGE_TEXT, PICTURE_MARGIN = 11, 14, 2  # pixels
-MOST_KEPT_TOGETHER = 0.5  # of a page
+SMALL_TEXT, LARGE_TEXT = 11, 14  # pixels
 LEAST_PICTURE_ROOM = 0.3  # of a page; with less left, a tree starts the next
-
-Column = list[TypesetLine]
+LARGEST_SCALE = 0.9  # of a tree
 
 
 def save_pdf(document: Document, path: Path, font: QFont, progress: Progress) -> None:
     """Its first title is the file's. With several, as for variants, the pages are not numbered."""
-    buffer = QBuffer()
-    titles = [block.text for block in document if isinstance(block, Heading) and block.level == 1]
-    writer = pdf_writer(buffer, local_page_size(), titles[0])
-    width, height = writer.width() - 2 * MARGIN, writer.height() - 2 * MARGIN
+    size = local_page_size()
+    width, height = (
+        side - 2 * MARGIN for side in (size.sizePixels(INCH).width(), size.sizePixels(INCH).height())
+    )
 
-    def set_out(blocks: Document, pixels: int, across: int) -> list[Column]:
+    def set_out(blocks: Document, pixels: int, across: int) -> list[list[TypesetLine]]:
         typesetter = Typesetter(font, pixels, (width + GUTTER) / across - GUTTER)
-        return _in_columns(_lines(blocks, typesetter, height, progress), height)
+        return in_columns(_lines(blocks, typesetter, height, progress), height)
 
-    pages: list[list[tuple[float, Column]]] = []  # each column with its left edge
+    pages: list[list[PageColumn]] = []
     for across, blocks in _sections(document):
         columns = set_out(blocks, LARGE_TEXT, 1) if across == 1 else []
         if len(columns) != 1:  # large text is for what then fits one page
             columns = set_out(blocks, SMALL_TEXT, across)
-        lefts = [MARGIN + at * (width + GUTTER) / across for at in range(across)]
-        pages += [
-            list(zip(lefts, columns[first : first + across], strict=False))
-            for first in range(0, len(columns), across)
-        ]
-    with QPainter(writer) as painter:
-        for number, page in enumerate(pages):
-            progress.step(number / len(pages))
-            if number:
-                writer.newPage()
-            for left, lines in page:
-                top = MARGIN
-                for line in lines:
-                    painter.save()
-                    painter.translate(left, 0)
-                    line.paint(painter, top, LIGHT)
-                    if line.picture:
-                        painter.translate(0, top + line.ascent)
-                        PaperPainter(line.picture).paint(painter, 1.0, progress.quiet())
-                    painter.restore()
-                    top += line.height
-            if len(titles) == 1 < len(pages):
-                painter.setFont(Typesetter(font, SMALL_TEXT, width).body)
-                painter.setPen(QColor(LIGHT.muted))
-                foot = QRectF(MARGIN, MARGIN + height, width, MARGIN)
-                painter.drawText(foot, Qt.AlignmentFlag.AlignCenter, f"{number + 1} of {len(pages)}")
-    with replacing(path) as scratch:
-        scratch.write_bytes(bytes(buffer.data().data()))
+        for place, lines in enumerate(columns):
+            if not place % across:
+                pages.append([])
+            pages[-1].append(PageColumn(MARGIN + place % across * (width + GUTTER) / across, MARGIN, lines))
+    titles = [block.text for block in document if isinstance(block, Heading) and block.level == 1]
+    for number, page in enumerate(pages if len(titles) == 1 < len(pages) else [], 1):
+        count = wrapped(f"{number} of {len(pages)}", sized(font, SMALL_TEXT), "muted", width, align=0.5)
+        page.append(PageColumn(MARGIN, height + 1.4 * MARGIN, count))
+    write_bytes(path, pages_pdf(pages, size, titles[0], progress))
 
 
 def _sections(document: Document) -> list[tuple[int, list[Block]]]:
@@ -84,49 +58,19 @@ def _sections(document: Document) -> list[tuple[int, list[Block]]]:
     return sections
 
 
-def _lines(blocks: Document, typesetter: Typesetter, height: float, progress: Progress) -> Column:
+def _lines(blocks: Document, typesetter: Typesetter, height: float, progress: Progress) -> list[TypesetLine]:
     """A tree takes what is left of its page."""
-    lines: Column = []
-    for is_tree, run in groupby(blocks, lambda block: isinstance(block, TreeFigure)):
-        run_blocks = list(run)
-        if not is_tree:
-            lines += typesetter.lines(run_blocks)
-        for figure in (block for block in run_blocks if isinstance(block, TreeFigure)):
-            room = height - sum(line.height for line in _in_columns([*lines, TypesetLine()], height)[-1])
-            room = room if room > LEAST_PICTURE_ROOM * height else 0.9 * height
-            lines.append(_picture(figure.tree, typesetter.width, room - 3 * SMALL_TEXT, progress))
-    return lines
-
-
-def _picture(tree: Tree, width: float, height: float, progress: Progress) -> TypesetLine:
-    """The tree drawn to fit this room: top-down, unless left-to-right comes out clearly larger."""
-    options = FigureOptions(details=CardDetail.COUNTS, transparent=True)
-    upright, sideways = (
-        on_paper(
-            paper_of(tree, replace(options, sideways=turned), progress.quiet()),
-            (width, height),
-            PICTURE_MARGIN,
-            0.9,
-        )
-        for turned in (False, True)
-    )
-    paper = sideways if sideways.scale > 1.3 * upright.scale else upright
-    needed = paper.content[1] * paper.scale + 2 * PICTURE_MARGIN
-    picture = on_paper(paper, (width, needed), PICTURE_MARGIN, paper.scale)
-    return TypesetLine(ascent=SMALL_TEXT, descent=needed + SMALL_TEXT, picture=picture)
-
-
-def _in_columns(lines: Iterable[TypesetLine], height: float) -> list[Column]:
-    """Fill columns of this height in turn, keeping together the lines that ask for it."""
-    columns: list[Column] = [[]]
-    group: Column = []
-    for line in lines:
-        group.append(line)
-        needed = sum(each.height for each in group)
-        if line.keeps_next and needed < MOST_KEPT_TOGETHER * height:
+    lines: list[TypesetLine] = []
+    for _, (first, *rest) in groupby(blocks, lambda block: isinstance(block, TreeFigure) and id(block)):
+        if not isinstance(first, TreeFigure):
+            lines += typesetter.lines([first, *rest])
             continue
-        if columns[-1] and sum(each.height for each in columns[-1]) + needed > height:
-            columns.append([])
-        columns[-1] += group
-        group = []
-    return columns
+        left = height - sum(line.height for line in in_columns(lines, height)[-1])
+        room = (
+            typesetter.width,
+            (left if left > LEAST_PICTURE_ROOM * height else 0.9 * height) - 3 * SMALL_TEXT,
+        )
+        options = FigureOptions(transparent=True)
+        paper = compose_in_text(first.tree, new_ruler(), options, room, LARGEST_SCALE, progress=progress)
+        lines.append(TypesetLine([], *paper.size, SMALL_TEXT, space_above=SMALL_TEXT, picture=paper))
+    return lines

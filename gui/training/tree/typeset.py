@@ -1,17 +1,16 @@
-"""Sets a document out in lines of positioned text and rules, for the screen and for paper alike."""
+"""Sets a document out in lines, with its equations and tables, for the screen and for paper alike."""
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.util import find_spec
+from itertools import accumulate
 from pathlib import Path
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetricsF, QPainter, QTextLayout, QTextOption
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFont, QFontDatabase, QFontMetricsF
 
-from engine.diagram.figure import Paper
-from engine.diagram.palette import Colours, class_colour
+from engine.diagram.palette import class_colour
 from engine.explain.document import (
     ClassCounts,
     Document,
@@ -24,61 +23,11 @@ from engine.explain.document import (
     TableBlock,
     Term,
 )
+from gui.viewer.pages import LONGEST_TEXT, TypesetCell, TypesetLine, TypesetMark, sized, table_row, wrapped
 
-LONGEST_TEXT = 2000  # characters of one paragraph or cell
 SMALLEST_TABLE_TEXT = 11  # pixels
 CELL_GAP = 0.9  # in ems
 AXIS = 0.26  # how far fraction bars and minus signs lie above the baseline, in ems
-
-
-@dataclass(frozen=True)
-class TypesetMark:
-    """Text whose baseline starts at (x, y), or without a font a filled rectangle."""
-
-    x: float
-    y: float
-    tone: str  # a field of Colours, or a colour
-    text: str = ""
-    font: QFont | None = None
-    size: tuple[float, float] = (0, 0)
-
-
-@dataclass
-class TypesetLine:
-    """One line's marks, placed about a baseline at y = 0. Lengths are in pixels."""
-
-    marks: list[TypesetMark] = field(default_factory=list)
-    width: float = 0
-    ascent: float = 0
-    descent: float = 0
-    keeps_next: bool = False  # a page may not end here
-    parts: list[tuple[float, "TypesetLine"]] = field(default_factory=list)  # at an offset; shared, not copied
-    picture: Paper | None = None  # on paper, a tree that hangs from the baseline
-
-    @property
-    def height(self) -> float:
-        return self.ascent + self.descent
-
-    def append(self, other: "TypesetLine") -> None:
-        self.parts.append((self.width, other))
-        self.width += other.width
-        self.ascent, self.descent = max(self.ascent, other.ascent), max(self.descent, other.descent)
-
-    def placed(self, left: float = 0) -> Iterator[tuple[float, TypesetMark]]:
-        """Every mark, with its x."""
-        yield from ((left + mark.x, mark) for mark in self.marks)
-        for offset, part in self.parts:
-            yield from part.placed(left + offset)
-
-    def paint(self, painter: QPainter, top: float, colours: Colours) -> None:
-        for x, mark in self.placed():
-            colour, y = QColor(getattr(colours, mark.tone, mark.tone)), top + self.ascent + mark.y
-            if mark.font is None:
-                painter.fillRect(QRectF(x, round(y), *mark.size), colour)
-            else:
-                painter.setFont(mark.font)
-                painter.setPen(colour)
-                painter.drawText(QPointF(x, y), mark.text)
 
 
 @cache
@@ -92,34 +41,25 @@ def maths_family() -> str:
     return "STIXGeneral"
 
 
-def _sized(font: QFont, pixels: float, bold: bool = False, italic: bool = False) -> QFont:
-    font = QFont(font)
-    font.setPixelSize(round(pixels))
-    font.setBold(bold)
-    font.setItalic(italic)
-    font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)  # widths hold at any scale
-    return font
-
-
 class Typesetter:
     """Breaks a document into lines of at most `width` pixels, with body text `pixels` high."""
 
     def __init__(self, font: QFont, pixels: float, width: float) -> None:
         self.width, self.pixels = width, pixels
         self._terms: dict[Term, TypesetLine] = {}  # they repeat, and are the same at any width
-        self.body, self.strong = _sized(font, pixels), _sized(font, pixels, bold=True)
+        self.body, self.strong = sized(font, pixels), sized(font, pixels, bold=True)
         self.headings = {
-            1: _sized(font, 1.7 * pixels, True),
-            2: _sized(font, 1.3 * pixels, True),
-            3: _sized(font, 1.1 * pixels, True),
+            1: sized(font, 1.7 * pixels, True),
+            2: sized(font, 1.3 * pixels, True),
+            3: sized(font, 1.1 * pixels, True),
         }
         maths, self.em = QFont([maths_family(), font.family()]), round(1.16 * pixels)
-        self.maths = dict.fromkeys(SymbolStyle, _sized(maths, self.em)) | {
-            SymbolStyle.VARIABLE: _sized(maths, self.em, italic=True),
-            SymbolStyle.RESULT: _sized(maths, self.em, bold=True),
-            SymbolStyle.SUBSCRIPT: _sized(maths, 0.7 * self.em),
-            SymbolStyle.SUPERSCRIPT: _sized(maths, 0.7 * self.em),
-            SymbolStyle.BRACKET: _sized(maths, 2 * self.em),
+        self.maths = dict.fromkeys(SymbolStyle, sized(maths, self.em)) | {
+            SymbolStyle.VARIABLE: sized(maths, self.em, italic=True),
+            SymbolStyle.RESULT: sized(maths, self.em, bold=True),
+            SymbolStyle.SUBSCRIPT: sized(maths, 0.7 * self.em),
+            SymbolStyle.SUPERSCRIPT: sized(maths, 0.7 * self.em),
+            SymbolStyle.BRACKET: sized(maths, 2 * self.em),
         }
         self.maths[SymbolStyle.BRACKET].setStretch(60)
 
@@ -132,14 +72,14 @@ class Typesetter:
             elif isinstance(block, ClassCounts):
                 lines, before = self._counts(block), 0.6
             elif isinstance(block, Heading):
-                lines = self._text(
-                    block.text,
+                font, tone = (
                     self.headings.get(block.level, self.strong),
                     "text" if block.level < 4 else "muted",
                 )
+                lines = wrapped(block.text, font, tone, self.width)
                 before = 2.0 if block.level < 3 else 1.1
             elif isinstance(block, Paragraph):
-                lines = self._text(block.text, self.body, "muted" if block.aside else "text")
+                lines = wrapped(block.text, self.body, "muted" if block.aside else "text", self.width)
                 before = 0.3 if block.aside else 0.55
             else:
                 continue  # pictures and pages are for `paper`
@@ -151,28 +91,10 @@ class Typesetter:
             )
             if isinstance(block, TableBlock):
                 lines[-1].descent += 0.4 * self.pixels
-            lines[0].ascent += before * self.pixels * bool(index)
+            lines[0].space_above = before * self.pixels * bool(index)
             for line in lines:
                 line.keeps_next = introduces or line is not lines[-1]
                 yield line
-
-    def _text(self, text: str, font: QFont, tone: str, width: float | None = None) -> list[TypesetLine]:
-        text = " ".join(text.split())
-        text = text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "…"
-        layout, option, metrics = QTextLayout(text, font), QTextOption(), QFontMetricsF(font)
-        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-        layout.setTextOption(option)
-        units, lines = text.encode("utf-16-le"), []  # Qt counts in these
-        layout.beginLayout()
-        while (line := layout.createLine()).isValid():
-            line.setLineWidth(width or self.width)
-            start, end = 2 * line.textStart(), 2 * (line.textStart() + line.textLength())
-            mark = TypesetMark(0, 0, tone, units[start:end].decode("utf-16-le").rstrip(), font)
-            lines.append(
-                TypesetLine([mark], line.naturalTextWidth(), metrics.ascent() + 1, metrics.descent() + 1)
-            )
-        layout.endLayout()
-        return lines
 
     def _counts(self, counts: ClassCounts) -> list[TypesetLine]:
         side, metrics = round(0.65 * self.pixels), QFontMetricsF(self.body)
@@ -214,21 +136,17 @@ class Typesetter:
         rows, gap, pad = [table.headers, *table.rows], CELL_GAP * self.pixels, 0.2 * self.pixels
         widths = _column_widths(self._wanted_widths(table), self.width - gap * len(table.headers))
         whole = sum(widths) + gap * len(widths)
-        lines = []
-        for index, cells in enumerate(rows):
+        lefts, lines = list(accumulate((width + gap for width in widths), initial=gap / 2)), []
+        for index, texts in enumerate(rows):
             marked = index - 1 == table.marked
             font, tone = self.strong if marked else self.body, "text" if index else "muted"
-            line, x = TypesetLine(width=whole), gap / 2
-            for place, (cell, width) in enumerate(zip(cells, widths, strict=True)):
-                y = 0.0
-                for part in self._text(cell, font, tone, width):
-                    shift = 0 if place < table.word_columns else width - part.width
-                    line.marks += [replace(mark, x=x + shift, y=y) for mark in part.marks]
-                    line.ascent, line.descent = part.ascent + pad, max(line.descent, y + part.descent + pad)
-                    y += part.height
-                x += width + gap
+            cells = (
+                TypesetCell(lefts[at], wrapped(text, font, tone, widths[at], at >= table.word_columns))
+                for at, text in enumerate(texts)
+            )
+            line = table_row(cells, pad)
             if marked:
-                line.marks.insert(0, TypesetMark(0, -line.ascent, "selection", size=(whole, line.height)))
+                line.marks.insert(0, TypesetMark(0, 0, "selection", size=(whole, line.height)))
             if index in (0, len(rows) - 1):
                 line.marks.append(TypesetMark(0, line.descent - 1, "border", size=(whole, 1)))
             lines.append(line)
