@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from engine import topics
 from engine.arrays import Ints
 from engine.evaluate.grouping import LATEST
 from engine.evaluate.headline import figure_by, text_by
@@ -13,7 +14,6 @@ from engine.evaluate.overlap import training_overlap
 from engine.evaluate.ranking import rank_counts
 from engine.evaluate.validation import method_for
 from engine.messages import Message
-from engine.table import topics
 from engine.table.cases import cases_of, outcomes_of
 from engine.table.roles import target_notices
 from engine.table.table import Table

@@ -35,8 +35,7 @@ from engine.learn.learners import Fit, Predictor, check_settings, check_target, 
 from engine.learn.settings import COMPACT_LEAVES, Settings
 from engine.messages import Message
 from engine.table.cases import Cases, cases_of, outcomes_of
-from engine.table.limits import check_probabilities
-from engine.table.table import Table
+from engine.table.table import Table, check_probabilities
 from engine.tree.routing import route, tree_proba
 from engine.tree.shaping import recount
 from engine.tree.tree import Tree

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from engine.diagram.tree_text import TreeText
 from engine.errors import UserError
 from engine.explain.gains import column_gains
-from engine.table.describe import describe
 from engine.table.remarks import remarks
+from engine.table.summary import describe
 from engine.table.table import Table
 from engine.tree.tree import Tree
 from engine.words import counted, short_number

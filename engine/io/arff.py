@@ -21,28 +21,9 @@ _ATTRIBUTE = re.compile(r"""\s*@attribute\s+('(?:[^'\\]|\\.)*'|"[^"]*"|[^\s{]+)\
 _VALUE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[^\s,%]+""")
 _WEIGHT = re.compile(r"\{\s*(\d*\.?\d+(?:[eE][-+]?\d+)?)\s*\}\s*(?:%.*)?$")
 # Java's letters for the parts of a date, and strptime's.
-_DATE_PARTS = {
-    "yy": "%y",
-    "y": "%Y",
-    "MMMM": "%B",
-    "MMM": "%b",
-    "M": "%m",
-    "d": "%d",
-    "D": "%j",
-    "H": "%H",
-    "h": "%I",
-}
-_DATE_PARTS |= {
-    "m": "%M",
-    "s": "%S",
-    "S": "%f",
-    "a": "%p",
-    "EEEE": "%A",
-    "E": "%a",
-    "Z": "%z",
-    "X": "%z",
-    "z": "%Z",
-}
+_DATE_PARTS = {"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j"}
+_DATE_PARTS |= {"EEEE": "%A", "E": "%a", "H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p"}
+_DATE_PARTS |= {"Z": "%z", "X": "%z", "z": "%Z"}
 _DATE = re.compile(r"""date\s+(?:"([^"]+)"|'((?:[^'\\]|\\.)+)'|([^\s%]+))""", re.IGNORECASE)
 _DATE_PART = re.compile(r"'([^']*)'|([A-Za-z])\2*")
 _CAUSES = {

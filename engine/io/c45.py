@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from engine.io import topics
+from engine import topics
 from engine.io.names import unique_names
 from engine.io.rows import Declaration, RawColumns
 from engine.messages import Message

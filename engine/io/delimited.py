@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from engine import topics
 from engine.arrays import Array, Ints, offsets
-from engine.io import topics
 from engine.io.arrow import Strings, from_numpy, to_numpy
 from engine.io.cells import Cells
 from engine.io.dialect import ANY_NA_MARK, Dialect, cell_too_long, sniff

@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+from engine import topics
 from engine.errors import UserError
-from engine.io import topics
 from engine.io.archives import Archive, decompressed
 from engine.io.arff import arff_columns, is_arff
 from engine.io.c45 import column_entries, named

@@ -6,17 +6,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import median_high
 
+from engine import topics
 from engine.errors import UserError
-from engine.io import topics
 from engine.io.arrow import in_batches
 from engine.io.cells import Cells, quoted
-from engine.io.header import TableStart, Texts, find_start, is_rule
+from engine.io.header import StackedHeader, TableStart, Texts, find_start, is_rule, stacked_header
 from engine.io.junk import JunkRowFilter
 from engine.io.limits import check_size
 from engine.io.names import unique_names
 from engine.io.options import ReadOptions
 from engine.io.rows import RawColumns, RawSheet, RowLayout, texts_of
-from engine.io.stacked import StackedHeader, stacked_header
 from engine.messages import Message
 from engine.words import counted
 from engine.work import Progress

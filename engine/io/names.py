@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from engine.io import topics
+from engine import topics
 from engine.io.cells import quoted, trimmed
 from engine.io.limits import MOST_COLUMNS
 from engine.messages import Message

@@ -9,10 +9,10 @@ from itertools import islice, pairwise
 import numpy as np
 import pyarrow as pa
 
+from engine import topics
 from engine.arrays import Array, Ints
 from engine.cached import cached_property
 from engine.errors import UserError
-from engine.io import topics
 from engine.io.arrow import Strings, from_numpy, matches, to_numpy
 from engine.io.cells import quoted
 from engine.io.charset import ENCODINGS, SELF_EVIDENT, encoding_of

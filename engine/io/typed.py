@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from engine import topics
 from engine.errors import UserError
-from engine.io import topics
 from engine.io.arrow import strings, to_numpy
 from engine.io.cells import LITERAL, Cells, quoted, trimmed, value_cell
 from engine.io.limits import MOST_UNPACKED_BYTES, check_bytes, check_size

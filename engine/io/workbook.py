@@ -12,8 +12,8 @@ from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
+from engine import topics
 from engine.errors import UserError
-from engine.io import topics
 from engine.io.cells import Cells, quoted, value_cell
 from engine.io.limits import MOST_SHEET_CELLS, MOST_UNPACKED_BYTES, check_bytes
 from engine.io.options import ReadOptions

@@ -12,9 +12,8 @@ from engine.kernels.layout import CLASS_SHIFT, MOST_BINS, MOST_ROWS, RANK_SHIFT,
 from engine.learn.folds import INDEPENDENT, Grouping
 from engine.learn.settings import Settings
 from engine.table.cases import Cases, cases_of, conform
-from engine.table.limits import check_classes
 from engine.table.schema import Field, Kind, Schema
-from engine.table.table import Column, Table
+from engine.table.table import Column, Table, check_classes
 from engine.tree.decision import Decision
 from engine.work import NO_PROGRESS, Progress, in_parallel
 

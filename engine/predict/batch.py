@@ -28,11 +28,11 @@ from engine.predict.case import InputColumn, Texts, UserNotation, needed_columns
 from engine.predict.notes import NotesColumn, RowNote, count_notes, find_notes
 from engine.table.cases import Cases
 from engine.table.computed import input_fields, input_schema
-from engine.table.limits import check_probabilities
-from engine.table.matching import match_columns
 from engine.table.notation import UnclearNotation
 from engine.table.reading import RawTable, read_raw
+from engine.table.recognition import match_columns
 from engine.table.schema import BLANK, NEW, Field, Kind, Schema
+from engine.table.table import check_probabilities
 from engine.table.weights import check_weights
 from engine.tree.routing import apply, arrivals
 from engine.tree.tree import Tree

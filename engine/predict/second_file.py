@@ -9,9 +9,9 @@ from engine.io.options import AUTOMATIC, ReadOptions, Source
 from engine.predict.batch import file_notices
 from engine.predict.case import InputColumn
 from engine.table.computed import computed_from, input_fields, input_schema
-from engine.table.matching import match_columns
 from engine.table.parsing import why_unreadable
 from engine.table.reading import Reading, read_raw
+from engine.table.recognition import match_columns
 from engine.table.schema import Field, Schema
 from engine.table.table import Column, Table
 from engine.table.weights import with_weight

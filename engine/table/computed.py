@@ -193,10 +193,8 @@ def _as_source(column: Column, is_only_searched: bool) -> Field:
 def with_formula(table: Table, name: str, formula: str, position: int | None = None) -> Table:
     """The table with a new computed column, or with a new formula for the computed column of this name."""
     name = " ".join(name.split())
-    if not name:
-        raise UserError("A column needs a name.")
-    if name in table.positions and not table.column(name).field.formula:
-        raise UserError(f"There is already a column named {quoted(name)}.")
+    if name not in table.positions or not table.column(name).field.formula:
+        table.free_name(name)
     column, columns = formula_column(table, name, formula), list(table.columns)
     if name in table.positions:
         columns[table.positions[name]] = column

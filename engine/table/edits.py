@@ -6,12 +6,12 @@ from itertools import count
 
 import numpy as np
 
+from engine import topics
 from engine.arrays import Ints
 from engine.errors import UserError
 from engine.io.limits import check_size
 from engine.io.names import stand_in_name
 from engine.messages import Message
-from engine.table import topics
 from engine.table.computed import (
     FROM_TARGET,
     LEAKS,
@@ -54,7 +54,7 @@ def set_formula(table: Table, old_name: str | None, name: str, formula: str) -> 
     if old_name is not None:
         table = with_formula(table, old_name, formula)
         return _with_sound_roles(rename_column(table, old_name, name))
-    return with_formula(table, _free_name(table, name), formula)
+    return with_formula(table, table.free_name(name), formula)
 
 
 def _with_sound_roles(table: Table) -> Table:
@@ -113,7 +113,7 @@ def insert_column(table: Table, before: int, name: str = "") -> Table:
     """An empty column. In a table that is being typed, a guessed target moves on to the new last column."""
     check_size(table.name, table.row_count, len(table.columns) + 1)
     spare_names = map(stand_in_name, count(len(table.columns)))
-    name = _free_name(table, name or next(spare for spare in spare_names if spare not in table.positions))
+    name = table.free_name(name or next(spare for spare in spare_names if spare not in table.positions))
     columns = (*table.columns[:before], _empty_column(name, table.row_count), *table.columns[before:])
     follows = table.is_typed_in and table.target_is_guess
     return replace(table, columns=columns, target=columns[-1].name if follows else table.target)
@@ -153,7 +153,7 @@ def rename_column(table: Table, old: str, new: str) -> Table:
     """The table with this column renamed, in formulas too, and in the names of its options' columns."""
     if new.strip() == old:
         return table
-    new = _free_name(table, new)
+    new = table.free_name(new)
     for name in option_columns(table, old):
         following = new + name.removeprefix(old)
         if name.startswith(f"{old}: ") and following not in table.positions:
@@ -212,12 +212,3 @@ def use_columns(table: Table, names: Collection[str], used: bool) -> Table:
 
 def _empty_column(name: str, row_count: int) -> Column:
     return Column(Field(name, Kind.CATEGORICAL), np.full(row_count, BLANK, np.int8))
-
-
-def _free_name(table: Table, name: str) -> str:
-    name = " ".join(name.split())
-    if not name:
-        raise UserError("A column needs a name.")
-    if name in table.positions:
-        raise UserError(f"There is already a column named “{name}”.")
-    return name

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine import topics
 from engine.arrays import Array, Ints
 from engine.errors import UserError
 from engine.io.cells import Cells, trimmed
-from engine.table import topics
 from engine.table.computed import LEAKS
 from engine.table.edits import insert_column, insert_rows, with_columns
 from engine.table.inference import column_from_texts

@@ -17,7 +17,6 @@ from engine.io.lexicon import ANSWER_WORDS, BLANK_WORDS, PERCENT, UNITS
 from engine.io.numerals import is_number
 from engine.io.options import AUTOMATIC, ReadOptions
 from engine.io.rows import Declaration, RawColumns
-from engine.io.topics import BLANK_MARKS
 from engine.messages import Message
 from engine.table.measures import (
     date_column,
@@ -28,10 +27,10 @@ from engine.table.measures import (
 )
 from engine.table.no_answer import code_notice, marks_in, without_codes
 from engine.table.quantities import amount_field, amount_notices, clock_of, time_column
-from engine.table.scales import in_scale_order
 from engine.table.schema import PLAIN_BLANKS, Clock, Field, Kind
-from engine.table.spelling import bare_na_marks, categories, level_cells, spelling_notices
+from engine.table.spelling import bare_na_marks, categories, in_scale_order, level_cells, spelling_notices
 from engine.table.table import Column
+from engine.topics import BLANK_MARKS
 from engine.words import listed
 from engine.work import NO_PROGRESS, PARALLEL_ROWS, Progress, in_parallel
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine import topics
 from engine.arrays import Floats, Ints, Mask
 from engine.io.arrow import matches, selected
 from engine.io.cells import Cells, quoted
@@ -12,7 +13,6 @@ from engine.io.lexicon import ANSWER_WORDS, BLANK_WORDS, PERCENT, UNITS, USUAL_F
 from engine.io.numerals import NO_UNIT, hundredths
 from engine.io.options import ReadOptions
 from engine.messages import Message
-from engine.table import topics
 from engine.table.schema import Field
 from engine.table.table import Column
 from engine.words import counted, date_text, exact_number, listed
@@ -202,7 +202,7 @@ def holds_dates(cells: Cells, progress: Progress) -> bool:
     return bool(is_date.any()) and are_few(cells, ~is_date & ~cells.says_blank, is_date)
 
 
-def _lean(cells: Cells, dates: Dates) -> int:
+def day_first_lead(cells: Cells, dates: Dates) -> int:
     """The cells that need the day first, less those that need the month first."""
     return cells.count(dates.needs_day_first) - cells.count(dates.needs_month_first)
 
@@ -210,7 +210,7 @@ def _lean(cells: Cells, dates: Dates) -> int:
 def shown_order(cells: Cells, progress: Progress) -> bool | None:
     """Whether the day comes first, if enough of a column's cells show it."""
     dates = cells.dates(progress)
-    lean = _lean(cells, dates)
+    lean = day_first_lead(cells, dates)
     return lean > 0 if abs(lean) > _ODD_SHARE * cells.count(dates.unsure) else None
 
 
@@ -241,7 +241,7 @@ def date_column(
 
 def _likely_order(cells: Cells, dates: Dates, usual: ReadOptions) -> bool:
     """Whether the day comes first, where too few cells show it: as those do, or else as is the custom."""
-    if lean := _lean(cells, dates):
+    if lean := day_first_lead(cells, dates):
         return lean > 0
     with_slashes = cells.count(dates.unsure & matches(cells.clean, "/"))
     return usual.separator == ";" or usual.decimal == "," or 2 * with_slashes < cells.count(dates.unsure)

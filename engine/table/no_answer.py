@@ -8,8 +8,8 @@ from itertools import chain, takewhile
 
 import numpy as np
 
+from engine import topics
 from engine.arrays import Floats
-from engine.io import topics
 from engine.io.arrow import are_among, matches, selected, to_list
 from engine.io.cells import Cells, quoted
 from engine.io.lexicon import MONEY_WORDS, NINES, NO_ANSWER_MARKS, ROUND_CODES, SIGNED_WORDS

@@ -14,7 +14,7 @@ from engine.arrays import Floats, Mask
 from engine.errors import UserError
 from engine.io.cells import Cells, quoted
 from engine.io.options import ReadOptions
-from engine.table.measures import shown_decimal
+from engine.table.measures import day_first_lead, shown_decimal
 from engine.table.quantities import plain_for
 from engine.table.schema import Field, Kind
 from engine.words import date_text, exact_number
@@ -50,7 +50,7 @@ def _with_order(field: Field, cells: Cells, chosen: bool | None, trust_rows: boo
     if chosen is not None:
         return replace(field, day_first=chosen)
     dates = cells.dates(first_year=field.first_year)
-    lean = cells.count(dates.needs_day_first) - cells.count(dates.needs_month_first)
+    lean = day_first_lead(cells, dates)
     shown = lean > 0 if lean else None
     if shown is None:
         is_clear, why = field.day_first is not None, "nothing shows whether the day comes first"

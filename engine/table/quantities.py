@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine import topics
 from engine.arrays import Floats, Mask
 from engine.io.amounts import Amount, amounts_in, could_be_amounts, plain_cells, suffix_of, unit_key
 from engine.io.arrow import are_among
@@ -13,7 +14,6 @@ from engine.io.lexicon import RATIO_WORDS
 from engine.io.names import name_words
 from engine.io.times import could_be_times, read_times
 from engine.messages import Message
-from engine.table import topics
 from engine.table.measures import are_few, holds_numbers, may_be_most, stray_notices
 from engine.table.schema import Clock, Field
 from engine.table.table import Column

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from engine import topics
 from engine.errors import UserError
 from engine.io.cells import quoted
 from engine.messages import Message
-from engine.table import topics
 from engine.table.inference import retype
 from engine.table.schema import BLANK, PLAIN_BLANKS, Kind
 from engine.table.summary import level_counts

@@ -1,19 +1,22 @@
-"""Finding the header of a file to predict. The model's columns decide it, not the other rows of the file."""
+"""Finding a model's columns in a file to predict. The model decides the header, not the file's other rows."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 
 from engine.errors import UserError
 from engine.io.amounts import Amount
 from engine.io.cells import Cells, quoted, trimmed
 from engine.io.dates import is_date
 from engine.io.header import Texts, filled
-from engine.io.names import is_stand_in, tight_key
+from engine.io.names import is_stand_in, name_key, tight_key
 from engine.io.numerals import is_blank_number, is_number
 from engine.io.options import NO_SEPARATOR
 from engine.io.rows import Declaration, RawColumns
 from engine.io.times import is_time
+from engine.table.computed import input_fields
 from engine.table.schema import Field, Kind, Schema
+from engine.table.table import question_code
 from engine.words import counted, listed
 
 _MOST_TITLE_ROWS = 100
@@ -146,3 +149,32 @@ def known_separator(schema: Schema, text: str) -> str | None:
         (mark for mark in marks if features <= {tight_key(name.strip(' "')) for name in line.split(mark)}),
         None,
     )
+
+
+def match_columns(schema: Schema, names: Sequence[str]) -> dict[str, int]:
+    """The position in `names` of each original column behind the schema that is there beyond doubt.
+
+    An exact name wins. Case and spacing are then overlooked, unless that leaves more than one way. Last, a
+    survey's question is matched with its bare code.
+    """
+    wanted = [field.name for field in input_fields([*schema.features, schema.target])]
+    # A column that the model ignored keeps its own name, and cannot stand in for a feature.
+    claimants = list(dict.fromkeys([*wanted, *schema.header]))
+    matches: dict[str, int] = {}
+    keys: list[Callable[[str], str]] = [str, name_key, tight_key, question_code]
+    for key in keys:
+        taken = set(matches.values())
+        ours, theirs = defaultdict(list), defaultdict(list)
+        for name in claimants:
+            if name not in matches:
+                ours[key(name)].append(name)
+        for position, name in enumerate(names):
+            if position not in taken:
+                theirs[key(name)].append(position)
+        for shared in ours.keys() & theirs.keys():
+            if len(ours[shared]) == len(theirs[shared]) == 1:
+                name, position = ours[shared][0], theirs[shared][0]
+                # Two surveys may each have a Q1, in different words.
+                if key is not question_code or shared in (name, names[position]):
+                    matches[name] = position
+    return {name: matches[name] for name in wanted if name in matches}

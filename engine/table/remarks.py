@@ -1,8 +1,8 @@
 """What is worth knowing about a table as it stands now, after any edits."""
 
+from engine import topics
 from engine.io.cells import quoted
 from engine.messages import Message
-from engine.table import topics
 from engine.table.codebook import outside_values
 from engine.table.computed_options import is_tick
 from engine.table.recoding import lookalike_notices

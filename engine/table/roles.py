@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine import topics
 from engine.arrays import run_starts
 from engine.errors import UserError
 from engine.io.cells import quoted
 from engine.io.names import is_stand_in, name_words
 from engine.messages import Message
-from engine.table import topics
 from engine.table.computed import recomputed, without_leaks
 from engine.table.computed_options import LISTS_OPTIONS, options_in, with_option_columns
 from engine.table.leakage import giveaways
@@ -52,19 +52,8 @@ _OWNER_SUFFIXES = {"name", "ref", "identifier"}
 _MEASURES = {"age", "years", "hours", "dose", "level", "size", "depth", "temperature", "score", "x"}
 # Categories that are often coded, and that a new row shares with the old ones.
 _SHARED_CATEGORIES = {
-    *(
-        "region",
-        "state",
-        "country",
-        "county",
-        "city",
-        "district",
-        "zone",
-        "area",
-        "zip",
-        "postcode",
-        "postal",
-    ),
+    *("region", "state", "country", "county", "city", "district", "zone", "area"),
+    *("zip", "postcode", "postal"),
     *("type", "category", "class", "group", "status", "department", "dept", "occupation", "industry"),
     *("product", "brand", "channel", "plan", "source", "year", "month", "week", "day", "hour", "time"),
 }

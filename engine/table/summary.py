@@ -1,12 +1,16 @@
-"""What one column holds, in a few figures."""
+"""What a column holds in a few figures, for the Summary page and `treewright describe`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
-from engine.table.table import Column
+from engine.table.schema import Kind
+from engine.table.table import Column, Table
+
+MOST_LISTED_VALUES = 50
 
 
 class Spread(NamedTuple):
@@ -76,3 +80,33 @@ def _spread(values: Array, counts: Array) -> Spread:
         quartiles = below + (above - below) * (places % 1)
     low, lower, median, upper, high = quartiles.tolist()
     return Spread(low, lower, median, float((values * (counts / ends[-1])).sum()), upper, high)
+
+
+def describe(table: Table, gains: Mapping[str, float]) -> dict[str, Any]:
+    return {
+        "rows": table.row_count,
+        "target": table.target,
+        "target_is_guess": table.target_is_guess,
+        "notices": [notice.text for notice in table.notices],
+        "columns": [_described(table, column, gains.get(column.name)) for column in table.columns],
+    }
+
+
+def _described(table: Table, column: Column, gain: float | None) -> dict[str, Any]:
+    distinct, counts = value_counts(column)
+    described: dict[str, Any] = {
+        "name": column.name,
+        "kind": column.field.kind.value,
+        "role": table.role(column.name).value,
+        "missing": table.row_count - int(counts.sum()),
+        "distinct": len(distinct),
+        "gain": gain,
+    }
+    described |= {key: text for key in ("description", "formula") if (text := getattr(column.field, key))}
+    if column.field.kind is Kind.NUMERIC and len(distinct):
+        described |= {"lowest": float(distinct[0]), "highest": float(distinct[-1])}
+    if len(distinct) <= MOST_LISTED_VALUES:
+        described["values"] = dict(
+            zip(map(column.field.show, distinct.tolist()), counts.tolist(), strict=True)
+        )
+    return described

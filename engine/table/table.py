@@ -20,6 +20,8 @@ MOST_REPEATS = 1_000_000  # entries of `labelled_rows` that counts may fill
 RARER_SHARE = 0.45  # the smaller of two classes is the outcome that matters below this share
 # A reason in `Table.ignored`.
 REPEATING_IDENTIFIER = "it is an identifier that repeats, so its rows are kept together in scoring"
+MOST_CLASSES = 1_000
+MOST_PROBABILITIES = 200_000_000  # one for each class, for each row that is scored or predicted
 
 
 class Role(StrEnum):
@@ -123,6 +125,14 @@ class Table:
         if name not in self.positions:
             raise UserError(f"{self.name} has no column named “{name}”.")
         return self.columns[self.positions[name]]
+
+    def free_name(self, name: str) -> str:
+        """The name with single spaces, for a new column. Refuses one that is empty or taken."""
+        if not (name := " ".join(name.split())):
+            raise UserError("A column needs a name.")
+        if name in self.positions:
+            raise UserError(f"There is already a column named “{name}”.")
+        return name
 
     def full_name(self, name: str) -> str:
         """The name of the one column that has this survey code; any other name as it is."""
@@ -230,3 +240,19 @@ class Table:
             return None
         rarer = int(present[sizes[present].argmin()])
         return rarer if sizes[rarer] < RARER_SHARE * sizes.sum() else None
+
+
+def check_probabilities(rows: int, classes: int, remedy: str) -> None:
+    if rows * classes > MOST_PROBABILITIES:
+        raise UserError(
+            f"With {classes:,} classes at most {MOST_PROBABILITIES // classes:,} rows can be answered "
+            f"at a time, not {rows:,}. {remedy}"
+        )
+
+
+def check_classes(target: Column) -> None:
+    if len(target.field.levels) > MOST_CLASSES:
+        raise UserError(
+            f"“{target.name}” has {len(target.field.levels):,} different values; the limit is "
+            f"{MOST_CLASSES:,} classes. Choose another column to predict."
+        )

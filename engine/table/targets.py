@@ -5,9 +5,8 @@ from string import digits
 import numpy as np
 
 from engine.io.names import name_words
-from engine.table.limits import MOST_CLASSES
 from engine.table.schema import Kind
-from engine.table.table import HIGHEST_CODE, MOST_NUMERIC_CLASSES, Column, Table
+from engine.table.table import HIGHEST_CODE, MOST_CLASSES, MOST_NUMERIC_CLASSES, Column, Table
 
 # Surest first: on the Titanic, "class" is the ticket's.
 _OUTCOME_NAMES = (

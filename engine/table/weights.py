@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine import topics
 from engine.errors import UserError
 from engine.io.cells import quoted
 from engine.io.names import name_words
 from engine.messages import Message
-from engine.table import topics
 from engine.table.schema import Kind
 from engine.table.table import Column, Table
 from engine.words import count_text, counted, exact_number

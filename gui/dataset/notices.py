@@ -5,8 +5,8 @@ from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import Signal
 
+from engine import topics
 from engine.messages import Message
-from engine.table import topics
 from engine.table.codebook import blank_outside
 from engine.table.computed import FROM_TARGET
 from engine.table.recoding import merge_lookalikes

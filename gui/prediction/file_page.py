@@ -20,10 +20,9 @@ from engine.predict.batch import BY_POSITION, Batch, missing_columns, predict_ta
 from engine.predict.case import needed_inputs
 from engine.predict.notes import count_notes
 from engine.table.computed import input_fields, input_schema
-from engine.table.matching import match_columns
 from engine.table.notation import UnclearNotation
 from engine.table.reading import RawTable, read_raw
-from engine.table.recognition import UnmatchedColumns
+from engine.table.recognition import UnmatchedColumns, match_columns
 from engine.table.schema import Field, Kind
 from engine.words import counted, listed
 from engine.work import Progress

@@ -5,11 +5,11 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
+from engine import topics
 from engine.evaluate import diagnostics, grouping, rivals, validation
 from engine.evaluate.headline import headline, subheading
 from engine.evaluate.model import Model
 from engine.messages import Message
-from engine.table import topics
 from gui import theme
 from gui.training.trainer import Trainer
 from gui.widgets.buttons import button, tool_button

@@ -5,6 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
+from engine import topics
 from engine.cached import cached_property
 from engine.evaluate import diagnostics, rivals
 from engine.evaluate.compare import usual_settings
@@ -12,7 +13,6 @@ from engine.evaluate.training import can_refit
 from engine.learn.learners import description_of, with_learner
 from engine.learn.settings import GENERAL_LEARNER, default_settings
 from engine.messages import Message
-from engine.table import topics
 from engine.table.edits import use_columns
 from gui.training.compare_page import ComparePage
 from gui.training.headline_bar import HeadlineBar

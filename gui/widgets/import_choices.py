@@ -8,8 +8,8 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
+from engine import topics
 from engine.errors import UserError
-from engine.io import topics
 from engine.io.cells import quoted
 from engine.io.charset import ENCODINGS
 from engine.io.options import ALIGNED, AUTOMATIC, SPACES, ReadOptions

@@ -6,10 +6,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QPushButton
 
+from engine import topics
 from engine.io.options import Source
-from engine.io.topics import NO_ANSWER, SCALE
 from engine.messages import Message
-from engine.table import topics
+from engine.topics import NO_ANSWER, SCALE
 from gui.widgets.buttons import OnClick, menu_button
 from gui.widgets.labels import plain_caption
 from gui.widgets.notice_bar import Offer

@@ -7,12 +7,12 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from engine import topics
 from engine.errors import UserError
 from engine.io.formats import Glimpse, glimpse
 from engine.io.options import AUTOMATIC, ReadOptions, Source
 from engine.io.rows import LineError
 from engine.messages import Message
-from engine.table import topics
 from engine.table.reading import RawTable, Reading, read_source
 from engine.words import counted
 from engine.work import Progress

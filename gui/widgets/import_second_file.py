@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
-from engine.io import topics
+from engine import topics
 from engine.io.options import AUTOMATIC, ReadOptions, Source
 from engine.messages import Message
 from engine.work import Progress

@@ -2,7 +2,7 @@ import pytest
 
 from data.examples import EXAMPLES, load_example
 from engine.explain.gains import column_gains
-from engine.table.describe import describe
+from engine.table.summary import describe
 from tests.reading import told
 
 CLASSES = {

@@ -7,6 +7,7 @@ import pytest
 from sklearn.model_selection import train_test_split
 
 from data.examples import load_example
+from engine import topics
 from engine.errors import UserError
 from engine.evaluate import diagnostics, grouping
 from engine.evaluate.copies import copy_groups
@@ -16,7 +17,6 @@ from engine.evaluate.overlap import training_overlap
 from engine.evaluate.training import train_model, without_rows
 from engine.evaluate.validation import STRATIFIED, split_rows
 from engine.learn.settings import Learner, Settings
-from engine.table import topics
 from engine.table.cases import cases_of, outcomes_of
 from engine.table.edits import keep_rows, mark_validation_rows, rename_column
 from engine.table.schema import Field, Kind

@@ -11,8 +11,9 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+from engine import topics
 from engine.errors import UserError
-from engine.io import archives, text, topics
+from engine.io import archives, text
 from engine.io.formats import glimpse
 from engine.io.options import ReadOptions, Source
 from engine.table.parsing import encode_texts

@@ -12,8 +12,8 @@ from engine.errors import Cancelled, UserError
 from engine.learn.settings import Learner
 from engine.predict.batch import BY_POSITION, predict_file, predict_kept
 from engine.predict.case import UserNotation, plain_text
-from engine.table.matching import match_columns
 from engine.table.reading import read_table
+from engine.table.recognition import match_columns
 from engine.table.schema import NEW, Field, Kind, Schema
 from engine.table.weights import with_weight
 from engine.work import Progress

@@ -19,8 +19,8 @@ from engine.predict.case import read_case
 from engine.storage import saved_files
 from engine.storage.saved_files import VERSION, load_model, load_project, save_model
 from engine.table.cases import cases_of
-from engine.table.describe import describe
 from engine.table.schema import BLANK, NEW
+from engine.table.summary import describe
 from engine.tree.routing import route
 
 SAVED = Path(__file__).parent / "saved"

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine import topics
 from engine.errors import UserError
 from engine.messages import Message
-from engine.table import edits, topics
+from engine.table import edits
 from engine.table.entry import block_of, fill_cells, put_block
 from engine.table.inference import column_from_texts, retype
 from engine.table.remarks import remarks

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from engine.table import topics
+from engine import topics
 from engine.table.inference import column_from_texts, retype
 from engine.table.roles import with_target
 from engine.table.schema import Kind

@@ -2,10 +2,10 @@
 
 import pytest
 
+from engine import topics
 from engine.errors import Cancelled, UserError
 from engine.io import charset, limits
 from engine.io.options import ALIGNED, Source
-from engine.table import topics
 from engine.table.reading import read_pasted, read_source, read_table
 from engine.work import Progress
 from tests.reading import contents, read_file, told

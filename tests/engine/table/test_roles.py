@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 
+from engine import topics
 from engine.errors import UserError
-from engine.table import leakage, topics
-from engine.table.describe import describe
+from engine.table import leakage
 from engine.table.edits import rename_column, without_option_columns
 from engine.table.inference import column_from_texts
-from engine.table.limits import MOST_CLASSES, check_classes
 from engine.table.recoding import in_table_order, lookalikes, merge_lookalikes
 from engine.table.roles import with_default_roles, with_outcome, with_target
 from engine.table.schema import Field, Kind
-from engine.table.table import Column, Table
+from engine.table.summary import describe
+from engine.table.table import MOST_CLASSES, Column, Table, check_classes
 from tests.reading import told
 from tests.tables import make_column, make_table
 

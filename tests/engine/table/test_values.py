@@ -6,8 +6,8 @@ import numpy as np
 import openpyxl
 import pytest
 
+from engine import topics
 from engine.errors import UserError
-from engine.io import topics
 from engine.io.times import plainest_time
 from engine.table.output import write_table
 from engine.table.parsing import encode_texts

@@ -13,7 +13,8 @@ import numpy as np
 import pytest
 import xlsxwriter
 
-from engine.io import charset, delimited, text, topics
+from engine import topics
+from engine.io import charset, delimited, text
 from engine.io.arrow import strings
 from engine.io.dates import Dates, is_date
 from engine.io.numerals import Numerals, _readings

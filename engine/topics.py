@@ -1,14 +1,14 @@
 """The codes of the messages about a table, by which the window offers the matching remedy."""
 
-from engine.io.topics import AMBIGUOUS as AMBIGUOUS
-from engine.io.topics import BLANK_MARKS as BLANK_MARKS
-from engine.io.topics import ENCODING as ENCODING
-from engine.io.topics import LAYOUT as LAYOUT
-from engine.io.topics import NO_ANSWER as NO_ANSWER
-from engine.io.topics import SCALE as SCALE
-from engine.io.topics import STRAY as STRAY
 from engine.messages import Message
 
+ENCODING = "encoding"  # text that is not Unicode. Values: `encoding`, and some `words` as read
+AMBIGUOUS = "ambiguous"  # a first row, number or date that reads two ways
+STRAY = "stray"  # text among numbers or dates, or a row that does not fit. Value, among numbers: `words`
+LAYOUT = "layout"  # rows, columns and names that were dropped or changed
+NO_ANSWER = "no answer"  # codes such as 9999 in one column. Value: `codes`, as text
+BLANK_MARKS = "blank marks"  # NA and the like among numbers, in any columns
+SCALE = "scale"  # categories that start out ordered
 OUTSIDE = "outside"  # values that a codebook does not allow
 GIVEAWAY = "giveaway"  # a feature that all but gives the target away
 NO_TARGET = "no target"  # rows that training leaves out
