@@ -18,21 +18,24 @@ from engine.work import Progress
 Result = TypeVar("Result")
 
 _BETWEEN_STEPS = 0.005  # seconds
-_BEAT_MILLISECONDS = 10
-# Seconds since the last beat between which the UI thread is behind. Any later, it is waiting on purpose.
+_BEAT_MILLISECONDS = 10  # of a timer on the UI thread, by which jobs see whether it keeps up
+# The UI thread is behind once its last beat is this many seconds old. Past the second, it is blocked on
+# purpose, and waiting for it would not help.
 _BEHIND, _BLOCKED = 0.015, 0.25
-_GIVEN_WAY, _WORKED = 0.002, 0.0005  # seconds, in turn
+_PAUSE, _BURST = 0.002, 0.0005  # seconds for which a job sleeps and works in turn while it is behind
 
 
 @dataclass(eq=False)
 class Job:
+    """The callbacks take the result, a UserError's text, and nothing."""
+
     key: str
     label: str  # for the status bar; empty for work that the user did not ask for
     done: Callable[[Any], object]
     failed: Callable[[str], object] | None
     cancelled: Callable[[], object] | None
     progress: float = 0.0
-    works_until: float = 0.0  # before it gives way again
+    works_until: float = 0.0  # the monotonic time before which it does not pause again
     stop: threading.Event = field(default_factory=threading.Event)
 
 
@@ -49,8 +52,8 @@ class Jobs(QObject):
         self._threads: list[threading.Thread] = []
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self._last_beat = 0.0
-        self._heart = QTimer(self, interval=_BEAT_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
-        self._heart.timeout.connect(self._beat)
+        self._heartbeat = QTimer(self, interval=_BEAT_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
+        self._heartbeat.timeout.connect(self._beat)
 
     @property
     def running(self) -> list[Job]:
@@ -73,7 +76,7 @@ class Jobs(QObject):
         job = self._jobs[key] = Job(key, label, done, failed, cancelled)
         thread = threading.Thread(target=self._work, args=(job, work), name=key, daemon=True)
         self._threads = [*(earlier for earlier in self._threads if earlier.is_alive()), thread]
-        if not self._heart.isActive():
+        if not self._heartbeat.isActive():
             self._beat()
         thread.start()
         self.changed.emit()
@@ -128,29 +131,29 @@ class Jobs(QObject):
 
     def _beat(self) -> None:
         self._last_beat = time.monotonic()
-        (self._heart.start if self._jobs else self._heart.stop)()
+        (self._heartbeat.start if self._jobs else self._heartbeat.stop)()
 
     @property
     def _is_behind(self) -> bool:
         return _BEHIND < time.monotonic() - self._last_beat < _BLOCKED
 
-    def _let_the_window_finish(self) -> None:
+    def _wait_for_ui(self) -> None:
         """A page that has just been shown starts several jobs, which would slow its first painting."""
         while self._is_behind:
-            time.sleep(_GIVEN_WAY)
+            time.sleep(_PAUSE)
 
     def _should_stop(self, job: Job) -> bool:
         """Asked often, so this is also where a job gives way to a UI thread that has fallen behind."""
         if self._is_behind and time.monotonic() > job.works_until:
-            job.stop.wait(_GIVEN_WAY)
-            job.works_until = time.monotonic() + _WORKED
+            job.stop.wait(_PAUSE)
+            job.works_until = time.monotonic() + _BURST
         return job.stop.is_set()
 
     def _work(self, job: Job, work: Callable[[Progress], object]) -> None:
         result: object = None
         error: Exception | None = None
         try:
-            self._let_the_window_finish()
+            self._wait_for_ui()
             result = work(Progress(partial(setattr, job, "progress"), partial(self._should_stop, job)))
         except MemoryError:
             error = UserError("There is not enough memory for this. Try fewer rows or columns.")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QTimer
 
+from data.examples import EXAMPLES
 from engine.kernels.compiler import is_compiling
 from engine.work import Progress
 from gui.window import MainWindow
@@ -13,6 +14,13 @@ from gui.window import MainWindow
 _PAUSE_MILLISECONDS = 40
 PATIENCE_MILLISECONDS = 500  # before a training that waits for the compiler shows the guide
 _TRAINING = "train"  # the job's key
+
+
+def _read_a_table(progress: Progress) -> None:
+    """The first reading loads chardet's models and compiles the reader's patterns."""
+    from engine.table.reading import read_table
+
+    read_table(EXAMPLES[0].path)
 
 
 def _draw_a_chart(progress: Progress) -> None:
@@ -46,10 +54,11 @@ class Preloader(QObject):
         self.waiting: deque[Callable[[], object]] = deque(
             [
                 lambda: window.dataset.table_page,
+                lambda: self._run(_read_a_table),
                 lambda: self._import("gui.training.tab"),
                 lambda: window.unplaced_training,
                 lambda: window.training,
-                lambda: self._import("engine.table.reading", "gui.prediction.pages"),
+                lambda: self._import("gui.prediction.pages"),
                 lambda: window.prediction.build_pages(),
                 lambda: self._run(_draw_a_chart),
                 lambda: self._run(_load_kernels),
@@ -65,8 +74,8 @@ class Preloader(QObject):
         if self.waiting:
             self._pause.start()
 
-    def _import(self, *modules: str) -> None:
-        self._run(lambda progress: [importlib.import_module(module) for module in modules])
+    def _import(self, module: str) -> None:
+        self._run(lambda progress: importlib.import_module(module))
 
     def _run(self, work: Callable[[Progress], object]) -> None:
         self._jobs.run("preload", "", work, lambda result: None)

@@ -1,4 +1,8 @@
-"""Asking for a file, starting from the folder last used for the same purpose."""
+"""Asking for a file, starting from the folder last used for the same purpose.
+
+Never ask from the signal of a dialog that has closed and deletes itself. The system's file dialog delivers
+events with no event loop of Qt's, so the other would be deleted while its own code is running.
+"""
 
 import os
 import re

@@ -69,6 +69,7 @@ def divider(vertical: bool = False) -> QFrame:
 
 
 def clear(layout: QLayout) -> None:
+    """Delete all that a layout holds. Items are taken out first, or PySide keeps their stale wrappers."""
     while (item := layout.takeAt(0)) is not None:
         if (widget := item.widget()) is not None:
             widget.hide()
