@@ -133,6 +133,7 @@ NINES = r"-?(?:9+[6-9]|9{2,}\.9+|8{2,}|7{2,})|-9(?:\.9+)?"  # 99, 998, -9, -999.
 ROUND_CODES = r"-(?:[78]|[2-9]00|10{3,})"  # -8, -200: real values too, so they must lie further out
 NO_ANSWER_MARKS = ("-", "--", "---", "–", "—", "-99", "-999")  # among categories
 MONEY_WORDS = frozenset({"price", "cost", "fee", "fare", "amount", "charge", "preis", "prix", "precio"})
+DATE_WORDS = frozenset({"date", "datetime", "timestamp", "dob", "birthday", "datum", "fecha", "日期"})
 # In a column's name, these make a negative number no surprise.
 SIGNED_WORDS = frozenset(
     {"balance", "saldo", "profit", "net", "change", "delta", "diff", "difference", "margin", "offset"}

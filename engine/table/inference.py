@@ -20,8 +20,10 @@ from engine.io.rows import Declaration, RawColumns
 from engine.messages import Message
 from engine.table.measures import (
     date_column,
+    digits_as_dates,
     holds_dates,
     number_column,
+    serial_notices,
     shown_decimal,
     shown_order,
 )
@@ -92,9 +94,9 @@ def type_columns(
             made, notices = number_column(
                 column.field, column.cells, options.decimal or column.decimal, usual
             )
-            return made, notices + (
-                [] if column.cells is column.written else amount_notices(made, column.written, quiet)
-            )
+            if column.cells is not column.written:
+                return made, notices + amount_notices(made, column.written, quiet)
+            return made, notices or ([] if made.name in options.kinds else serial_notices(made, column.cells))
         if column.field.kind is Kind.DATE:
             return date_column(column.field, column.cells, options.day_first, usual, quiet)
         return _category_column(
@@ -151,7 +153,8 @@ def _with_kind(field: Field, cells: Cells, stated: str | None, progress: Progres
     if stated in ("h:mm", "m:ss"):
         return replace(field, clock=cast(Clock, stated)), cells
     if stated and stated != Kind.NUMERIC:
-        return replace(field, kind=Kind(stated), meanings={}), cells
+        stated_field = replace(field, kind=Kind(stated), meanings={})
+        return stated_field, digits_as_dates(cells) if stated == Kind.DATE else cells
     if not stated and not cells.numerals(progress).are_all_readable and holds_dates(cells, progress):
         return replace(field, kind=Kind.DATE), cells
     amounts = amount_field(field, cells, progress, is_stated=False)
@@ -228,17 +231,7 @@ def retype(column: Column, kind: Kind) -> tuple[Column, int]:
         cells = level_cells(column)
     else:
         distinct, codes = np.unique(column.values, return_inverse=True)
-        texts = [field.show(value) for value in distinct.tolist()]
-        if kind is Kind.DATE:
-            texts = [*map(_digits_as_date, texts)]
-        cells = Cells.coded(texts, codes)
+        cells = Cells.coded([field.show(value) for value in distinct.tolist()], codes)
     retyped = _column_from_cells(field.name, cells, kind)
     retyped = replace(retyped, field=replace(retyped.field, description=field.description))
     return retyped, int(retyped.is_blank.sum() - column.is_blank.sum())
-
-
-def _digits_as_date(text: str) -> str:
-    """2024 and 20240131 are dates once the user says so."""
-    if text.isdigit() and len(text) in (4, 8):
-        return f"{text[:4]}-{text[4:6] or '01'}-{text[6:] or '01'}"
-    return text

@@ -6,16 +6,17 @@ import numpy as np
 
 from engine import topics
 from engine.arrays import Floats, Ints, Mask
-from engine.io.arrow import matches, selected
+from engine.io.arrow import matches, replaced, selected, strings, to_list
 from engine.io.cells import Cells, quoted
 from engine.io.dates import Dates, could_be_dates
-from engine.io.lexicon import ANSWER_WORDS, BLANK_WORDS, PERCENT, UNITS, USUAL_FIRST_YEAR
+from engine.io.lexicon import ANSWER_WORDS, BLANK_WORDS, DATE_WORDS, PERCENT, UNITS, USUAL_FIRST_YEAR
+from engine.io.names import name_words
 from engine.io.numerals import NO_UNIT, hundredths
 from engine.io.options import ReadOptions
 from engine.messages import Message
 from engine.table.schema import Field
 from engine.table.table import Column
-from engine.words import counted, date_text, exact_number, listed
+from engine.words import SECONDS_A_DAY, counted, date_text, exact_number, listed
 from engine.work import Progress
 
 _ODD_SHARE = 0.05  # of a column's cells may be unlike the rest
@@ -24,6 +25,9 @@ _SCALE_POINTS, _SCALE_STEPS = 10, 12  # at most, in a scale of answers such as 2
 _MANY_NUMBERS, _MOST_MARKS = 20, 2  # different ones: then a word such as "tbd" is a mark, however common
 _TELLING_SHARE = 0.2  # of the cells with a mark must show it, before the others are read as thousands
 _MOST_QUOTED = 8  # words in a notice
+_DATE_DIGITS = r"^(?:\d{4}|\d{8}|\d{5}(?:\.\d+)?)$"
+# A spreadsheet counts days from the end of 1899. These are 1927 to 2063, and 2000 to 2036.
+_SERIAL_OF_1970, _SERIALS, _RECENT_SERIALS = 25_569, (10_000, 59_900), (36_526, 50_000)
 _INFINITY = r"(?i)^[+-]?(?:inf|infinity|∞)$"  # no threshold can lie beyond it
 
 
@@ -200,6 +204,39 @@ def holds_dates(cells: Cells, progress: Progress) -> bool:
         return False
     is_date = cells.dates(progress).readable
     return bool(is_date.any()) and are_few(cells, ~is_date & ~cells.says_blank, is_date)
+
+
+def _serial_text(days: float) -> str:
+    return date_text(round((days - _SERIAL_OF_1970) * SECONDS_A_DAY))
+
+
+def digits_as_dates(cells: Cells) -> Cells:
+    """For a column that is said to be dates: with 2024, 20240131 and a spreadsheet's 45322 as such."""
+
+    def as_date(text: str) -> str:
+        if len(text.partition(".")[0]) == 5:
+            return _serial_text(float(text))
+        return f"{text[:4]}-{text[4:6] or '01'}-{text[6:] or '01'}"
+
+    is_digits = matches(cells.clean, _DATE_DIGITS)
+    dates = strings([*map(as_date, to_list(selected(cells.clean, is_digits)))])
+    return Cells(replaced(cells.dictionary, is_digits, dates), cells.codes) if len(dates) else cells
+
+
+def serial_notices(column: Column, cells: Cells) -> list[Message]:
+    """For numbers that may be dates whose format was lost. `cells` are what the column was read from."""
+    values = cells.numerals().with_point
+    if not _SERIALS[0] <= (first := np.fmin.reduce(values, initial=np.inf)) <= _SERIALS[1]:
+        return []
+    last, words = np.fmax.reduce(values), name_words(column.name)
+    is_recent = first >= _RECENT_SERIALS[0] and last <= _RECENT_SERIALS[1] and len(values) >= _MANY_NUMBERS
+    if last > _SERIALS[1] or not (DATE_WORDS.intersection(words) or is_recent):
+        return []
+    text = (
+        f"{quoted(column.name)} is read as numbers, but may hold a spreadsheet's dates: "
+        f"{exact_number(first)} would be {_serial_text(first)}."
+    )
+    return [Message(text, code=topics.UNIT, column=column.name)]
 
 
 def day_first_lead(cells: Cells, dates: Dates) -> int:

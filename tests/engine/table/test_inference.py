@@ -123,3 +123,16 @@ def test_retyping_counts_the_cells_that_it_loses():
     again, lost = retype(numbers, Kind.ORDERED)
     assert (again.field.kind, again.field.levels, lost) == (Kind.ORDERED, ("9", "10"), 0)
     assert cells_in(retype(column_from_texts("x", ["20240131"]), Kind.DATE)[0]) == ["2024-01-31"]
+
+
+def test_a_spreadsheets_serial_dates_are_pointed_out_and_become_dates_when_asked(tmp_path):
+    rows = (f"{45322 + day},{32874 + day / 2},{30_000 + 900 * day},{day % 2}\n" for day in range(30))
+    content = "joined,birth date,salary,y\n" + "".join(rows)
+    table = read_file(tmp_path, content).table
+    assert {notice.column for notice in table.notices if "spreadsheet" in notice.text} == {
+        "joined",
+        "birth date",
+    }
+    assert cells_in(retype(table.column("joined"), Kind.DATE)[0])[:2] == ["2024-01-31", "2024-02-01"]
+    stated = read_file(tmp_path, content, kinds={"birth date": "date"}).table
+    assert cells_in(stated.column("birth date"))[:2] == ["1990-01-01", "1990-01-01 12:00:00"]
