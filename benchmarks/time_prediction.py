@@ -94,7 +94,7 @@ def form_change(what: str, table: Table, model: Model) -> Figure:
     workspace = Workspace()
     workspace.open(table, models=[model], model=model)
     tab = PredictionTab(workspace)
-    theme.dress(tab)
+    theme.apply_style(tab)
     tab.resize(1280, 720)
     tab.show()
     assert tab.pages is not None

@@ -167,7 +167,7 @@ def run(tables: Path | None) -> Iterator[Figure]:
     theme.install(QApplication([]))
     workspace = Workspace()
     view = TreeView(workspace)
-    theme.dress(view)
+    theme.apply_style(view)
     view.resize(*VIEW)
     view.show()
     unfold(view, workspace, tree_of(noisy_cells(100), 10))  # fonts are loaded once, for any tree

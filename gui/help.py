@@ -31,12 +31,14 @@ def show_manual(window: QWidget, workspace: Workspace) -> None:
 
 
 def add_to_desktop(workspace: Workspace) -> None:
-    workspace.jobs.run("desktop", "Adding Treewright", lambda progress: desktop.add(), workspace.said.emit)
+    workspace.jobs.run(
+        "desktop", "Adding Treewright", lambda progress: desktop.add(), workspace.status_message.emit
+    )
 
 
 def remove_from_desktop(workspace: Workspace) -> None:
     workspace.jobs.run(
-        "desktop", "Removing Treewright", lambda progress: desktop.remove(), workspace.said.emit
+        "desktop", "Removing Treewright", lambda progress: desktop.remove(), workspace.status_message.emit
     )
 
 

@@ -54,13 +54,13 @@ def install(application: QApplication) -> None:
     _follow_choice()
 
 
-def dress(window: QWidget) -> None:
+def apply_style(window: QWidget) -> None:
     """Style a window, with its dialogs and menus.
 
     A sheet on the whole application would restyle a panel each time it is put inside another, which makes
     building a tab four times slower.
     """
-    window.setProperty("dressed", True)
+    window.setProperty("styled", True)
     window.setStyleSheet(_style_sheet(colours(), QApplication.font().pointSizeF()))
 
 
@@ -127,12 +127,12 @@ def _follow_choice() -> None:
     if wanted is colours():
         return
     _theme.colours = wanted
-    windows = [window for window in QApplication.topLevelWidgets() if window.property("dressed")]
+    windows = [window for window in QApplication.topLevelWidgets() if window.property("styled")]
     for window in windows:
         window.setStyleSheet("")  # replacing one sheet with another restyles each widget many times over
     QApplication.setPalette(_palette(wanted))
     for window in windows:
-        dress(window)
+        apply_style(window)
     changed.emit()
 
 

@@ -56,7 +56,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.workspace: Workspace = workspace
         self._painted = False
-        theme.dress(self)
+        theme.apply_style(self)
         self.setWindowTitle("Treewright")
         self.setAcceptDrops(True)
         self.commands = build_menus(self)
@@ -276,7 +276,7 @@ class StatusBar(QStatusBar):
         self._fade = QTimer(self, interval=_MESSAGE_MILLISECONDS, singleShot=True)
         self._fade.timeout.connect(self.message.clear)
         self._jobs.changed.connect(self._follow_jobs)
-        workspace.said.connect(self._say)
+        workspace.status_message.connect(self._say)
 
     def _say(self, text: str) -> None:
         self.message.setText(text)

@@ -63,12 +63,12 @@ class Workspace(QObject):
     save_image_requested = Signal()
     report_requested = Signal()
     cell_requested = Signal(int, str)  # a row from 0, and a column's name
-    said = Signal(str)  # a passing word for the status bar
+    status_message = Signal(str)  # shown in the status bar for a few seconds
 
     def __init__(self) -> None:
         super().__init__()
         self.jobs = Jobs(self)
-        self.writer = Writer(self.jobs, self.said.emit)
+        self.writer = Writer(self.jobs, self.status_message.emit)
         self.history = QUndoStack(self)
         self.history.setUndoLimit(UNDO_STEPS)
         self.table: Table | None = None

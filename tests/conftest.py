@@ -77,7 +77,7 @@ def show(qtbot, settle):
     from gui import theme
 
     def shown(widget):
-        theme.dress(widget)
+        theme.apply_style(widget)
         qtbot.addWidget(widget)
         widget.resize(1100, 700)
         widget.show()

@@ -37,7 +37,7 @@ class Text:
         """`buffer` is writable UTF-8 with any line ends, and `_ROOM` after it. `encoding` was its file's."""
         content = np.frombuffer(buffer, np.uint8)
         first, end = _without_marks(content[:-_ROOM])
-        content[end] = 0
+        content[end] = 0  # so that a last `\r` is seen to stand alone
         end = first + _unify_line_ends(content[first:], end - first, progress)
         content[end : end + _ROOM] = _LF
         end += end > first and content[end - 1] != _LF
@@ -127,11 +127,9 @@ class Text:
 
     def check_lines(self, name: str) -> None:
         """Refuse a line that is past the limit. JSON is often one line, and has a limit of its own."""
-        lengths = np.diff(self.line_starts)
-        for first, end in (
-            self.line_starts[at : at + 2] for at in np.flatnonzero(lengths > MOST_LINE_LENGTH)
-        ):
-            line = str(self.content[first:end][: 4 * MOST_LINE_LENGTH + 4].data, "utf-8", "ignore")
+        for at in np.flatnonzero(np.diff(self.line_starts) > MOST_LINE_LENGTH):
+            content = self.content[self.line_starts[at] : self.line_starts[at + 1]]
+            line = str(content[: 4 * MOST_LINE_LENGTH + 4].data, "utf-8", "ignore")  # four bytes a character
             if len(line) > MOST_LINE_LENGTH and not self.is_json:
                 raise UserError(f"{name} has a line of over {MOST_LINE_LENGTH:,} characters.")
 
@@ -146,11 +144,12 @@ def read_text(name: str, file: io.BufferedIOBase, encoding: str | None, progress
     if size < len(content):
         raise UserError(f"{name} changed while it was read. Open it again.")
     found = encoding or encoding_of(name, content, progress)
+    is_ascii = not encoding and found == "ascii"  # which every byte has then shown
     try:
-        if found not in ("utf-8", "utf-8-sig") and (encoding or found != "ascii"):
+        if not is_ascii and found not in ("utf-8", "utf-8-sig"):
             return Text.of(_decoded(content, found), found, progress)
         text = Text(buffer, found, progress)
-        if found != "ascii":
+        if not is_ascii:
             text.as_strings().validate(full=True)
         return text
     except (UnicodeError, pa.ArrowInvalid) as error:

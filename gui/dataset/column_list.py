@@ -91,7 +91,9 @@ class _ColumnModel(QAbstractListModel):
     def setData(self, index: Index, value: Any, role: int = ItemRole.EditRole) -> bool:
         name = self.names[index.row()]
         if name == self.table.target:
-            self._editor.workspace.said.emit(f"“{name}” is the column to predict, so it cannot be ignored")
+            self._editor.workspace.status_message.emit(
+                f"“{name}” is the column to predict, so it cannot be ignored"
+            )
         else:
             use(self._editor, [name], name in self.table.why_ignored)
         return True

@@ -146,7 +146,7 @@ class SheetCommands(QObject):
             after = self._editor.table.columns[position]
             if after.field.kind is not before.field.kind and not before.is_blank.all():
                 kind = KIND_NAMES[after.field.kind].lower()
-                self._editor.workspace.said.emit(f"“{after.name}” now holds {kind}")
+                self._editor.workspace.status_message.emit(f"“{after.name}” now holds {kind}")
 
         cells = len(before.values) + len(before.field.levels) if place < self._cells.shown_count else None
         self._write(

@@ -128,7 +128,9 @@ class DatasetTab(QWidget):
             self._show(self.import_panel)
             self.import_panel.show_reading(self._reading)
         else:
-            self._workspace.said.emit("Import options apply to a table that was read from a file or pasted")
+            self._workspace.status_message.emit(
+                "Import options apply to a table that was read from a file or pasted"
+            )
 
     def _open(
         self,

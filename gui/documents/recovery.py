@@ -122,7 +122,9 @@ class Autosave(QObject):
             self._spare = None
 
     def _failed(self, cause: str) -> None:
-        self._workspace.said.emit(f"No spare copy of your work could be kept, so save it soon. {cause}")
+        self._workspace.status_message.emit(
+            f"No spare copy of your work could be kept, so save it soon. {cause}"
+        )
 
 
 def _new_spare() -> Spare:

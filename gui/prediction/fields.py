@@ -81,7 +81,7 @@ class _CategoryEdit(QLineEdit):
             popup.setAccessibleName(self.accessibleName())
             completer.setPopup(popup)
             popup.setItemDelegate(QStyledItemDelegate(popup))  # the completer's own ignores the theme
-            theme.dress(popup)
+            theme.apply_style(popup)
             self.setCompleter(completer)
         return self.completer()
 

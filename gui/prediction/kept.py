@@ -49,7 +49,7 @@ class KeptCases(LazyPage):
     def keep(self, texts: Texts) -> None:
         case = {name: text for name, text in texts.items() if text}
         if case in self._workspace.kept_cases:
-            self._workspace.said.emit("That case is already kept")
+            self._workspace.status_message.emit("That case is already kept")
         else:
             self._workspace.keep_cases([*self._workspace.kept_cases, case])
 

@@ -136,5 +136,5 @@ def save_batch(
         workspace.writer.write(
             path,
             lambda progress: (batch if order is None else batch.in_order(order)).save(path, progress),
-            lambda: workspace.said.emit(saved),
+            lambda: workspace.status_message.emit(saved),
         )

@@ -269,7 +269,7 @@ class FigureDialog(QDialog):
 def copy_picture(workspace: Workspace, tree: Tree, options: FigureOptions) -> None:
     def done(image: QImage) -> None:
         QGuiApplication.clipboard().setImage(image)
-        workspace.said.emit("Copied the picture")
+        workspace.status_message.emit("Copied the picture")
 
     workspace.jobs.run("copy picture", "Copying the picture", partial(picture_image, tree, options), done)
 
@@ -287,7 +287,9 @@ def print_picture(
         return False
     work = partial(_print, printer, tree, replace(options, size=FigureSize.PAGE, transparent=True))
     said = f"Printed to {printer.outputFileName()}" if printer.outputFileName() else "Sent to the printer"
-    workspace.jobs.run(f"print {id(printer)}", "Printing", work, lambda _: workspace.said.emit(said))
+    workspace.jobs.run(
+        f"print {id(printer)}", "Printing", work, lambda _: workspace.status_message.emit(said)
+    )
     return True
 
 

@@ -160,4 +160,4 @@ class ChartView(LazyPage):
 
     def _put_on_clipboard(self, rendered: ChartImage) -> None:
         QApplication.clipboard().setImage(_to_qt(rendered))
-        self._workspace.said.emit("Copied the chart")
+        self._workspace.status_message.emit("Copied the chart")

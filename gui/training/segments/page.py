@@ -305,7 +305,7 @@ class SegmentsPage(LazyPage):
             content.setText(texts[0])
             content.setHtml(texts[1])
             QGuiApplication.clipboard().setMimeData(content)
-            self._workspace.said.emit(f"Copied {counted(len(segments), 'segment')} as a table")
+            self._workspace.status_message.emit(f"Copied {counted(len(segments), 'segment')} as a table")
 
         self._workspace.jobs.run(
             "copy the segments", "Copying", lambda _: clipboard_texts(model, segments, order), put

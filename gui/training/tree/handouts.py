@@ -51,7 +51,7 @@ class Handouts(QObject):
     def copy_solution(self) -> None:
         def done(text: str) -> None:
             QGuiApplication.clipboard().setText(text)
-            self._workspace.said.emit("Copied the solution as Markdown")
+            self._workspace.status_message.emit("Copied the solution as Markdown")
 
         if model := self._solvable():
             self._workspace.jobs.run(

@@ -177,7 +177,7 @@ class TreePage(LazyPage):
     def _say(self, problem: str) -> None:
         self.notices.show_notices([Message(problem, "warning")] if problem else [])
         if problem and not self.isVisible():
-            self._workspace.said.emit(problem)
+            self._workspace.status_message.emit(problem)
 
     def _enter_mode(self) -> None:
         mode, model = self.mode, self._model_with_tree
