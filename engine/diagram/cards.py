@@ -22,6 +22,7 @@ TAG_PADDING = 4  # about the lines of a card's tag
 FOLD_ROOM = NOTE.line + TAG_PADDING  # the tag that says what a folded node hides
 NARROWEST = 56
 TEXT_ROOM = 116
+_COLUMN_LINE, _LABEL_LINE = 152, 134  # up to these widths one line is better than two: screens are not tall
 CAPTION_ROOM = 280
 _LIST_ROOM, _MOST_NARROW_LINES = 170, 4  # a long list would make its whole level tall
 _CACHE_SIZE = 4_000
@@ -65,7 +66,7 @@ class Cards:
         self._pattern_size = cache(lambda pattern: _size(self._wrapped_edge(pattern)))
 
     def _card(self, node: int, as_leaf: bool, folded: bool) -> CardText:
-        title = self.ruler.wrap(self.tree_text.title(node, as_leaf), TITLE, TEXT_ROOM)
+        title = self._wrap(self.tree_text.title(node, as_leaf), TITLE, TEXT_ROOM if as_leaf else _COLUMN_LINE)
         notes = [self.ruler.wrap(note, NOTE, TEXT_ROOM) for note in self.tree_text.notes(node, as_leaf)]
         words = self._tag(node, as_leaf, folded)
         tag = self.ruler.wrap(words, NOTE, TEXT_ROOM) if words else NO_TEXT
@@ -79,6 +80,11 @@ class Cards:
             height + 2 * PADDING_Y + _tag_room(tag.lines),
         )
 
+    def _wrap(self, text: str, style: TextStyle, longest_line: float) -> TextBlock:
+        """On one line if that is no wider than `longest_line`, or else in lines of the usual width."""
+        block = self.ruler.wrap(text, style, longest_line)
+        return block if len(block.lines) == 1 else self.ruler.wrap(text, style, TEXT_ROOM)
+
     def _tag(self, node: int, as_leaf: bool, folded: bool) -> str:
         if as_leaf:
             return self.tree_text.verdict(node)
@@ -91,7 +97,7 @@ class Cards:
         return self._wrapped_edge(self.tree_text.edge(node))
 
     def _wrapped_edge(self, words: str) -> TextBlock:
-        block = self.ruler.wrap(words, LABEL, TEXT_ROOM)
+        block = self._wrap(words, LABEL, _LABEL_LINE)
         return block if len(block.lines) <= _MOST_NARROW_LINES else self.ruler.wrap(words, LABEL, _LIST_ROOM)
 
     def card_sizes(self, nodes: Ints, as_leaf: Mask, folded: Mask, progress: Progress) -> Floats:

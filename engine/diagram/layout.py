@@ -154,7 +154,7 @@ def lay_out(
     lengths = np.column_stack((bend, label_band + LABEL_GAP * (label_band > 0), card_band))
     ends = lengths.cumsum().reshape(-1, 3)
     bands = np.column_stack((ends[:, 0] - bend, ends))
-    if sideways:
+    if sideways or steady:
         card_length = card_band[layer]
 
     def boxes(box_breadth: Floats, start: Floats, length: Floats) -> Floats:

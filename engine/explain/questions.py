@@ -18,6 +18,7 @@ from engine.explain.solution import (
     MOST_PRINTED_COLUMNS,
     MOST_PRINTED_ROWS,
     data_table,
+    fits_a_page,
     method_words,
     title_of,
 )
@@ -39,7 +40,7 @@ SIZE_SLACK = 2  # leaves by which a variant's tree may differ from the table's o
 
 
 def check_table(table: Table) -> None:
-    if len(np.unique(table.labelled_rows)) > MOST_PRINTED_ROWS or len(table.features) >= MOST_PRINTED_COLUMNS:
+    if not fits_a_page(table.labelled_rows, len(table.features)):
         raise UserError(
             f"A question sheet prints its table, so it takes up to {MOST_PRINTED_ROWS} rows "
             f"and {MOST_PRINTED_COLUMNS} columns in use."
@@ -156,10 +157,10 @@ def _answers(title: str, context: TrainingContext) -> Iterator[Block]:
     yield Paragraph(f"2 and 3. The splits, and each column's {context.score_name} at them:")
     yield TableBlock(["Split", "Where", "Made on", "Rows", formula.symbol.text], splits, 3)
     yield TableBlock(
-        ["Column", *(f"At {row[0]}" for row in splits)],
+        ["Column", *(f"Split {row[0]}" for row in splits)],
         [[field.name, *(at.get(column, "–") for at in scores)] for column, field in enumerate(features)],
     )
-    predicted = short_number(answer) if tree.schema.is_regression else tree.schema.classes[answer]
+    predicted = short_number(answer) if tree.schema.is_regression else f"“{tree.schema.classes[answer]}”"
     yield Paragraph(f"4. It predicts {predicted}.")
     yield TreeFigure(tree)
 

@@ -6,8 +6,9 @@ from pathlib import PurePath
 
 import numpy as np
 
+from engine.arrays import Ints
 from engine.errors import UserError
-from engine.explain.context import TrainingContext
+from engine.explain.context import NodeRows, TrainingContext
 from engine.explain.document import Block, Document, Heading, NewPage, Paragraph, TableBlock, TreeFigure
 from engine.explain.inspection import choice_table, describe_node, detail_of, node_working
 from engine.explain.reasons import reason
@@ -115,13 +116,18 @@ _BLANKS = {
 }
 
 
+def fits_a_page(rows: Ints, features: int) -> bool:
+    """Whether a table of these rows, which may repeat, is small enough to print."""
+    return features < MOST_PRINTED_COLUMNS and np.count_nonzero(np.bincount(rows)) <= MOST_PRINTED_ROWS
+
+
 def data_table(context: TrainingContext) -> Iterator[Block]:
     """The training rows and any that are marked for validation, if they are few enough to print."""
     table, schema = context.encoded.table, context.tree.schema
     names = [*(field.name for field in schema.features), *filter(None, [table.weight]), schema.target.name]
-    training = np.unique(context.encoded.rows)
-    if len(training) > MOST_PRINTED_ROWS or len(schema.features) >= MOST_PRINTED_COLUMNS:
+    if not fits_a_page(context.encoded.rows, len(context.encoded.ranked)):
         return
+    training = np.unique(context.encoded.rows)
     validation = np.setdiff1d(table.validation_rows, training)
     titles = ("The training rows", "The validation rows") if len(validation) else ("The table", "")
     for title, rows in zip(titles, (training, validation), strict=True):
@@ -160,20 +166,27 @@ def _nodes(context: TrainingContext, progress: Progress) -> Iterator[Block]:
         progress.step(done / len(tree))
         ranking = rank_splits(context.node_rows(node), progress.quiet())
         rule = paths.rule_text(node, MOST_NAMED)
-        facts = "; ".join(
-            block.text.rstrip(".") for block in describe_node(context.model, node)[bool(node) :]
-        )
-        why = reason(ranking, progress.quiet())
+        facts, why = _facts(ranking.node_rows), reason(ranking, progress.quiet())
         if tree.is_leaf[node]:  # briefly, since half the nodes are leaves
             yield Heading(f"Leaf: {rule}")
-            yield Paragraph(f"The answer is {tree.answer_text(node)} ({facts}). {why}")
+            yield Paragraph(f"The answer is {tree.answer_text(node)}. {facts} {why}")
             continue
         splits += 1
         yield Heading(f"Split {splits}: {rule}", 2)
-        yield Paragraph(f"{facts}.", aside=True)
+        yield Paragraph(facts, aside=True)
         if ranking.made:
             yield from _working(ranking, progress)
         yield Paragraph(why)
+
+
+def _facts(node_rows: NodeRows) -> str:
+    """A node's rows, by their numbers where the table is printed, and their classes or mean."""
+    context, node = node_rows.context, node_rows.node
+    size, *others = (block.text.rstrip(".") for block in describe_node(context.model, node)[bool(node) :])
+    numbers = [str(row + 1) for row in node_rows.table_rows[0][:MOST_PRINTED_ROWS].tolist()]
+    if node and numbers and fits_a_page(context.encoded.rows, len(context.encoded.ranked)):
+        size = f"Row{'s' * (len(numbers) > 1)} {listed(numbers, 'and')}"
+    return f"{size} ({'; '.join(others)})." if others else f"{size}."
 
 
 def _pruning(steps: list[Step]) -> Iterator[Block]:

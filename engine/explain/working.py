@@ -117,7 +117,7 @@ class WorkingWriter:
 
     def of_split(self, table: SplitTable, titled: bool = True) -> list[Block]:
         """Each branch's impurity, the gain, and any gain ratio. With `titled`, each stage has a heading."""
-        blocks = [*self._branches(table), *self._gain(table), *self._ratio(table)]
+        blocks = [*self._branches(table), *self._gain(table, titled), *self._ratio(table)]
         return [block for block in blocks if titled or not isinstance(block, Heading)]
 
     def _branches(self, table: SplitTable) -> Iterator[Block]:
@@ -139,7 +139,7 @@ class WorkingWriter:
         if more := len(table.tallies) - len(shown):
             yield Paragraph(f"And likewise for {counted(more, 'more branch', 'more branches')}.", aside=True)
 
-    def _gain(self, table: SplitTable) -> Iterator[Block]:
+    def _gain(self, table: SplitTable, explains_rounding: bool) -> Iterator[Block]:
         formula, known, whole = self.formula, weight_text(table.known_weight), weight_text(table.weight)
         impurities, weights = formula.impurity(table.tallies), table.weights
         remainder, before = float(formula.remainder(table.tallies)), table.tallies.sum(axis=0)
@@ -154,7 +154,8 @@ class WorkingWriter:
         yield Equation(after, [weighted, self._result(remainder)])
 
         yield Heading("Gain", STAGE_LEVEL)
-        first, second = self._number(float(formula.impurity(before))), self._number(remainder)
+        impurity = float(formula.impurity(before))
+        first, second = self._number(impurity), self._number(remainder)
         if table.unknown_weight:
             yield Paragraph(
                 f"Only {known} of {whole} have a known {table.column}. The gain is worked out among "
@@ -167,6 +168,14 @@ class WorkingWriter:
             steps = [[_applied(formula, "D"), (MINUS, *after)], [(first,), (MINUS, second)]]
         left = (GAIN, Symbol("0", SymbolStyle.SUBSCRIPT)) if table.charged_thresholds else (GAIN,)
         yield Equation(left, [*steps, self._result(table.uncharged_gain)])
+        as_printed = self._number(round(impurity, self.decimals) - round(remainder, self.decimals))
+        if (
+            explains_rounding
+            and not table.unknown_weight
+            and as_printed != self._number(table.uncharged_gain)
+        ):
+            text = f"The rounded figures give {as_printed.text}. The gain is from the exact ones."
+            yield Paragraph(text, aside=True)
         if tried := table.charged_thresholds:
             text = f"{self.learner_label} charges for having tried {counted(tried, 'threshold')}."
             yield Paragraph(text, aside=True)

@@ -237,8 +237,10 @@ class Canvas(QWidget):
 
     def _ring(self, painter: QPainter, node: int, colour: str, weight: float) -> None:
         if not (box := self.card_box(node)).isNull():
-            box.adjust(-_RING_GAP, -_RING_GAP, _RING_GAP, _RING_GAP)
-            draw(painter, [Rectangle(box, CORNER * self.shown_camera.zoom + _RING_GAP, "", colour, weight)])
+            zoom = self.shown_camera.zoom
+            gap = _RING_GAP * min(max(zoom, 0.5), 1)  # so that it stays clear of the label
+            ring = box.adjusted(-gap, -gap, gap, gap)
+            draw(painter, [Rectangle(ring, CORNER * zoom + gap, "", colour, weight)])
 
     def _slot(self, node: int) -> int:
         if self.scene_painter is None or node < 0:

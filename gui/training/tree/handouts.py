@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QFormLayout, QInputDialog, QSpinBox, QWidget
 
@@ -85,7 +85,7 @@ class Handouts(QObject):
 
         dialog.save_requested.connect(save)
         dialog.open()
-        dialog.count.selectAll()  # so that a typed number replaces the 0
+        dialog.count.selectAll()  # so that a typed number replaces the words
 
     def hand_in(self) -> None:
         model, marks = self._workspace.model, self._workspace.marks
@@ -108,7 +108,8 @@ class Handouts(QObject):
         dialog.setWindowTitle("Hand in")
         dialog.setLabelText("Your name, for the top of the PDF")
         dialog.setTextValue(str(preferences().value(NAME_PREFERENCE, "")))
-        dialog.textValueSelected.connect(save)
+        # Later, or the system's file dialog would delete this one under its own signal.
+        dialog.textValueSelected.connect(lambda name: QTimer.singleShot(0, self, partial(save, name)))
         dialog.open()
 
     def check_answers_may_show(self) -> None:
@@ -168,7 +169,7 @@ class QuestionDialog(QDialog):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Question sheet")
-        self.count = QSpinBox(maximum=MOST_VARIANTS)
+        self.count = QSpinBox(maximum=MOST_VARIANTS, specialValueText="None: the table as it is")
         self.seed = QSpinBox(maximum=MOST_SEED, value=1)
         self.seed.setEnabled(False)
         self.sheet = primary_button("Save the questions…", lambda: self.save_requested.emit(False), "save")
@@ -179,9 +180,9 @@ class QuestionDialog(QDialog):
             form.addRow(label, box)
         about = wrapping(
             "muted",
-            "The questions follow the chosen learner, without pruning. With 0 variants they are on this "
-            "table as it is. Each variant deals its values to other rows so that no tie arises, and has a "
-            "page of its own. The same seed gives the same variants.",
+            "The questions follow the chosen learner, without pruning. To give each student a different "
+            "page, ask for variants: each has the table's values shuffled among its rows, with no ties. "
+            "The same seed gives the same variants.",
         )
         self.setLayout(
             column(

@@ -26,28 +26,36 @@ THREE_PANELS_WIDTH = 1080
 
 
 class RowsPanel(Grid):
-    """The target comes first, after what each row counts for if that is not 1."""
+    """The training rows at a node. The target comes first, after what each row counts for if not 1."""
 
     def __init__(self) -> None:
         super().__init__("Training rows at the node")
-        self._node_rows: NodeRows | None = None
+        self._shown: tuple[NodeRows | None, int | None] = None, None
         self.setMinimumHeight(100)
+        self.verticalHeader().setMinimumSectionSize(0)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)  # close, to show more
 
-    def show_rows(self, node_rows: NodeRows | None) -> None:
-        if node_rows is self._node_rows:
+    def show_rows(self, node_rows: NodeRows | None, feature: int | None) -> None:
+        """On a homework table they are sorted by this feature and the target, to be easy to count."""
+        feature = feature if node_rows and node_rows.context.encoded.table.is_homework else None
+        if (node_rows, feature) == self._shown:
             return
-        self._node_rows = node_rows
+        self._shown = node_rows, feature
         if node_rows is None:
             self.clear_cells()
             return
         table, schema = node_rows.context.encoded.table, node_rows.tree.schema
         columns = [table.column(field.name) for field in (schema.target, *schema.features)]
         rows, weights = node_rows.table_rows
+        if feature is not None:
+            order = np.lexsort((columns[0].values[rows], columns[1 + feature].values[rows]))
+            rows, weights = rows[order], weights[order]
         headers = [column.name for column in columns]
         numeric = [not column.field.has_levels for column in columns]
         if is_weighted := bool(np.any(weights != 1)):
             headers, numeric = ["Counts as", *headers], [True, *numeric]
         first = int(is_weighted)  # the place of the target
+        stressed = {first} if feature is None else {first, first + 1 + feature}
 
         def text(row: int, place: int) -> str:
             if place < first:
@@ -61,7 +69,7 @@ class RowsPanel(Grid):
             text,
             np.flatnonzero(numeric).tolist(),
             row_headers=lambda row: f"{rows[row] + 1:,}",
-            bold=lambda row, place: place == first,
+            bold=lambda row, place: place in stressed,
         )
 
 
@@ -92,7 +100,7 @@ class TreePanels(QWidget):
         self.notices.setContentsMargins(theme.GAP, 4, theme.GAP, 4)
         self._beside = splitter(view, self.regions)
         self._beside.setStretchFactor(0, 0)
-        self._picture = splitter(self._beside, self.rows, sizes=(370, 220), vertical=True)
+        self._picture = splitter(self._beside, self.rows, sizes=(340, 280), vertical=True)
         left = panel(column(bar, self.notices, (self.empty, 1), (self._picture, 1), strip, gap=0))
         halves = splitter(left, inspector)
         halves.setStretchFactor(0, 0)  # both grow with the window
@@ -142,8 +150,11 @@ class TreePanels(QWidget):
         inspector.setVisible(has_tree and self.is_inspecting)
         self._place_regions()
         self._strip.show_mode(self._bar.mode if has_tree else Mode.EXPLORE)
+        picked = inspector.picked
         shows_rows = inspector.rows_button.isChecked() and inspector.rows_button.isEnabled()
-        self.rows.show_rows(ranking.node_rows if ranking and shows_rows else None)
+        self.rows.show_rows(
+            ranking.node_rows if ranking and shows_rows else None, picked.column if picked else None
+        )
         self.rows.setVisible(shows_rows)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

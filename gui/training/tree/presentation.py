@@ -41,7 +41,9 @@ def _slide(contexts: ContextCache, step: Step, node: int, progress: Progress) ->
         return head
     context = contexts.of(model, progress)
     if not len(step.splits):  # a bare root waits for the class's own answer
-        return [*head, Paragraph("Which column should be split on first?"), *data_table(context)]
+        table = list(data_table(context))
+        table = table[1:] if len(table) == 2 else table  # a lone table needs the room more than its heading
+        return [*head, Paragraph("Which column should be split on first?"), *table]
     ranking = rank_splits(context.node_rows(node), progress)
     blocks = [*head, Paragraph(reason(ranking, progress))]
     if ranking.made is None:
