@@ -1,5 +1,6 @@
 """A model as one web page that needs no other file and no network."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from html import escape
@@ -8,7 +9,7 @@ from typing import Any
 import msgspec
 
 from engine.diagram.figure import FigureOptions
-from engine.diagram.palette import LIGHT, class_colour
+from engine.diagram.palette import DARK, LIGHT, Colours, class_colour
 from engine.diagram.tree_text import TreeText
 from engine.evaluate.diagnostics import WILD_AMOUNT, diagnose
 from engine.evaluate.headline import score_figure, whole_percent
@@ -43,7 +44,8 @@ def page_text(
     """The page of a model that has a tree, in pieces."""
     tree = handed_over(model, old_spellings).tree
     assert tree is not None
-    target, rows = tree.schema.target, counted(tree.rows[0], "past case")
+    target, rows = tree.schema.target, counted(round(tree.rows[0] * model.rows_per_weight), "past case")
+    rows = rows if math.isclose(model.rows_per_weight, 1) else f"about {rows}"
     summary = f"This tree asks a few questions, and says how similar cases turned out. It learnt from {rows}."
     if set(target.words) == set(target.levels) == set(_NO_AND_YES):
         tree = replace(tree, schema=replace(tree.schema, target=replace(target, labels=_NO_AND_YES)))
@@ -57,7 +59,8 @@ def page_text(
             "rules": between("\n", _rule_rows(tree_text, progress.part(0, 0.6))),
             "nodes": between(",\n", map(_json, _nodes(model, tree_text.paths, depth, progress.part(0.6, 1)))),
         },
-        colours="".join(f"--{name}: {value}; " for name, value in vars(LIGHT).items() if name != "dark"),
+        light=_variables(LIGHT),
+        dark=_variables(DARK),
         style=_template("page.css"),
         script=_template("reading.js") + _template("page.js"),
         target=escape(target.name),
@@ -76,6 +79,10 @@ def _template(name: str) -> str:
     return (RESOURCES / "templates" / name).read_text("utf-8")
 
 
+def _variables(colours: Colours) -> str:
+    return "".join(f"--{name}: {value}; " for name, value in vars(colours).items() if name != "dark")
+
+
 def _notes(texts: Iterable[str]) -> str:
     return "".join(f'<p class="note">{escape(text)}</p>' for text in texts)
 
@@ -89,7 +96,7 @@ def _nodes(model: Model, paths: Paths, drawn_depth: int, progress: Progress) -> 
     """The portable nodes, with their rows, the spread of an amount, and the edges that are not drawn."""
     tree = paths.tree
     for number, node in enumerate(portable_nodes(tree, progress)):
-        node["rows"] = tree.rows.item(number)
+        node["rows"] = tree.rows.item(number) * model.rows_per_weight  # sampling weights are no cases
         if tree.node_depth[number] > drawn_depth:
             node["edge"] = paths.edge(number).sentence(MOST_NAMED)
         if tree.schema.is_regression and tree.is_leaf[number]:

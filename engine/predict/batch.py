@@ -19,7 +19,7 @@ from engine.evaluate.ranking import rank_rows
 from engine.evaluate.scores import class_scores, number_scores, wilson_interval
 from engine.io import writing
 from engine.io.arrow import to_numpy
-from engine.io.cells import LITERAL, Cells, number_cell, quoted, watched
+from engine.io.cells import LITERAL, Cells, number_cell, quoted, read_numerals, watched
 from engine.io.names import tight_key, unique_names
 from engine.io.options import AUTOMATIC, ReadOptions, Source
 from engine.learn.learners import predict_proba
@@ -242,7 +242,7 @@ def _for_a_sheet(cells: Cells, progress: Progress) -> writing.OutputColumn:
     if all(map(_SHEET_DATE.fullmatch, watched(cells.texts, progress))):
         seconds = cells.dates(progress).values(None)
         if np.isnan(seconds).sum() == cells.texts.count(""):
-            return cells.values(seconds.astype("datetime64[s]"))
+            return cells.values(seconds).astype("datetime64[s]")
     numbers = cells.numerals(progress).with_point
     for text, number in zip(watched(cells.texts, progress), numbers.tolist(), strict=True):
         if text and not _is_sheet_number(text, number):
@@ -289,6 +289,8 @@ def predict_table(
             return InputColumn.of(field, Cells.coded([""], np.zeros(rows, np.int8)))
         return InputColumn.of(raw.field_for(field, matches[field.name]), raw.columns[matches[field.name]])
 
+    numeric = (f.name for f in needed_inputs(model.predictor) if f.kind is Kind.NUMERIC and f.name in matches)
+    read_numerals([raw.columns[matches[name]] for name in numeric], progress.quiet())
     needed, inputs = needed_columns(model.predictor), {}
     for done, column in enumerate(needed):
         progress.step(0.6 * done / len(needed))

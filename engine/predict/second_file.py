@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.errors import UserError
-from engine.io.cells import Cells
+from engine.io.cells import Cells, read_numerals
 from engine.io.options import AUTOMATIC, ReadOptions, Source
 from engine.predict.batch import file_notices
 from engine.predict.case import InputColumn
@@ -12,7 +12,7 @@ from engine.table.computed import computed_from, input_fields, input_schema
 from engine.table.parsing import why_unreadable
 from engine.table.reading import Reading, read_raw
 from engine.table.recognition import match_columns
-from engine.table.schema import Field, Schema
+from engine.table.schema import Field, Kind, Schema
 from engine.table.table import Column, Table
 from engine.table.weights import with_weight
 from engine.words import listed
@@ -34,6 +34,8 @@ def read_like(
     raw = read_raw(source, schema, options, progress.part(0, 0.6))
     matches = match_columns(replace(schema, features=originals), raw.names)
     needed = {field.name for field in input_fields([*fields, target])}
+    numeric = (field.name for field in originals if field.kind is Kind.NUMERIC and field.name in matches)
+    read_numerals([raw.columns[matches[name]] for name in numeric], progress.quiet())
     columns, missing = {}, []
     for position, field in enumerate(originals):
         progress.step(0.6 + 0.4 * position / len(originals))

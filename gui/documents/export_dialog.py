@@ -1,27 +1,30 @@
 """Choosing a form in which to hand a model over, with a preview."""
 
-from __future__ import annotations
-
+import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Qt, QUrl, Signal
-from PySide6.QtGui import QDesktopServices, QGuiApplication
+from PySide6.QtGui import QDesktopServices, QGuiApplication, QImage, QPixmap
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDialog,
+    QLabel,
     QLineEdit,
     QListWidget,
     QListWidgetItem,
+    QScrollArea,
     QStackedWidget,
     QWidget,
 )
 
+from engine.evaluate.model import Model
 from engine.export.formats import DIALECTS, EXPORTS, Export, ExportOptions, export_text
 from engine.export.privacy import old_spellings_of
 from engine.export.segments import save_segments
 from engine.files import write_text
+from engine.words import clipped
 from engine.work import Progress
 from gui import theme
 from gui.theme import GAP
@@ -33,23 +36,21 @@ from gui.widgets.notice_bar import NoticeBar
 from gui.widgets.pages import EmptyState
 from gui.workspace import Workspace
 
-if TYPE_CHECKING:
-    from engine.evaluate.model import Model
-
 MODEL_FILE = Export(
     "model", "Model file", "json", "For someone who has Treewright: it opens to the picture and the form."
 )
-PICTURE = Export("picture", "Picture", "png", "PNG, SVG or PDF, sized for a slide or a page.")
+PICTURE = Export(
+    "picture", "Picture", "png", "PNG, SVG or PDF, sized for a slide or a page. Save… leads to every choice."
+)
 REPORT = Export("report", "Report", "pdf", "A PDF or a Word file for a manager, with the finding first.")
 SEGMENTS = Export(
-    "segments", "Segments", "xlsx", "A spreadsheet of the leaves, ranked by their rate or mean."
+    "segments",
+    "Segments",
+    "xlsx",
+    "A workbook or CSV of every leaf, ranked by its rate or mean. It has more figures than are shown here.",
 )
 FORMS = (EXPORTS[0], PICTURE, REPORT, SEGMENTS, *EXPORTS[1:], MODEL_FILE)
-_MADE_ON_SAVING = {
-    PICTURE: ("The picture of the tree", "Save… shows it first, with every choice."),
-    REPORT: ("The question, the tree, its segments and its scores", "Save… lets you choose PDF or Word."),
-    SEGMENTS: ("Each leaf's rule, size and rate", "Save… lets you choose a workbook or CSV."),
-}
+_MADE_ON_SAVING = (PICTURE, REPORT, SEGMENTS)
 _READING_VALUES = ("page", "python", "sql", "model")  # the forms that could hold old spellings
 PREVIEWED_LINES, PREVIEWED_WIDTH = 300, 300
 _PREVIEWED_PIECES = 4
@@ -57,7 +58,8 @@ MOST_COPIED = 5_000_000  # characters; the clipboard takes more only by holding 
 _ICONS = {
     "page": "link",
     "picture": "image",
-    "segments": "table",
+    "segments": "target",
+    "model": "export",
     "rules": "rules",
     "python": "code",
     "sql": "table",
@@ -65,6 +67,11 @@ _ICONS = {
     "dot": "tree",
 }
 _JOB = "export"
+
+
+class _Prepared(NamedTuple):
+    pieces: list[str]  # the whole text; empty for a form that is made on saving
+    preview: str | QImage
 
 
 class ExportDialog(QDialog):
@@ -77,7 +84,7 @@ class ExportDialog(QDialog):
         self._workspace, self._stem, self._model = workspace, stem, workspace.model
         self._pieces: list[str] = []
         self.setWindowTitle("Export the model")
-        self.resize(900, 560)
+        self.resize(960, 600)
 
         self.forms = QListWidget()
         self.forms.setAccessibleName("Form of export")
@@ -89,8 +96,11 @@ class ExportDialog(QDialog):
         self.preview = code_view("Preview")
         self._summary = EmptyState("export", "", " ")
         self._middle = QStackedWidget()
-        self._middle.addWidget(self.preview)
-        self._middle.addWidget(self._summary)
+        self.sheet = QLabel(alignment=Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignHCenter)
+        self._sheet_area = QScrollArea(widgetResizable=True, accessibleName="Preview")
+        self._sheet_area.setWidget(self.sheet)
+        for widget in (self.preview, self._sheet_area, self._summary):
+            self._middle.addWidget(widget)
         self.notices = NoticeBar()
         self.copy_button = button("Copy", self._copy, "copy")
         self.save_button = primary_button("Save…", self._save, "save")
@@ -147,16 +157,10 @@ class ExportDialog(QDialog):
         self._about.setText(form.about)
         self.notices.clear()
         self.copy_button.setEnabled(False)
-        self.save_button.setEnabled(
-            form is MODEL_FILE or (form in _MADE_ON_SAVING and model.tree is not None)
-        )
+        self.save_button.setEnabled(form is MODEL_FILE or (form in _MADE_ON_SAVING and bool(model.tree)))
         self._sql_choices.setVisible(form.key == "sql")
         self.old_spellings.setVisible(self._has_old_spellings and form.key in _READING_VALUES)
         self._workspace.jobs.cancel(_JOB)
-        if form in _MADE_ON_SAVING:
-            title, next_step = _MADE_ON_SAVING[form]
-            self._say(title, next_step if model.tree else "This model has no tree.")
-            return
         if form is MODEL_FILE:
             from engine.storage.saved_files import rows_inside
 
@@ -167,10 +171,11 @@ class ExportDialog(QDialog):
         options = ExportOptions(self.dialect.currentData(), self.table.text(), self.old_spellings.isChecked())
         if not self.table.hasFocus():  # the preview must not flicker with each key
             self._say("Preparing…")
+        density = self.devicePixelRatioF()
         self._workspace.jobs.run(
             _JOB,
             "Preparing the export",
-            lambda progress: _prepared(model, form, options, progress),
+            lambda progress: _prepared(model, form, options, density, progress),
             self._show,
             lambda cause: self._say("This form cannot hold the model", cause),
             lambda: self._say("Cancelled"),
@@ -180,15 +185,18 @@ class ExportDialog(QDialog):
         self._summary.set_text(title, text)
         self._middle.setCurrentWidget(self._summary)
 
-    def _show(self, prepared: tuple[list[str], str]) -> None:
-        self._pieces, opening = prepared
+    def _show(self, prepared: _Prepared) -> None:
+        self._pieces, preview = prepared
         self.save_button.setEnabled(True)
-        if self.form.key == "page":
-            self._say("Ready to send", "Save it, then attach it to an email or put it on a shared drive.")
-            return
-        self.copy_button.setEnabled(sum(map(len, self._pieces)) <= MOST_COPIED)
-        self.preview.setPlainText(opening)
-        self._middle.setCurrentWidget(self.preview)
+        if isinstance(preview, QImage):
+            self.sheet.setPixmap(QPixmap.fromImage(preview))
+            self.sheet.setMinimumSize(preview.deviceIndependentSize().toSize())
+            self._sheet_area.verticalScrollBar().setValue(0)
+            self._middle.setCurrentWidget(self._sheet_area)
+        else:
+            self.copy_button.setEnabled(sum(map(len, self._pieces)) <= MOST_COPIED)
+            self.preview.setPlainText(preview)
+            self._middle.setCurrentWidget(self.preview)
 
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText("".join(self._pieces))
@@ -204,11 +212,9 @@ class ExportDialog(QDialog):
             self.accept()
             (self.picture_wanted if form is PICTURE else self._workspace.report_requested).emit()
             return
-        # A name with spaces could not be imported.
-        name = (
-            "_".join(f"{self._stem} model".replace("-", " ").split()) if form.key == "python" else self._stem
-        )
-        name += f" {form.key}" * (form.suffix == "txt" or form is SEGMENTS)
+        name = self._stem + f" {form.key}" * (form.suffix == "txt" or form is SEGMENTS)
+        if form.key == "python":  # a name that can be imported
+            name = re.sub(r"^(?=\d)", "tree_", "_".join(re.findall(r"\w+", f"{name} model")))
         kinds = (
             {"Excel workbook": ["xlsx"], "CSV": ["csv"]} if form is SEGMENTS else {form.title: [form.suffix]}
         )
@@ -237,15 +243,20 @@ class ExportDialog(QDialog):
 
 
 def _prepared(
-    model: Model, form: Export, options: ExportOptions, progress: Progress
-) -> tuple[list[str], str]:
-    """The whole text, and as much of it as the preview shows."""
+    model: Model, form: Export, options: ExportOptions, density: float, progress: Progress
+) -> _Prepared:
+    """`density` is the screen's pixels to each of a picture's."""
+    from gui.documents.report import preview_image
     from gui.viewer.image_files import svg_text
 
+    if form in _MADE_ON_SAVING:
+        return _Prepared([], preview_image(model, form.key, density, progress))
     pieces = export_text(
         model, form.key, lambda tree, figure: svg_text(tree, figure, progress.quiet()), progress, options
     )
+    if form.key == "page":
+        return _Prepared(pieces, preview_image(model, form.key, density, progress.quiet()))
     *lines, rest = "".join(pieces[:_PREVIEWED_PIECES]).split("\n", PREVIEWED_LINES)
-    lines = [line if len(line) <= PREVIEWED_WIDTH else line[:PREVIEWED_WIDTH] + " …" for line in lines]
+    lines = [clipped(line, PREVIEWED_WIDTH) for line in lines]
     has_more = rest or any(pieces[_PREVIEWED_PIECES:])
-    return pieces, "\n".join([*lines, "… and more, in the saved file"] if has_more else lines)
+    return _Prepared(pieces, "\n".join([*lines, "… and more, in the saved file"] if has_more else lines))

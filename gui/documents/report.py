@@ -4,16 +4,18 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 
-from PySide6.QtGui import QFont, QImage, QPageSize
+from PySide6.QtGui import QFont, QImage, QPageSize, QPainter
 from PySide6.QtWidgets import QWidget
 
-from engine.diagram.chart import chart_bytes
+from engine.diagram.chart import Inches, chart_bytes
 from engine.diagram.figure import INCH, POINTS_AN_INCH, Paper
 from engine.diagram.palette import LIGHT
 from engine.diagram.text import LABEL
 from engine.evaluate.model import Model
-from engine.export.report import decision_report
+from engine.export.formats import tree_of
+from engine.export.report import decision_report, tree_pictures
 from engine.export.report_blocks import (
+    LONGEST_NAME,
     LOOKS,
     MARGIN,
     WASH,
@@ -25,11 +27,14 @@ from engine.export.report_blocks import (
     ReportBlock,
     ReportCell,
     ReportTable,
+    TreeBlock,
     keeps_with_next,
     one_line,
     text_area,
 )
 from engine.files import write_bytes
+from engine.predict.case import needed_inputs
+from engine.words import clipped, listed
 from engine.work import NO_PROGRESS, Progress
 from gui.viewer.image_files import local_page_size, paper_image, png_bytes
 from gui.viewer.marks import font_and_metrics, new_ruler
@@ -40,6 +45,7 @@ from gui.viewer.pages import (
     TypesetMark,
     in_columns,
     pages_pdf,
+    paint_page,
     sized,
     table_row,
     wrapped,
@@ -49,6 +55,7 @@ from gui.workspace import Workspace
 
 FILE_KINDS = {"PDF document": ["pdf"], "Word document": ["docx"]}
 TREE_DENSITY = 3.0  # pixels to a unit of paper, in a Word file
+PREVIEW_MARGIN, PREVIEW_LENGTH, PREVIEW_TREE_INCHES = 20, 2400, 4.0
 POINT = INCH / POINTS_AN_INCH
 CELL_PADDING, ROW_PADDING, TILE_PADDING, TILE_GAP, BULLET_INDENT, RULE = 4, 2.5, 10, 8, 16, 0.6  # pixels
 
@@ -61,15 +68,14 @@ def ask_and_save(parent: QWidget, workspace: Workspace) -> None:
         workspace.writer.write(path, lambda progress: save_report(model, path, progress))
 
 
-def local_report(model: Model, progress: Progress) -> DecisionReport:
-    """For the paper that is usual here."""
-    inches = local_page_size().size(QPageSize.Unit.Inch)
-    return decision_report(model, (inches.width(), inches.height()), new_ruler(), progress)
+def _page_inches() -> Inches:
+    size = local_page_size().size(QPageSize.Unit.Inch)
+    return size.width(), size.height()
 
 
 def save_report(model: Model, path: Path, progress: Progress = NO_PROGRESS) -> None:
     """A Word file if the name ends in .docx, and otherwise a PDF."""
-    report = local_report(model, progress.part(0, 0.4))
+    report = decision_report(model, _page_inches(), new_ruler(), progress.part(0, 0.4))
     if path.suffix.lower() == ".docx":
         from engine.export.report_word import word_bytes
 
@@ -85,9 +91,42 @@ def _png_of(paper: Paper) -> bytes:
     return png_bytes(paper_image(paper, TREE_DENSITY))
 
 
+def preview_image(model: Model, key: str, density: float, progress: Progress) -> QImage:
+    """One sheet for the Export dialog: the start of the "report", its "segments", or else the tree.
+
+    For the web "page", the tree has that page's title and questions above it.
+    """
+    width, tree = text_area(_page_inches())[0], tree_of(model)
+    blocks: Sequence[ReportBlock] = []
+    if key in ("report", "segments"):
+        blocks = decision_report(model, _page_inches(), new_ruler(), progress).blocks
+        blocks = (
+            blocks if key == "report" else [next(each for each in blocks if isinstance(each, ReportTable))]
+        )
+    else:
+        if key == "page":
+            names = listed(
+                [clipped(field.name, LONGEST_NAME) for field in needed_inputs(tree)], "and", most=6
+            )
+            title = f"Predicting {clipped(tree.schema.target.name, LONGEST_NAME)}"
+            blocks = [Passage(title, "title"), Passage(f"Its form asks for {names or 'nothing'}.", "source")]
+        room = width, PREVIEW_TREE_INCHES - 0.7 * bool(blocks)
+        blocks = [*blocks, TreeBlock(next(tree_pictures(tree, new_ruler(), room, progress)), "")]
+    lines = in_columns(_lines(blocks, width * INCH, progress.quiet()), PREVIEW_LENGTH)[0]
+    sides = width * INCH, sum(line.height for line in lines)
+    across, down = (round(density * (side + 2 * PREVIEW_MARGIN)) for side in sides)
+    image = QImage(across, down, QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(density)
+    image.fill(LIGHT.surface)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        paint_page(painter, [PageColumn(PREVIEW_MARGIN, PREVIEW_MARGIN, lines)])
+    return image
+
+
 def _pages(report: DecisionReport, progress: Progress) -> list[list[PageColumn]]:
     width, height = (side * INCH for side in text_area(report.page))
-    margin, columns = MARGIN * INCH, in_columns(report_lines(report.blocks, width, progress), height)
+    margin, columns = MARGIN * INCH, in_columns(_lines(report.blocks, width, progress), height)
     pages = []
     for number, lines in enumerate(columns, 1):
         footers = (
@@ -103,7 +142,7 @@ def _pages(report: DecisionReport, progress: Progress) -> list[list[PageColumn]]
     return pages
 
 
-def report_lines(blocks: Sequence[ReportBlock], width: float, progress: Progress) -> Iterator[TypesetLine]:
+def _lines(blocks: Sequence[ReportBlock], width: float, progress: Progress) -> Iterator[TypesetLine]:
     """These blocks, set `width` pixels wide."""
     for place, block in enumerate(blocks):
         progress.step(place / len(blocks))

@@ -60,7 +60,7 @@ function listField(column) {
 
 function typedField(column, place) {
   const input = make("input", { spellcheck: false });
-  const field = { input, text: () => input.value, extras: [] };
+  const field = { input, text: () => column.levels?.[column.words.indexOf(input.value)] ?? input.value, extras: [] };
   if (column.kind === "date") input.placeholder = "2024-12-31";
   else if (column.clock) input.placeholder = "12:30";
   else if (column.kind === "numeric") {

@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 
 from data.examples import load_example
-from engine.evaluate.model import Model, Validation
+from engine.evaluate.model import Method, Model, Validation
 from engine.evaluate.training import train_model
 from engine.export.page import page_text
 from engine.learn.settings import Learner, Settings
 from engine.storage.saved_files import load_model, save_model
 from engine.table.schema import Field, Kind
 from engine.table.table import Column
+from engine.table.weights import with_weight
 from engine.tree.decision import Decision
 from engine.tree.routing import decision_path, tree_proba
 from gui.viewer.image_files import svg_text
@@ -27,6 +28,7 @@ from tests.exported import (
     with_decision,
 )
 from tests.random_trees import probing_cases, random_tree
+from tests.tables import make_table
 
 pytestmark = pytest.mark.usefixtures("qapp")
 
@@ -178,6 +180,31 @@ def test_the_case_s_leaf_can_be_reached_in_a_small_window_at_any_zoom(browser, s
     assert browser.run("document.documentElement.scrollWidth") <= size[0]
 
 
+def test_the_answer_and_the_tree_never_cover_what_is_below_them(browser):
+    browser.open(page_of(large_tree()), (1366, 768))
+    browser.run(IS_SEEN)
+    for part in (".tile", "#rule-30"):
+        browser.run(f"var part = document.querySelector('{part}'); part.scrollIntoView({{block: 'center'}})")
+        assert browser.run("isSeen(part)")
+
+
+def test_it_follows_a_dark_screen_but_prints_light(browser):
+    browser.open(page_of(large_tree()))
+    looks = "[getComputedStyle(document.body).color, getComputedStyle(picture).filter]"
+    light, dark = browser.run(looks), [{"name": "prefers-color-scheme", "value": "dark"}]
+    browser.send("Emulation.setEmulatedMedia", features=dark)
+    assert not set(browser.run(looks)) & set(light)
+    browser.send("Emulation.setEmulatedMedia", media="print", features=dark)
+    assert browser.run(looks) == light
+
+
+def test_sampling_weights_are_not_counted_as_past_cases(browser):
+    table = make_table({"x": ["a"] * 3 + ["b"] * 27, "w": [900.5] * 30, "y": ["p"] * 3 + ["q"] * 27})
+    model = train_model(with_weight(table, "w"), Settings(prune=False), Validation(Method.NONE))
+    browser.open("".join(page_text(model, svg_text)))
+    assert "rests on only 3 past cases" in browser.fill({"x": "a"})[0]["text"]
+
+
 def test_on_a_phone_errors_are_under_their_field_and_rules_take_the_width(browser):
     shown = shown_for(browser, grown({"x": [-1.5, 9.5], "y": ["a", "b"]}), "tall", size=(390, 844))
     assert "needs a number" in shown["remarks"][0]
@@ -199,5 +226,5 @@ def test_a_large_tree_shows_the_case_s_own_rule_and_prints_every_one(browser):
     assert browser.run(visible) == [f"rule-{number}" for number in (*range(1, 51), rule)]
     browser.send("Emulation.setEmulatedMedia", media="print")
     assert len(browser.run(visible)) == tree.leaf_count > 400
-    scores = "document.querySelector('.whole').getBoundingClientRect().top"
+    scores = "document.querySelector('main > section').getBoundingClientRect().top"
     assert browser.run(f"picture.getBoundingClientRect().bottom <= {scores}")

@@ -287,6 +287,19 @@ def test_the_export_dialog_previews_copies_and_saves(trained, answer_dialog, set
     assert len(load_model(tmp_path / "loan.json").tree) == 5
 
 
+def test_the_export_dialog_shows_what_has_no_text_as_a_sheet(trained, settle):
+    dialog, sheets = trained.documents.export(), []
+    for title in ("Web page", "Picture", "Report", "Segments"):
+        choose(dialog, title, settle)
+        assert (
+            dialog.sheet.isVisible() and dialog.save_button.isEnabled() and not dialog.copy_button.isEnabled()
+        )
+        assert dialog.sheet.width() < dialog.width() - dialog.forms.width()
+        sheet = dialog.sheet.pixmap().toImage()
+        assert sheet not in sheets and not sheet.allGray() and dialog.sheet.height() >= sheet.height()
+        sheets.append(sheet)
+
+
 def test_a_form_that_cannot_hold_the_model_cannot_be_saved(window, workspace, project, settle):
     svm = replace(load_project(project).models[5], evaluation=None)
     workspace.open(None, models=[svm], model=svm)
