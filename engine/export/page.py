@@ -226,7 +226,7 @@ def _rule_rows(tree_text: TreeText, progress: Progress) -> Iterator[str]:
         conditions = (
             " <i>and</i> ".join(f"<span>{escape(text)}</span>" for text in rule.conditions) or "always"
         )
-        colour = colours[tree.answers.item(rule.leaf)] if colours else ""
+        colour = colours[int(tree.answers[rule.leaf])] if colours else ""
         dot = f'<span class="dot" style="background: {colour}"></span>' * bool(colour)
         later = ' class="later"' * (rule.number > RULES_AT_FIRST)
         yield (

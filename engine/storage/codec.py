@@ -95,7 +95,7 @@ def saved_fields(kind: type) -> tuple[SavedField, ...]:
     hints, found = get_type_hints(kind, localns=_PROJECT_NAMES), []
     for field in dataclasses.fields(kind):
         if field.init and field.metadata.get("saved", True):
-            default = field.default if field.default_factory is MISSING else field.default_factory()
+            default: Any = field.default if field.default_factory is MISSING else field.default_factory()
             is_texts = type(default) in (tuple, dict) and all(type(item) is str for item in default)
             usual = default if is_texts or type(default) in (NoneType, bool, int, str) else MISSING
             data = list(usual) if type(usual) is tuple else usual

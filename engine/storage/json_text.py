@@ -164,7 +164,7 @@ def read_array(data: Any, dtype: type, progress: Progress) -> Array:
 
 def _read_rows(rows: _UnreadRows, dtype: type, progress: Progress) -> Array:
     item: Any = _ITEM_TYPES[dtype]
-    decoder, parts, widths = msgspec.json.Decoder(list[list[item]]), [], set[int]()
+    decoder, parts, widths = msgspec.json.Decoder(list[list[item]]), list[Array](), set[int]()
     for text in rows.stretches():
         progress.check()
         try:

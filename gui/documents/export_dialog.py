@@ -97,7 +97,8 @@ class ExportDialog(QDialog):
         self._summary = EmptyState("export", "", " ")
         self._middle = QStackedWidget()
         self.sheet = QLabel(alignment=Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignHCenter)
-        self._sheet_area = QScrollArea(widgetResizable=True, accessibleName="Preview")
+        self._sheet_area = QScrollArea(widgetResizable=True)
+        self._sheet_area.setAccessibleName("Preview")
         self._sheet_area.setWidget(self.sheet)
         for widget in (self.preview, self._sheet_area, self._summary):
             self._middle.addWidget(widget)
