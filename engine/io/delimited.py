@@ -155,7 +155,7 @@ class _Body:
             )
             as_text = csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
             table = csv.read_csv(self._content.slice(self._starts[0]), reading, parsing, as_text)
-            return [column.chunks for column in table.columns]
+            return [table.column(position).chunks for position in range(width)]
 
         with suppress(pa.ArrowInvalid):
             return parse(None), {}

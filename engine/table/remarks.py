@@ -62,7 +62,7 @@ def _about_features(table: Table, progress: Progress) -> list[Message]:
             continue
         if count := int(is_blank.sum()):
             blanks[column.name] = count
-        elif table.row_count > 1 and (column.values == column.values[0]).all():
+        elif table.row_count > 1 and not column.varies:
             constant.append(quoted(column.name))
     sentences = []
     if len(blanks) == 1:

@@ -155,7 +155,7 @@ def by_urgency(notices: list[Message]) -> tuple[Message, ...]:
 
 
 def target_notices(table: Table) -> list[Message]:
-    """Rows that have no target, and columns that all but give it away."""
+    """A target that never varies, rows that have none, and columns that all but give it away."""
     if table.target is None:
         return []
     target = quoted(table.target)
@@ -168,7 +168,12 @@ def target_notices(table: Table) -> list[Message]:
         )
         for name in giveaways(table)
     ]
-    if count := int(table.column(table.target).is_blank.sum()):
+    column = table.column(table.target)
+    count = int(column.is_blank.sum())
+    if not column.varies and table.row_count > count + 1 and not table.is_typed_in:
+        text = f"{target} is the same in every row, so there is nothing to predict."
+        notices.append(Message(text, "warning", topics.NO_TARGET, table.target))
+    if count:
         text = (
             f"{counted(count, 'row')} with no {target} {'is' if count == 1 else 'are'} left out of training."
         )

@@ -56,6 +56,12 @@ class Column:
         return self.field.is_blank(self.values)
 
     @cached_property
+    def varies(self) -> bool:
+        """Whether any two filled cells differ."""
+        is_known = ~self.is_blank
+        return bool(len(is_known) and (is_known & (self.values != self.values[is_known.argmax()])).any())
+
+    @cached_property
     def rising(self) -> tuple[Ints, Mask]:
         """A number column's `rising_order`. Sorted once, for every fold and retraining."""
         return rising_order(self.values)

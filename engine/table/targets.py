@@ -100,7 +100,7 @@ def _usable(table: Table) -> list[Column]:
 
 
 def _named_outcomes(usable: list[Column]) -> list[str]:
-    """The columns that are named like an outcome, the surest first."""
+    """The columns that are named like an outcome and vary, the surest first."""
     keys = {column.name: _key(column) for column in usable}
     is_coordinate = "x" in keys.values()
     ranks: dict[str, float] = {}
@@ -110,7 +110,9 @@ def _named_outcomes(usable: list[Column]) -> list[str]:
             ranks[name] = -1 if name == usable[-1].name else _OUTCOME_NAMES.index(key)
         elif key and key.split()[-1] in _OUTCOME_WORDS:
             ranks[name] = len(_OUTCOME_NAMES) - (name == usable[-1].name) / 2
-    return sorted(ranks, key=ranks.__getitem__)
+    # A table of one class ends with it. Elsewhere such a column is a feature that happens to be so named.
+    varying = [c.name for c in usable if c.name in ranks and (c.varies or c is usable[-1])]
+    return sorted(varying, key=ranks.__getitem__)
 
 
 def _can_be_learnt(column: Column) -> bool:
@@ -119,10 +121,7 @@ def _can_be_learnt(column: Column) -> bool:
     is_prose = len(levels) > _MOST_CLASSES_UNNAMED and np.median([text.count(" ") for text in levels]) >= 3
     if is_prose or column.field.clock or not _NEVER.isdisjoint(name_words(column.name)):
         return False
-    is_known = ~column.is_blank
-    if not 0 < len(is_known) <= 2 * np.count_nonzero(is_known):
-        return False
-    return bool((is_known & (column.values != column.values[is_known.argmax()])).any())
+    return column.varies and 2 * int(np.count_nonzero(column.is_blank)) <= len(column.values)
 
 
 def _hint_points(column: Column) -> float:

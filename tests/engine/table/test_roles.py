@@ -11,7 +11,7 @@ from engine.table.roles import with_default_roles, with_outcome, with_target
 from engine.table.schema import Field, Kind
 from engine.table.summary import describe
 from engine.table.table import MOST_CLASSES, Column, Table, check_classes
-from tests.reading import told
+from tests.reading import read_file, told
 from tests.tables import make_column, make_table
 
 ROWS = 60
@@ -281,3 +281,9 @@ def test_the_first_look_for_giveaways_rules_out_none_that_all_the_rows_would_sho
     found = leakage.giveaways(table)
     monkeypatch.setattr(leakage, "_SCREEN", 1_000)
     assert 0 < len(found) < 30 and found == leakage.giveaways(table)
+
+
+def test_a_column_that_never_varies_is_not_the_target_for_its_name_alone(tmp_path):
+    table = read_file(tmp_path, "diagnosis,fever,ill\n" + "0,1,yes\n0,0,no\n" * 5).table
+    assert table.target == "ill" and not told(table, topics.NO_TARGET)
+    assert "same in every row" in told(with_target(table, "diagnosis"), topics.NO_TARGET)
