@@ -10,7 +10,6 @@ import msgspec
 
 from engine.diagram.figure import FigureOptions
 from engine.diagram.palette import DARK, LIGHT, Colours, class_colour
-from engine.diagram.tree_text import TreeText
 from engine.evaluate.diagnostics import WILD_AMOUNT, diagnose
 from engine.evaluate.headline import score_figure, whole_percent
 from engine.evaluate.model import Estimate, Measure, Model
@@ -23,7 +22,6 @@ from engine.predict.case import needed_inputs
 from engine.predict.notes import FEW_CASES, FEWEST_FOR_RANGE, span_text
 from engine.table.computed import searched_texts
 from engine.table.schema import Field
-from engine.tree.conditions import Paths
 from engine.tree.tree import SPREAD, Tree
 from engine.words import count_text, counted, percent
 from engine.work import NO_PROGRESS, Progress
@@ -52,12 +50,11 @@ def page_text(
         summary += f" In those, {target.name} was 1 for yes and 0 for no."
     depth = max(1, sum(layer.stop <= MOST_DRAWN for layer in tree.layers) - 1)
     folded = f"The first {depth} of {counted(tree.depth, 'level')}. The form and the rules use them all."
-    tree_text = TreeText(tree)
     return filled(
         _template("page.html"),
         {
-            "rules": between("\n", _rule_rows(tree_text, progress.part(0, 0.6))),
-            "nodes": between(",\n", map(_json, _nodes(model, tree_text.paths, depth, progress.part(0.6, 1)))),
+            "rules": between("\n", _rule_rows(tree, progress.part(0, 0.8))),
+            "nodes": between(",\n", map(_json, _nodes(model, tree, progress.part(0.8, 1)))),
         },
         light=_variables(LIGHT),
         dark=_variables(DARK),
@@ -92,13 +89,10 @@ def _json(data: object) -> str:
     return msgspec.json.encode(data, enc_hook=lambda scalar: scalar.item()).decode().replace("<", "\\u003c")
 
 
-def _nodes(model: Model, paths: Paths, drawn_depth: int, progress: Progress) -> Iterator[dict[str, Any]]:
-    """The portable nodes, with their rows, the spread of an amount, and the edges that are not drawn."""
-    tree = paths.tree
+def _nodes(model: Model, tree: Tree, progress: Progress) -> Iterator[dict[str, Any]]:
+    """The portable nodes, with their rows and the spread of an amount."""
     for number, node in enumerate(portable_nodes(tree, progress)):
         node["rows"] = tree.rows.item(number) * model.rows_per_weight  # sampling weights are no cases
-        if tree.node_depth[number] > drawn_depth:
-            node["edge"] = paths.edge(number).sentence(MOST_NAMED)
         if tree.schema.is_regression and tree.is_leaf[number]:
             node["spread"] = tree.stats.item(number, SPREAD)
             if model.leaf_ranges is not None and node["rows"] >= FEWEST_FOR_RANGE:
@@ -219,10 +213,9 @@ def _confusion(tree: Tree, counts: list[list[int]]) -> Iterator[str]:
     yield "</table></div>"
 
 
-def _rule_rows(tree_text: TreeText, progress: Progress) -> Iterator[str]:
-    tree = tree_text.tree
+def _rule_rows(tree: Tree, progress: Progress) -> Iterator[str]:
     colours = [*map(class_colour, range(len(tree.schema.classes)))]
-    for rule in rules_of(tree_text, progress, MOST_NAMED):
+    for rule in rules_of(tree, progress, MOST_NAMED):
         conditions = (
             " <i>and</i> ".join(f"<span>{escape(text)}</span>" for text in rule.conditions) or "always"
         )

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
+
 from engine.export.pieces import between, filled
 from engine.io import amounts, lexicon, numerals
 from engine.predict.case import needed_inputs
@@ -184,7 +186,9 @@ def _split(tree: Tree, node: int) -> dict[str, Any]:
 def python_text(tree: Tree, progress: Progress = NO_PROGRESS) -> Iterator[str]:
     """The tree is a table, not nested ifs: those could not blend branches, nor pass Python's 100 indents."""
     template = (RESOURCES / "templates" / "predict.py.txt").read_text(encoding="utf-8")
-    nodes = (f"    {number}: {node!r}," for number, node in enumerate(portable_nodes(tree, progress)))
+    nodes = (
+        f"    {number}: {_node_literal(node)}," for number, node in enumerate(portable_nodes(tree, progress))
+    )
     columns = (f"    {name!r}: {column!r}," for name, column in portable_columns(tree).items())
     outcome = tree.decision.outcome
     return filled(
@@ -197,3 +201,10 @@ def python_text(tree: Tree, progress: Progress = NO_PROGRESS) -> Iterator[str]:
         inputs=repr([field.name for field in needed_inputs(tree)]),
         lexicon="\n".join(f"    {name!r}: {entry!r}," for name, entry in portable_lexicon().items()),
     )
+
+
+def _node_literal(node: dict[str, Any]) -> str:
+    """A leaf holds only numbers, up to thousands, which msgspec spells many times faster than `repr`."""
+    if "answer" not in node:
+        return repr(node)
+    return msgspec.json.encode(node).decode().replace('"', "'").replace(":", ": ").replace(",", ", ")

@@ -23,9 +23,9 @@ class RuleText:
 
 
 def rules_of(
-    tree_text: TreeText, progress: Progress = NO_PROGRESS, most_named: int | None = None
+    tree: Tree, progress: Progress = NO_PROGRESS, most_named: int | None = None
 ) -> Iterator[RuleText]:
-    tree, sentences = tree_text.tree, dict[int, str]()
+    tree_text, sentences = TreeText(tree), dict[int, str]()
     for number, leaf in enumerate(tree.rule_leaves.tolist(), 1):
         progress.step(number / tree.leaf_count)
         # A rule shares most of its conditions with the one before it. `Paths` keeps them alive.
@@ -40,7 +40,7 @@ def rules_text(tree: Tree, progress: Progress = NO_PROGRESS) -> Iterator[str]:
     target = tree.schema.target.name
     verb = "is about" if tree.schema.is_regression else "is"
     yield f"{counted(tree.leaf_count, 'rule')} for {target}, from {counted(tree.rows[0], 'training row')}\n"
-    for rule in rules_of(TreeText(tree), progress):
+    for rule in rules_of(tree, progress):
         yield f"\nRule {rule.number}\n"
         yield from (f"  {'AND ' if place else 'IF  '} {text}\n" for place, text in enumerate(rule.conditions))
         yield f"  {'THEN' if rule.conditions else 'ALWAYS'} {target} {verb} {rule.answer}  ({rule.support})\n"

@@ -248,17 +248,19 @@ function clause(name, value, condition) {
   return condition.textContent.replace(/ or blank$/, "") + (column.formula ? ` (it is ${shown(column, value)})` : "");
 }
 
+/** Says why the case gets its answer, and gives each column's clause by its name. A blend has none. */
 function showGrounds(values, asked, leaves, rows) {
   if (leaves.length > 1) {
     byId("support").append(`A blend of ${figure(leaves.length, 0)} rules, with ${cases(rows)}`);
     byId("reason").append("Where a value has no branch, every branch is followed, in proportion to its past cases.");
-    return;
+    return new Map();
   }
   const row = byId(`rule-${leaves[0].rule}`);
   const clauses = asked.map((name, place) => clause(name, values.get(name), row.cells[1].querySelectorAll("span")[place]));
   row.classList.add("lit");
   byId("support").append(make("a", { href: `#${row.id}` }, `Rule ${leaves[0].rule}`), ` · ${cases(rows)} like this one`);
   byId("reason").append(clauses.length ? `Because ${listed(clauses)}.` : "The tree asks nothing, so every case gets this answer.");
+  return new Map(asked.map((name, place) => [name, clauses[place]]));
 }
 
 function update() {
@@ -281,6 +283,7 @@ function update() {
   }
   byId("answer").classList.toggle("waiting", isEmpty);
   let colour = "var(--border)";
+  let clauses = new Map();
   if (isEmpty) {
     byId("answer").append("Fill in what you know");
     byId("support").append(`Start with ${wanted[0]}. Any field may stay blank.`);
@@ -288,12 +291,12 @@ function update() {
     const leaves = nodes.filter((node) => node.answer);
     const rows = leaves.reduce((total, leaf) => total + leaf.rows, 0);
     colour = (model.classes.length ? showClass : showAmount)(blend(reached), reached);
-    showGrounds(values, asked, leaves, rows);
+    clauses = showGrounds(values, asked, leaves, rows);
     showNotes(given, wanted, rows);
   }
   document.body.style.setProperty("--answer", colour);
   byId("glance").textContent = isEmpty ? "" : byId("answer").textContent + (wanted.length ? " (so far)" : "");
-  light(isEmpty ? null : reached);
+  light(isEmpty ? null : reached, clauses);
 }
 
 // The picture.
@@ -313,7 +316,7 @@ function centre() {
   frame.scrollBy((box.left + box.right - room.left - room.right) / 2, (box.top + box.bottom - room.top - room.bottom) / 2);
 }
 
-function light(reached) {
+function light(reached, clauses) {
   for (const part of parts) {
     const isReached = reached?.has(Number(part.dataset.node ?? part.dataset.edge));
     part.classList.toggle("lit", isReached === true);
@@ -322,7 +325,8 @@ function light(reached) {
   const path = [...(reached ?? [[0, 1]])].filter(([, weight]) => weight > 1 - TIE).map(([number]) => number);
   focus = cardOf(path.findLast(cardOf));
   // Below a folded card, the path goes on in words.
-  const steps = path.filter((number) => !cardOf(number)).map((number) => make("span", {}, model.nodes[number].edge));
+  const hidden = path.slice(0, -1).filter((_, place) => !cardOf(path[place + 1])).map((number) => model.nodes[number].column);
+  const steps = [...new Set(hidden)].map((name) => make("span", {}, clauses.get(name) ?? `it asks about ${name}`));
   const { rule } = model.nodes[path.at(-1)];
   if (steps.length && rule) steps.push(make("b", {}, `Rule ${rule}: ${byId(`rule-${rule}`).cells[2].textContent}`));
   byId("onward").replaceChildren(...(steps.length ? ["Inside the folded card:", ...steps] : []));

@@ -221,7 +221,8 @@ def test_a_large_tree_shows_the_case_s_own_rule_and_prints_every_one(browser):
     (condition,) = Model("", tree, Settings(), Validation(), 1.0).paths.rule(leaf)
     shown_for(browser, tree, str(min(condition.high, 900)))
     rule = tree.rule_numbers[leaf]
-    assert f"Rule {rule}:" in browser.run("byId('onward').innerText")
+    *_, step, last = browser.run("[...byId('onward').children].map((child) => child.textContent)")
+    assert step == condition.sentence() and last.startswith(f"Rule {rule}:")
     visible = "[...byId('rules').rows].filter((row) => row.id && row.offsetHeight).map((row) => row.id)"
     assert browser.run(visible) == [f"rule-{number}" for number in (*range(1, 51), rule)]
     browser.send("Emulation.setEmulatedMedia", media="print")
