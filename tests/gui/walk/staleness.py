@@ -100,7 +100,7 @@ def _training(window, workspace):
         assert all(view.canvas.diagram.slot_of(region.node) >= 0 for region in plot.regions.regions)
     segments = tab.rules_page
     if (gains := vars(segments).get("gains")) and gains.isVisible() and gains.targeting:
-        assert gains.targeting.segments.tree is model.tree
+        assert gains.targeting.segments.tree.stats is model.tree.stats  # a budget may be half typed
     if (stability := vars(segments).get("stability")) and stability.grid.isVisible():
         assert stability.found.tree.stats is model.tree.stats
     if tab.scores_page.isVisible() and model:

@@ -8,7 +8,7 @@ import pandas as pd
 from PySide6.QtCore import QEvent, QEventLoop, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
-from shiboken6 import delete
+from shiboken6 import delete, isValid
 
 from data.examples import EXAMPLES
 from engine.learn.settings import Learner
@@ -46,11 +46,7 @@ def write_tables(folder):
 
 
 def in_event_loop(action):
-    """Run `action` from an event loop, as the program's own code is run.
-
-    Qt puts off a `deleteLater` while a dialog's loop runs only if it was asked for inside a loop. Outside
-    one, a dialog that closes and then asks for a file would be deleted under its own signal.
-    """
+    """Run `action` from an event loop, as the program's code is run: that decides when Qt deletes things."""
     loop, errors = QEventLoop(), []
 
     def run():
@@ -71,6 +67,7 @@ class Walker:
         """`patience` is the chance of waiting for a long job to end."""
         self.random, self.folder, self.patience = random, folder, patience
         self.trail, self.errors = [], []
+        self.dialog = None  # the one whose control is being used
         write_tables(folder)
         self._launch()
 
@@ -136,14 +133,14 @@ class Walker:
         delete(self.window)  # at once, or one of its timers could start another job
 
     def answer_box(self, box):
-        in_event_loop(lambda: None)  # jobs go on ending behind a question
+        self._wait_as_a_native_dialog()
         button = self.random.choice(box.buttons())
         self.note(f"{box.text()} {button.text()}")
         button.click()
         return box.result()
 
     def answer_file_dialog(self, dialog):
-        in_event_loop(lambda: None)
+        self._wait_as_a_native_dialog()
         if dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
             dialog.selectNameFilter(self.random.choice(dialog.nameFilters()))
             dialog.answer = self.folder / f"saved {self.random.randrange(3)}"
@@ -151,6 +148,11 @@ class Walker:
             dialog.answer = self._any_file("*")
         self.note(f"{dialog.windowTitle()}: {dialog.answer.name}")
         return self.random.random() < 0.9
+
+    def _wait_as_a_native_dialog(self):
+        """It delivers events with no event loop of Qt's, so a dialog that has just closed is deleted."""
+        QApplication.processEvents()
+        assert self.dialog is None or isValid(self.dialog), "a dialog was deleted under its own signal"
 
     def _launch(self):
         self.window = MainWindow(Workspace(), build_menus)
@@ -179,7 +181,9 @@ class Walker:
             self.note("close the dialog")
             dialog.close()
         else:
+            self.dialog = dialog
             use_any_control(dialog, self.random, self.note)
+            self.dialog = None
 
     def _use_a_control(self):
         if popup := QApplication.activePopupWidget():
