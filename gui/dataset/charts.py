@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
     from engine.evaluate.model import Validation
 
+Ranking = list[tuple[str, float]]  # each feature's name and score, best first
 _JOB = "gains"
 _PATIENCE_MILLISECONDS = 150  # quicker gains replace the old ones without a blink
 _TYPING_PAUSE = 250  # ms without another edit before the charts are redrawn
@@ -49,7 +50,7 @@ class ColumnCharts(LazyPage):
         self._editor = editor
         self.gains: Gains | None = None  # None until those of the present table are known
         self._earlier: deque[Gains] = deque(maxlen=_REMEMBERED)  # the latest first
-        self.ranking: list[tuple[str, float]] = []
+        self.ranking: Ranking = []
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MILLISECONDS)
         self._patience.timeout.connect(self._say_if_waiting)
         self._typing_pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE)
@@ -63,7 +64,7 @@ class ColumnCharts(LazyPage):
         self.measure.addItems(list(GainMeasure))
         self.rows = Segmented(("All rows", "Training rows"), "Rows to chart")
         self.impurity = ElidedLabel(role="muted")
-        self.stretch = Label(role="muted")  # of the ranking, where only part of it fits
+        self.range_label = Label(role="muted")  # such as "1–8 of 15", where only part of the ranking fits
         self.gain_view = ChartView(editor.workspace, "Gain of each column")
         self.column_view = ChartView(editor.workspace, "The chosen column, by class")
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
@@ -76,7 +77,7 @@ class ColumnCharts(LazyPage):
         self._left.addWidget(self.message)
         self._right = panel(row(divider(vertical=True), self.column_view, gap=0))
         self._top = row(self.measure, self.rows, STRETCH, margin=(GAP, 6, 0, 0))
-        self._bottom = row((self.impurity, 1), self.stretch, margin=(12, 0, GAP, 6))
+        self._bottom = row((self.impurity, 1), self.range_label, margin=(12, 0, GAP, 6))
         self.setLayout(
             row((column(self._top, (self._left, 1), self._bottom, gap=0), 1), (self._right, 1), gap=0)
         )
@@ -97,10 +98,11 @@ class ColumnCharts(LazyPage):
         earlier = min(self._earlier, key=lambda gains: gains.table is not table, default=None)
         on_training_rows, validation = self.rows.index == 1, self._editor.workspace.chosen_validation
 
-        def work(progress: Progress) -> Gains:
+        def work(progress: Progress) -> tuple[Gains, Ranking]:
             rows = _training_rows(table, validation) if on_training_rows else None
             with in_turn(table):
-                return find_gains(table, rows, measure, earlier, progress)
+                gains = find_gains(table, rows, measure, earlier, progress)
+            return gains, gains.ranking(measure)
 
         self._patience.start()
         label = "Working out the gains" if self._editor.cell_count > 10 * QUICK_CELLS else ""
@@ -142,7 +144,7 @@ class ColumnCharts(LazyPage):
         self.message.setText(text)
         self._left.setCurrentIndex(1)
         self.impurity.clear()
-        self.stretch.clear()
+        self.range_label.clear()
         self.gain_view.set_chart(None)
         self.column_view.set_chart(None)
         self.ranked.emit({})
@@ -158,11 +160,11 @@ class ColumnCharts(LazyPage):
         self._say(text)
         self._draw_column()
 
-    def _show(self, gains: Gains) -> None:
+    def _show(self, found: tuple[Gains, Ranking]) -> None:
+        gains, self.ranking = found
         was_shown, before = self._left.currentIndex() == 0, next(iter(self._earlier), None)
         self.gains = gains
         self._earlier.appendleft(gains)
-        self.ranking = gains.ranking(self._measure)
         has_choice = gains.criterion is not Criterion.VARIANCE
         self.measure.setEnabled(has_choice)
         for place, measure in enumerate(GainMeasure):
@@ -205,10 +207,12 @@ class ColumnCharts(LazyPage):
         self.scroll_bar.setRange(0, max(0, len(ranking) - fitting))
         self.scroll_bar.setVisible(len(ranking) > fitting)
         first, highest = self.scroll_bar.value(), ranking[0][1]
-        self.stretch.setText(_stretch(first, fitting, len(ranking)))
+        self.range_label.setText(_range_text(first, fitting, len(ranking)))
         start = first if first + fitting > _MOST_SAVED_BARS else 0
         title = " · ".join(
-            filter(None, (self.gains.title(self._measure), _stretch(start, _MOST_SAVED_BARS, len(ranking))))
+            filter(
+                None, (self.gains.title(self._measure), _range_text(start, _MOST_SAVED_BARS, len(ranking)))
+            )
         )
         self.gain_view.set_chart(
             _gain_chart(ranking[first : first + fitting], "", highest, self._editor.chosen, self.gains.text),
@@ -249,12 +253,12 @@ def _training_rows(table: Table, validation: Validation | None) -> Ints:
     return training_rows(table, validation or Validation())
 
 
-def _stretch(first: int, most: int, total: int) -> str:
+def _range_text(first: int, most: int, total: int) -> str:
     return f"{first + 1:,}–{min(first + most, total):,} of {total:,}" if total > most else ""
 
 
 def _gain_chart(
-    bars: Sequence[tuple[str, float]],
+    bars: Ranking,
     title: str,
     highest: float,
     chosen: str | None,

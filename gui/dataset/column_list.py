@@ -42,6 +42,7 @@ _BESIDE_NAME = _BAR_WIDTH + 8 * GAP  # the tick, the icon and the bar
 _MEASURED_NAMES = 5
 _LONGEST_MEANING = 120  # characters of a formula or a question
 _MOST_WITHOUT_SEARCH = 16
+_MOST_IN_FULL_HEADING = 100  # columns; longer figures leave no room for the word
 
 
 def role_text(table: Table, name: str) -> str:
@@ -216,7 +217,8 @@ class ColumnList(QFrame):
             self._model.table, self._model.names = table, names
             self._model.endResetModel()
         candidates = len(table.columns) - bool(table.target) - bool(table.weight)
-        self._heading.setText(f"Columns: {len(table.features):,} of {candidates:,} used")
+        used = f"{len(table.features):,} of {candidates:,} used"
+        self._heading.setText(f"Columns: {used}" if candidates < _MOST_IN_FULL_HEADING else used)
         self.search.setVisible(bool(wanted) or len(table.columns) > _MOST_WITHOUT_SEARCH)
         self._show_chosen()
 

@@ -3,6 +3,10 @@ import threading
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
+from engine.diagram.chart import drawing
+from engine.diagram.palette import LIGHT
+from engine.diagram.table_charts import breakdown_chart
+from engine.explain.breakdown import break_down
 from engine.explain.gains import find_gains
 from engine.table.schema import Kind
 from gui.dataset.charts import ColumnCharts
@@ -177,3 +181,14 @@ def test_both_encodings_are_shown_and_saved(user, answer_dialog, tmp_path):
     answer_dialog(tmp_path / "hot.csv")
     user.press("Save…")
     assert (tmp_path / "hot.csv").read_text().splitlines()[1] == "0,0,1,0,1,1,0,0,1,1"
+
+
+def test_crowded_numbers_under_the_bars_are_thinned_and_the_blanks_stay_named():
+    table = make_table({"code": [*range(100, 114), None], "y": list("ab" * 7 + "a")})
+    with drawing(LIGHT):
+        axes = breakdown_chart(break_down(table.column("code"), table.outcome), LIGHT, letters=50).axes[0]
+        named = {
+            int(at): label.get_text()
+            for at, label in zip(axes.get_xticks(), axes.get_xticklabels(), strict=True)
+        }
+    assert named == {2: "102", 5: "105", 8: "108", 11: "111", 14: "(blank)"}

@@ -210,6 +210,21 @@ def test_the_list_widens_for_long_names_and_the_title_is_never_cut(user):
     assert seen == {True, False}
 
 
+def test_undo_brings_back_the_gains_and_notices_without_working_them_out(user, monkeypatch):
+    user.open("x,z,y\n" + "".join(f"{row % 7},{'' if row else 1},{'ny'[row % 7 > 2]}\n" for row in range(50)))
+    charts, bar = user.page.charts, user.page.notices.bar
+    before = charts.ranking, bar.texts
+    user.sheet.selectRow(1)
+    user.page.rows.commands.delete_rows()
+    user.settle()
+    assert charts.ranking != before[0] and bar.texts != before[1]
+    monkeypatch.setattr("gui.dataset.notices.remarks", None)
+    monkeypatch.setattr("engine.explain.gains.rank_columns", None)
+    user.workspace.history.undo()
+    user.settle()
+    assert (charts.ranking, bar.texts) == before
+
+
 def test_deleting_a_column_takes_its_computed_ones_and_can_be_undone(user):
     user.open(PEOPLE)
     user.press("Computed column")
