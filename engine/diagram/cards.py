@@ -24,7 +24,7 @@ NARROWEST = 56
 TEXT_ROOM = 116
 _COLUMN_LINE, _LABEL_LINE = 152, 134  # up to these widths one line is better than two: screens are not tall
 CAPTION_ROOM = 280
-_LIST_ROOM, _MOST_NARROW_LINES = 170, 4  # a long list would make its whole level tall
+_LIST_ROOM, _MOST_NARROW_LINES = 170, 2  # a long list would make its whole level tall
 _CACHE_SIZE = 4_000
 _MOST_MEASURED = 200  # labels of one split
 

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from engine.diagram.palette import LIGHT, Colours
 from engine.errors import UserError
-from engine.files import replacing
+from engine.files import write_bytes
+from engine.words import clipped
 from engine.work import NO_PROGRESS, Progress
 
 if TYPE_CHECKING:  # matplotlib takes half a second to import, so it waits for the first chart
@@ -83,8 +84,8 @@ def add_legend(axes: Axes, handles: Sequence[Artist | Any], labels: Sequence[str
 
 
 def shorten(text: str, most: int = 24) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
+    """The text on one line, of at most `most` characters."""
+    return clipped(" ".join(text.split()), most)
 
 
 def render_chart(
@@ -113,9 +114,7 @@ def save_chart(chart: Chart, path: Path, colours: Colours = LIGHT, size: Inches 
     kind = path.suffix.lower().removeprefix(".")
     if [kind] not in FILE_KINDS.values():
         raise UserError(f"Cannot save {path.name}: a chart is saved as .png, .svg or .pdf.")
-    content = chart_bytes(chart, kind, colours, size)
-    with replacing(path) as scratch:
-        scratch.write_bytes(content)
+    write_bytes(path, chart_bytes(chart, kind, colours, size))
 
 
 def _finished(chart: Chart, colours: Colours, size: Inches | None) -> Figure:

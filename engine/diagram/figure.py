@@ -50,7 +50,7 @@ class FigureOptions:
     greyscale: bool = False
     transparent: bool = False
     legend: bool = True
-    lit: Mapping[int, float] | None = None
+    lit: Mapping[int, float] | None = None  # a case's path to highlight: node -> weight, from 0 to 1
     size: FigureSize = FigureSize.NATURAL
     pixels: int = 2400  # the width, for FigureSize.PIXELS
     dpi: int = 300
@@ -74,7 +74,7 @@ class Paper:
 
     @property
     def title_room(self) -> float:
-        return self.title.height and (self.title.height + TITLE_GAP) * self.title_scale
+        return (self.title.height + TITLE_GAP) * self.title_scale if self.title.lines else 0
 
     @property
     def room(self) -> tuple[float, float]:
@@ -83,10 +83,10 @@ class Paper:
 
     @property
     def content(self) -> tuple[float, float]:
+        """The size of the diagram with its legend, before scaling."""
         width, height = self.diagram.size
-        return max(width, self.legend.width), height + (
-            self.legend.height and LEGEND_GAP + self.legend.height
-        )
+        legend_room = LEGEND_GAP + self.legend.height if self.legend.height else 0
+        return max(width, self.legend.width), height + legend_room
 
     @property
     def origins(self) -> tuple[tuple[float, float], tuple[float, float]]:
@@ -214,6 +214,7 @@ def _spread(paper: Paper, progress: Progress) -> Paper:
 
 
 def _fitted(paper: Paper) -> Paper:
+    """The content on paper of the size that its options ask for."""
     options = paper.options
     if options.size is FigureSize.SLIDE:
         share = options.room[0] / SLIDE[0]
@@ -229,14 +230,14 @@ def _fitted(paper: Paper) -> Paper:
     )
 
 
-def depth_that_fits(paper: Paper, on_paper: bool = False, progress: Progress = NO_PROGRESS) -> int:
+def depth_that_fits(paper: Paper, is_printed: bool = False, progress: Progress = NO_PROGRESS) -> int:
     """The most levels that make a readable PNG, or a readable page; 0 if even one does not."""
     cards = paper.diagram.cards
     fits, too_deep = 0, paper.diagram.depth
     while too_deep - fits > 1:
         depth = min((fits + too_deep) // 2, 2 * fits + 4)  # shallow first: those layouts are quick
         shallower = compose(cards.tree, cards.ruler, replace(paper.options, depth=depth), progress.quiet())
-        if shallower.paper_problem if on_paper else shallower.png_problem:
+        if shallower.paper_problem if is_printed else shallower.png_problem:
             too_deep = depth
         else:
             fits = depth
@@ -252,6 +253,6 @@ def check_png(paper: Paper, progress: Progress = NO_PROGRESS) -> None:
 
 def check_paper(paper: Paper, progress: Progress = NO_PROGRESS) -> None:
     if paper.paper_problem:
-        depth = depth_that_fits(paper, on_paper=True, progress=progress)
+        depth = depth_that_fits(paper, is_printed=True, progress=progress)
         fewer = f"Show it to depth {depth}" if depth else "Focus on a subtree"
         raise UserError(f"{paper.paper_problem} {fewer}, or save it as PDF.")

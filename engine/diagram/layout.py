@@ -13,16 +13,16 @@ from engine.tree.tree import Tree
 from engine.work import NO_PROGRESS, Progress
 
 SIBLING_GAP = 10
+FAMILY_GAP = 10  # cousins stand this much further apart than siblings
 LABEL_GAP = 4  # between a label and its card
 SHORTEST_BEND, LONGEST_BEND = 27, 110
 _MOST_SPREAD, _MOST_ADDED_BEND = 2.5, 110  # in spreading a picture over a slide
+_WIDEST_AIRED, _MOST_AIR = 620, 0.4  # a narrow tree is widened up to this width, by up to this share
 THINNEST, THICKEST = 1.2, 11.0
 
 READABLE, LEGIBLE = 0.65, 0.52  # the smallest scales at which text is comfortable, and can be made out
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
-
-FAMILY_GAP = 10  # cousins stand this much further apart than siblings
 
 # How far a subtree reaches to one side at each depth, the deepest first so that a parent is an append.
 Outline = list[float]
@@ -142,18 +142,21 @@ def lay_out(
 
     # Edges that travel far get more room to bend, so that they stay apart.
     travel = np.maximum.reduceat(np.abs(across - across[parent]), layer_starts)
-    bend = (SHORTEST_BEND + (0.15 if sideways else 0.07) * travel).clip(max=LONGEST_BEND).round() * (
-        layer_starts > 0
-    )
-    spare_across, spare_along = spare[::-1] if sideways else spare
-    across *= min(1 + spare_across / (np.ptp(across) or 1), _MOST_SPREAD)
-    across -= (across - breadth / 2).min()
-    bend[1:] += min(spare_along // max(len(bend) - 1, 1), _MOST_ADDED_BEND)
+    bend = (SHORTEST_BEND + (0.15 if sideways else 0.07) * travel).clip(max=LONGEST_BEND).round()
+    bend[0] = 0
     label_band = np.maximum.reduceat(label_length, layer_starts)
     card_band = np.maximum.reduceat(card_length, layer_starts)
     lengths = np.column_stack((bend, label_band + LABEL_GAP * (label_band > 0), card_band))
+
+    spare_across, spare_along = spare[::-1] if sideways else spare
+    if not sideways:  # a small tree that is taller than it is wide looks better with more air
+        lacking = min(lengths.sum(), _WIDEST_AIRED) - np.ptp([across - breadth / 2, across + breadth / 2])
+        spare_across += np.clip(lacking, 0, _MOST_AIR * np.ptp(across))
+    across *= min(1 + spare_across / (np.ptp(across) or 1), _MOST_SPREAD)
+    across -= (across - breadth / 2).min()
+    lengths[1:, 0] += min(spare_along // max(len(bend) - 1, 1), _MOST_ADDED_BEND)
     ends = lengths.cumsum().reshape(-1, 3)
-    bands = np.column_stack((ends[:, 0] - bend, ends))
+    bands = np.column_stack((ends[:, 0] - lengths[:, 0], ends))
     if sideways or steady:
         card_length = card_band[layer]
 
@@ -161,10 +164,7 @@ def lay_out(
         low, high = (across - box_breadth / 2, start), (across + box_breadth / 2, start + length)
         return np.column_stack((*low[order], *high[order]))
 
-    # Edges leave a card side by side, like a stream that divides.
     flow = THICKEST * tree.rows[nodes] / (tree.rows[nodes[0]] or 1)
-    before = flow.cumsum() - flow
-    outlet = across[parent] + before - before[np.searchsorted(parent[1:], parent) + (len(nodes) > 1)]
     width, height = [float((across + breadth / 2).max()), float(ends[-1, -1])][order]
     return Diagram(
         cards=cards,
@@ -177,10 +177,17 @@ def lay_out(
         labels=boxes(label_breadth, bands[layer, 1] + label_band[layer] - label_length, label_length),
         bands=bands,
         across=across,
-        outlet=outlet + (flow - flow[parent]) / 2,
+        outlet=across[parent] + _outlet_offsets(parent, flow),
         thickness=flow.clip(min=THINNEST),
         size=(width, height),
     )
+
+
+def _outlet_offsets(parent: Ints, thickness: Floats) -> Floats:
+    """How far from its parent's middle each edge starts. Siblings' edges lie side by side, as one stream."""
+    before = thickness.cumsum() - thickness
+    first_sibling = np.searchsorted(parent[1:], parent) + (len(parent) > 1)
+    return before - before[first_sibling] + (thickness - thickness[parent]) / 2
 
 
 def tidy_centres(child_count: Ints, breadth: Floats, progress: Progress = NO_PROGRESS) -> Floats:

@@ -112,7 +112,8 @@ def _draw_points(axes: Axes, regions: Regions, tree_colours: TreeColours) -> dic
         if len(present) > _MOST_LINES:
             shades = to_rgba_array([looks[code][0] for code in present.tolist()], alpha)
             fills = shades[np.searchsorted(present, codes[chosen])]
-            axes.scatter(*regions.points[chosen].T, size**2, fills, linewidths=0, zorder=3)
+            x, y = regions.points[chosen].T
+            axes.scatter(x, y, s=size**2, c=fills, linewidths=0, zorder=3)
             continue
         for code in present[np.argsort(-counts)].tolist():  # the rarest on top, where they can be seen
             if len(points := regions.points[chosen & (codes == code)]):

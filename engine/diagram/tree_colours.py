@@ -59,7 +59,8 @@ class TreeColours:
         shade = self.shades[self.shade_codes(np.array([node])).item()]
         if self.tree_text.outcome is None:
             return self.wash(shade), shade
-        return shade, self.theme.text if self.tree_text.acts[node] else mix(shade, self.outcome, 0.5)
+        is_tagged = self.tree_text.answers_outcome[node]
+        return shade, self.theme.text if is_tagged else mix(shade, self.outcome, 0.5)
 
     @cached_property
     def edge(self) -> str:

@@ -56,7 +56,7 @@ class TreeText:
 
     def verdict(self, node: int) -> str:
         """The tag on a leaf whose answer is the outcome that matters; empty for any other."""
-        return f"answers {self.tree.answer_text(node)}" if self.acts[node] else ""
+        return f"answers {self.tree.answer_text(node)}" if self.answers_outcome[node] else ""
 
     def support(self, leaf: int) -> str:
         """The figures to put after a leaf's answer in a line of text: "12 of 14", "39% yes, 95 of 243"."""
@@ -67,7 +67,12 @@ class TreeText:
 
     def notes(self, node: int, as_leaf: bool) -> list[str]:
         notes = self._count_notes(node, as_leaf) if self._counts else []
-        if self.outcome is not None and as_leaf and len(self.tree.schema.classes) > 2 and not self.acts[node]:
+        if (
+            self.outcome is not None
+            and as_leaf
+            and len(self.tree.schema.classes) > 2
+            and not self.answers_outcome[node]
+        ):
             notes.append(f"answers {self.tree.answer_text(node)}")
         if not as_leaf and self.tree.p_values is not None and not math.isnan(p := self.tree.p_values[node]):
             notes.append("p < 0.001" if p < 0.001 else f"p = {p:.3f}")
@@ -80,7 +85,7 @@ class TreeText:
         tree = self.tree
         if self._extras or self._regression:
             return [nodes]
-        answers = tree.answers[nodes]
+        answers = tree.answers[nodes].astype(np.intp)
         counts = tree.stats[nodes, answers if self.outcome is None else self.outcome]
         return [
             np.where(as_leaf, -1 - answers, tree.column[nodes]),
@@ -138,7 +143,7 @@ class TreeText:
         return f"{schema.target.name}: share of “{schema.classes[self.outcome or 0]}”"
 
     @cached_property
-    def acts(self) -> Mask:
+    def answers_outcome(self) -> Mask:
         """(nodes,) whether the answer there is the outcome that matters."""
         return (
             np.zeros(len(self.tree), np.bool_) if self.outcome is None else self.tree.answers == self.outcome

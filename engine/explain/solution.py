@@ -118,7 +118,7 @@ _BLANKS = {
 
 def fits_a_page(rows: Ints, features: int) -> bool:
     """Whether a table of these rows, which may repeat, is small enough to print."""
-    return features < MOST_PRINTED_COLUMNS and np.count_nonzero(np.bincount(rows)) <= MOST_PRINTED_ROWS
+    return features < MOST_PRINTED_COLUMNS and len(np.flatnonzero(np.bincount(rows))) <= MOST_PRINTED_ROWS
 
 
 def data_table(context: TrainingContext) -> Iterator[Block]:

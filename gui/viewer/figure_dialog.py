@@ -50,7 +50,7 @@ from gui.widgets.layouts import STRETCH, column, row
 from gui.widgets.notice_bar import NoticeBar, Offer
 from gui.workspace import Workspace
 
-_MOST_IN_FULL = 1_500  # nodes
+_MOST_IN_FULL = 1_500  # nodes; a larger tree is previewed without its text
 _LARGEST_DENSITY = 3.0
 _CLASSIC_DPI = 96
 _CENTIMETRES = 2.54 / INCH
@@ -70,13 +70,13 @@ def make_preview(
     nodes = counted(len(tree), "node")
     if kind == "dot":
         whole = paper_of(tree, FigureOptions(sideways=False, legend=False, title=options.title), progress)
-        return PreviewImage(_small(whole, room, progress), f"{nodes}, as text for Graphviz to lay out")
+        return PreviewImage(_thumbnail(whole, room, progress), f"{nodes}, as text for Graphviz to lay out")
     if kind == "tex":
         latex_text(tree, options)  # which refuses a tree that is too large
         alike = replace(options, legend=False, lit=None, transparent=False, size=FigureSize.NATURAL)
         paper = paper_of(tree, alike, progress)
         said = f"{counted(len(paper.diagram), 'node')}, as text for LaTeX's forest package to lay out"
-        return PreviewImage(_small(paper, room, progress), said)
+        return PreviewImage(_thumbnail(paper, room, progress), said)
     if options.classic:
         finer = 2 * room[0], 2 * room[1]  # its small text is clearer shrunk than drawn small
         image = QImage.fromData(
@@ -91,13 +91,13 @@ def make_preview(
     if kind == "png":
         facts.append("{:,} × {:,} pixels".format(*paper.pixels))
     problem = paper.png_problem if kind == "png" else ""
-    on_paper = not problem and options.size in (FigureSize.SLIDE, FigureSize.PAGE)
-    problem = paper.paper_problem if on_paper else problem
-    depth = depth_that_fits(paper, on_paper, progress) if problem else 0
-    return PreviewImage(_small(paper, room, progress), " · ".join(facts), problem, depth)
+    is_printed = not problem and options.size in (FigureSize.SLIDE, FigureSize.PAGE)
+    problem = paper.paper_problem if is_printed else problem
+    depth = depth_that_fits(paper, is_printed, progress) if problem else 0
+    return PreviewImage(_thumbnail(paper, room, progress), " · ".join(facts), problem, depth)
 
 
-def _small(paper: Paper, room: tuple[float, float], progress: Progress) -> QImage:
+def _thumbnail(paper: Paper, room: tuple[float, float], progress: Progress) -> QImage:
     density = min(room[0] / paper.size[0], room[1] / paper.size[1], _LARGEST_DENSITY)
     if len(paper.diagram) <= _MOST_IN_FULL:
         return paper_image(paper, density, progress)

@@ -73,7 +73,7 @@ class FigureForm(QWidget):
         self.greyscale = _check("Greyscale", "Greys in place of colours, for print")
         self.transparent = _check("Transparent", "No background")
         self.legend = _check("Legend", "The key to the colours")
-        self.lit = _check("Lit path", "The path of the case on the form, with the rest faded")
+        self.lit = _check("Case's path", "The path of the case on the form, with the rest faded")
         self.classic = _check("Classic Graphviz picture", "The whole tree, laid out and drawn by Graphviz")
         self.pixels = QSpinBox(
             minimum=100, maximum=LONGEST_SIDE, singleStep=100, suffix=" px", value=shown.pixels
@@ -113,6 +113,7 @@ class FigureForm(QWidget):
             self._form.addRow(label, field)
         self._form.addRow("", self.classic)
 
+        self.lit.setVisible(bool(shown.lit))
         self._reset_levels()
         self.part.currentIndexChanged.connect(self._reset_levels)
         self.sizing.currentIndexChanged.connect(self._free_direction)
@@ -166,8 +167,11 @@ class FigureForm(QWidget):
         kept.setValue("picture/size", self.sizing.currentText())
         kept.setValue("picture/pixels", self.pixels.value())
         kept.setValue("picture/dpi", self.dpi.value())
+        direction = self.direction.currentText()
         if self.direction.currentIndex() != self._suggested_direction:
-            kept.setValue("picture/direction", self.direction.currentText())
+            kept.setValue("picture/direction", direction)
+        elif kept.value("picture/direction") != direction:
+            kept.remove("picture/direction")
 
     @property
     def _kept_boxes(self) -> list[QCheckBox]:
@@ -216,7 +220,7 @@ class FigureForm(QWidget):
         self.details[CardDetail.CLASSES].setEnabled(has_our_cards and not self._tree.schema.is_regression)
         self.direction.setEnabled(self.kind != "dot")
         self.transparent.setEnabled(is_picture)
-        self.lit.setEnabled(is_ours and bool(self._lit))
+        self.lit.setEnabled(is_ours)
         self.classic.setEnabled(is_picture and graphviz_program() is not None)
         self._form.setRowVisible(self.pixels, is_ours and is_pixels)
         self._form.setRowVisible(self.dpi, self.kind == "png" or (is_ours and is_pixels))

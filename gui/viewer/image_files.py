@@ -17,7 +17,7 @@ from PySide6.QtSvg import QSvgGenerator
 from engine.diagram.figure import INCH, POINTS_AN_INCH, FigureOptions, Paper, check_png, compose
 from engine.errors import UserError
 from engine.export.pieces import gathered
-from engine.files import replacing, write_text
+from engine.files import write_bytes, write_text
 from engine.tree.tree import Tree
 from engine.words import counted
 from engine.work import NO_PROGRESS, Progress
@@ -69,8 +69,7 @@ def save_picture(
     else:
         content = png_bytes(picture_image(tree, options, progress.part(0, 0.6)))
     progress.check()
-    with replacing(path) as scratch:
-        scratch.write_bytes(content)
+    write_bytes(path, content)
 
 
 def paper_of(tree: Tree, options: FigureOptions, progress: Progress = NO_PROGRESS) -> Paper:

@@ -28,7 +28,7 @@ from gui.widgets.buttons import show_caption, tool_button
 from gui.widgets.layouts import STRETCH, column, panel, row
 from gui.workspace import Workspace
 
-_NARROWEST = 300  # pixels
+NARROWEST_VIEW = 280  # pixels
 RESIZE_PAUSE_MILLISECONDS = 120
 
 
@@ -161,7 +161,7 @@ class TreeView(QWidget):
         self._own_tools.setEnabled(False)
         self._tools = row((self._own_tools, 1), gap=2, margin=(theme.GAP, 4, 4, 4))
         bar = panel(column(self._tools, self.search, self.breadcrumb, gap=0), "bar")
-        bar.setMinimumWidth(_NARROWEST)
+        bar.setMinimumWidth(NARROWEST_VIEW)
         self.setLayout(column(bar, (self.canvas, 1), self.legend, gap=0))
 
         self._arranger = Arranger(self.canvas, workspace.jobs)
@@ -244,14 +244,14 @@ class TreeView(QWidget):
             top = state.folding.top
             self._arranger.follow(state, (top, top) if weights else None, state.lit_in_view)
 
-    def show_splits(self, nodes: Sequence[int] | None) -> None:
-        """Draw only these nodes' splits, on a layout that stays put, and bring the last into view."""
+    def show_splits(self, nodes: Sequence[int] | None, focus: int = 0) -> None:
+        """Draw only these nodes' splits, on a layout that stays put, and bring `focus` into view."""
         if (state := self._state) is None:
             return
-        tree, latest = state.cards.tree, int(nodes[-1]) if nodes is not None and len(nodes) else 0
+        tree = state.cards.tree
         state = replace(state, splits=None if nodes is None else frozenset(map(int, nodes)))
-        folding = state.folding.showing(tree, latest).opening([latest])
-        self._refold(state, folding, latest, [*tree.children(latest)[:MOST_LIT_OPEN], latest])
+        family = [*tree.path_to(focus)[-2:-1], *tree.children(focus)[:MOST_LIT_OPEN], focus]
+        self._refold(state, state.folding.showing(tree, focus).opening([focus]), focus, family)
 
     def toggle(self, node: int) -> None:
         """Fold a split that is open, or unfold one that is folded."""

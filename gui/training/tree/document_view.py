@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from engine.explain.document import Document, markdown, plain_text
 from gui import theme
-from gui.training.tree.typeset import TypesetLine, Typesetter
+from gui.training.tree.typeset import Typesetter
+from gui.viewer.pages import TypesetLine
 
 
 class DocumentView(QWidget):

@@ -226,6 +226,7 @@ class Inspector(QFrame):
         self.explanation = wrapping(selectable=True)
         self._explanation_box = panel(column(self.explanation, margin=theme.GAP), "notice-info")
         self.candidates, self.working = CandidateList(), WorkingPanel(workspace)
+        self._hint = wrapping("muted", "Select a column to try it.")
         self.ties = [TieRow("columns"), TieRow("classes")]
         self.pruning = DocumentView("The pruning")
         parts = (
@@ -234,6 +235,7 @@ class Inspector(QFrame):
             self.pruning,
             *self.ties,
             (self.candidates, 1000),
+            self._hint,
             self.working,
             STRETCH,
         )
@@ -308,6 +310,7 @@ class Inspector(QFrame):
         self.pruning.show_document(self._pruning[1:] if model else ())
         for tie in self.ties:
             tie.show_tie(ties)
+        self._hint.setVisible(self.is_asking)
         self._scroller.verticalScrollBar().setValue(0)
 
     def _show_without_ranking(self, why: str) -> None:
@@ -348,6 +351,7 @@ class Inspector(QFrame):
 
     def _choose(self, row: int) -> None:
         candidate = self.candidates.candidates[row]
+        self._hint.hide()
         if self.ranking and candidate is not self.working.candidate:
             self.working.choose(self.ranking, candidate)
         self.changed.emit()

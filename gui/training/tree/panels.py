@@ -14,7 +14,7 @@ from gui import theme
 from gui.training.regions import RegionsPanel
 from gui.training.tree.inspector import Inspector
 from gui.training.tree.mode import Mode, ModeBar, ModeStrip
-from gui.viewer.view import TreeView
+from gui.viewer.view import NARROWEST_VIEW, TreeView
 from gui.widgets.buttons import tool_button
 from gui.widgets.grid import Grid
 from gui.widgets.layouts import column, panel, splitter
@@ -23,6 +23,8 @@ from gui.widgets.pages import EmptyState
 from gui.workspace import Workspace
 
 THREE_PANELS_WIDTH = 1080
+_STACKED = 370, 220  # the heights of the tree and the rows under it, in proportion
+_MOST_FITTED_COLUMNS = 12
 
 
 class RowsPanel(Grid):
@@ -31,6 +33,7 @@ class RowsPanel(Grid):
     def __init__(self) -> None:
         super().__init__("Training rows at the node")
         self._shown: tuple[NodeRows | None, int | None] = None, None
+        self.whole_width: int | None = None  # of the latest table shown, if that is a small one
         self.setMinimumHeight(100)
         self.verticalHeader().setMinimumSectionSize(0)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)  # close, to show more
@@ -71,6 +74,13 @@ class RowsPanel(Grid):
             row_headers=lambda row: f"{rows[row] + 1:,}",
             bold=lambda row, place: place in stressed,
         )
+        earlier, self.whole_width = self.whole_width if node_rows.node else None, None
+        if table.is_homework and len(headers) <= _MOST_FITTED_COLUMNS:
+            for place in range(len(headers)):
+                self.setColumnWidth(place, self.columnWidth(place) - theme.GAP)
+            edges = self.verticalHeader().sizeHint().width() + self.verticalScrollBar().sizeHint().width()
+            width = self.horizontalHeader().length() + edges + 2 * self.frameWidth()
+            self.whole_width = max(width, earlier or 0)  # so that the panel keeps still from node to node
 
 
 class TreePanels(QWidget):
@@ -82,6 +92,7 @@ class TreePanels(QWidget):
         super().__init__()
         self._inspector, self._bar, self._strip = inspector, bar, strip
         self._has_tree = self._is_folded_by_user = False
+        self._rows_place: tuple[Qt.Orientation, int | None] = Qt.Orientation.Vertical, None
         self._is_homework: bool | None = None  # of the table that the panels were last suited to
         self.regions, self.rows, self.notices = RegionsPanel(workspace, view), RowsPanel(), NoticeBar()
         self.learn_button = tool_button("steps", "Learn", self._toggle_learning, checkable=True)
@@ -100,7 +111,7 @@ class TreePanels(QWidget):
         self.notices.setContentsMargins(theme.GAP, 4, theme.GAP, 4)
         self._beside = splitter(view, self.regions)
         self._beside.setStretchFactor(0, 0)
-        self._picture = splitter(self._beside, self.rows, sizes=(340, 280), vertical=True)
+        self._picture = splitter(self._beside, self.rows, sizes=_STACKED, vertical=True)
         left = panel(column(bar, self.notices, (self.empty, 1), (self._picture, 1), strip, gap=0))
         halves = splitter(left, inspector)
         halves.setStretchFactor(0, 0)  # both grow with the window
@@ -156,9 +167,21 @@ class TreePanels(QWidget):
             ranking.node_rows if ranking and shows_rows else None, picked.column if picked else None
         )
         self.rows.setVisible(shows_rows)
+        self._place_rows()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place_regions()
+        self._place_rows()
+
+    def _place_rows(self) -> None:
+        """A small table stands beside the tree if there is room, so that all its rows can be counted."""
+        needed, width = self.rows.whole_width, self._picture.width()
+        is_beside = needed is not None and self.regions.isHidden() and width - needed >= NARROWEST_VIEW
+        orientation = Qt.Orientation.Horizontal if is_beside else Qt.Orientation.Vertical
+        if (orientation, needed) != self._rows_place:
+            self._rows_place = orientation, needed
+            self._picture.setOrientation(orientation)
+            self._picture.setSizes([width - needed, needed] if needed and is_beside else list(_STACKED))
 
     def _place_regions(self) -> None:
         """Beside the tree, or under it where the inspector leaves no room for both."""

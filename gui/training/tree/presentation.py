@@ -105,9 +105,7 @@ class Presentation(QWidget):
         node = int(np.argmax(self._nodes == step.node))
         with QSignalBlocker(self.view):
             self.view.set_tree(grown)
-            self.view.show_splits(
-                sorted(np.flatnonzero(~grown.is_leaf).tolist(), key=lambda one: one == node)
-            )
+            self.view.show_splits(np.flatnonzero(~grown.is_leaf).tolist(), node)
             self.view.select(node)
         self._show_node(node)
 

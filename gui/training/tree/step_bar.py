@@ -77,7 +77,7 @@ class StepBar(QWidget):
         if step := self.current:
             with QSignalBlocker(view):
                 view.set_tree(step.model.tree)
-                view.show_splits(sorted(step.splits.tolist(), key=lambda node: node == step.node))
+                view.show_splits(step.splits.tolist(), step.node)
                 view.select(step.node)
             view.shown_changed.emit()
 

@@ -6,7 +6,7 @@ from engine.errors import UserError
 from engine.explain.document import Paragraph, markdown
 from engine.explain.solution import solution
 from engine.learn.settings import Learner
-from tests.engine.explain.explaining import trained
+from tests.engine.explain.explaining import trained, working
 
 
 def test_the_loan_solution_works_every_column_at_both_splits():
@@ -19,6 +19,19 @@ def test_the_loan_solution_works_every_column_at_both_splits():
     )
     assert "| **owns house** | **0.420** |" in text
     assert "| owns house is no and has job is yes | yes | 3 |" in text
+
+
+def test_a_node_names_its_rows_where_the_table_is_printed():
+    text = markdown(solution(trained("tennis", Learner.ID3)))
+    assert "Rows 4, 5, 6, 10 and 14 (no: 2 · yes: 3)." in text
+    assert "The answer is yes. Rows 3, 7, 12 and 13 (yes: 4)." in text
+    assert "Rows 1" not in markdown(solution(trained("iris", Learner.CART, max_depth=1)))
+
+
+def test_the_working_says_where_rounded_figures_do_not_add_up():
+    tennis = trained("tennis", Learner.ID3)
+    assert "0.940 − 0.694 = 0.247\nThe rounded figures give 0.246." in working(tennis, column="outlook")
+    assert "rounded" not in working(tennis, column="wind")
 
 
 def test_the_users_words_stay_text_and_out_of_the_equations():

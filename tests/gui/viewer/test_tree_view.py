@@ -263,6 +263,14 @@ def test_a_lit_path_unfolds_while_it_is_lit_and_stays_in_view(viewing):
     assert shown(view) == arrived and not view.canvas.scene_painter.scene.faded.any()
 
 
+def test_a_step_unfolds_only_the_way_to_its_own_node(viewing):
+    tree = full_tree(9)
+    view = viewing(tree)
+    depth = view.canvas.diagram.depth
+    view.show_splits([node for node in range(511) if node != 1], focus=1)
+    assert view.canvas.diagram.depth == depth < tree.depth
+
+
 def test_growth_plays_on_a_steady_layout(viewing):
     view = viewing(lenses())
     view.show_splits([])
@@ -394,6 +402,10 @@ def test_save_image_keeps_its_choices_and_title(viewing, workspace, settle, own_
     assert (form().kind, form().options) == ("svg", chosen)
     workspace.open(None)
     assert form().options == replace(chosen, title="")
+    freed = form()
+    freed.direction.setCurrentText("Whichever suits")
+    freed.remember()
+    assert form().options.sideways is None
 
 
 def test_the_dialog_saves_latex_and_refuses_too_many_leaves(viewing, settle, own_folders):

@@ -180,3 +180,22 @@ def test_sampling_weights_are_named_and_never_called_rows(page, workspace, settl
     assert "Each row counts as much as its weight" in working(page) and "10.5/100" in working(page)
     click(page.inspector.rows_button)
     assert cells(page.panels.rows)[0] == ["10.5", "p", "a"]
+
+
+def test_a_small_tables_rows_stand_beside_the_tree_sorted_by_the_chosen_column(page, open_table, settle):
+    page.resize(1200, 560)
+    open_table("tennis")
+    settle()
+    click(page.inspector.rows_button)
+    pick(page, "humidity")
+    settle()
+    rows = page.panels.rows
+    pairs = [(row[3], row[0]) for row in cells(rows)]
+    assert (
+        pairs == [("high", "no")] * 4 + [("high", "yes")] * 3 + [("normal", "no")] + [("normal", "yes")] * 6
+    )
+    assert rows.x() >= page.view.width() and not rows.verticalScrollBar().maximum()
+    assert not rows.horizontalScrollBar().maximum()
+    page.resize(800, 560)
+    settle()
+    assert rows.y() >= page.view.height()
