@@ -13,7 +13,7 @@ COPIED_SHARE_OF_CLASS = 0.25
 MOST_PROBES = 2_000  # twins that are looked into
 SURPRISE = 4  # the log of how much likelier a count of twins is than chance makes it
 COMMON_ROW = 50  # times as many twins as the usual row with twins: a value that many truly share
-SMALL_TABLE = 30  # different rows
+FEW_ROWS = 60  # with no more, counts of twins alone cannot tell copies from chance
 SIEVE_BITS = 20
 
 
@@ -65,10 +65,9 @@ def copy_groups(features: Sequence[Array], outcomes: Array) -> Ints | None:
     one_of = np.empty(len(sizes), np.int64)
     one_of[groups] = np.arange(len(groups))
     if not (
-        _is_multiplied(sizes)
+        (len(groups) <= FEW_ROWS and (_is_multiplied(sizes) or _repeats_rare_values(features, one_of, sizes)))
         or _repeats_evenly(sizes)
         or _repeats_in_one_class(outcomes[one_of], sizes)
-        or _repeats_rare_values(features, one_of, sizes)
         or _are_isolated([*_without_dummies(features), outcomes], one_of, sizes)
     ):
         return None
@@ -82,12 +81,7 @@ def _is_multiplied(sizes: Ints) -> bool:
 
 
 def _repeats_rare_values(features: Sequence[Array], one_of: Ints, sizes: Ints) -> bool:
-    """Whether many twins agree on two or more values that no other row has, as in copied measurements.
-
-    This is for a table too small for the other tests to be sure.
-    """
-    if len(sizes) > SMALL_TABLE:
-        return False
+    """Whether many twins agree on two or more values that no other row has, as in copied measurements."""
     unshared = np.zeros(len(sizes))
     for values in features:
         unshared += times_seen(fingerprints([values[one_of]])) == 1
@@ -145,7 +139,7 @@ def _are_isolated(columns: Sequence[Array], one_of: Ints, sizes: Ints) -> bool:
     """Whether many rows have twins that neither their values' frequencies nor their near twins explain.
 
     Chance twins lie where rows are crowded, so they also have neighbours that differ in one column.
-    `one_of` and `sizes` give a position and the count for each different row.
+    The last column is the target. `one_of` and `sizes` give each different row's position and count.
     """
     prints, twinned = fingerprints(columns), np.flatnonzero(sizes > 1)
     probes = twinned[:: -(-len(twinned) // MOST_PROBES)]  # in the order of their hashes, so a fair sample
@@ -153,7 +147,7 @@ def _are_isolated(columns: Sequence[Array], one_of: Ints, sizes: Ints) -> bool:
     log_expected, near = np.full(len(rows), np.log(len(prints))), np.zeros(len(rows))
     sample = np.random.default_rng(0).integers(len(prints), size=10 * MOST_PROBES)
     sample = sample if len(prints) > len(sample) else np.arange(len(prints))
-    for position, values in enumerate(columns):
+    for position, values in enumerate(columns[:-1]):  # a target that follows from them is no surprise
         alike = _matches(_column_prints(values[sample], position), _column_prints(values[rows], position))
         log_expected += np.log(np.maximum(alike, 1) / len(sample))
     # The Poisson log-likelihood ratio of this many twins, against what independent columns would give.

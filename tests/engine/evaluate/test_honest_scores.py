@@ -195,6 +195,12 @@ def test_copies_in_a_small_table_share_a_fold(table, origins):
     assert all(len(set(fold_of[origins == origin])) == 1 for origin in origins)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_target_that_one_column_decides_makes_no_copies(seed):
+    city = np.random.default_rng(seed).integers(0, 12, 600)
+    assert copy_groups([city], city // 2) is None and copy_groups([city], city) is None
+
+
 def test_chance_twins_in_an_exercise_are_ordinary_rows():
     random = np.random.default_rng(0)
     for rows, columns, levels in random.integers((10, 1, 2), (30, 6, 5), (500, 3)):
