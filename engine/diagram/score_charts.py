@@ -232,7 +232,7 @@ def _mark_choices(axes: Axes, search: Search, chosen: Point | None, colours: Col
         if point is chosen:
             axes.axvspan(place - 0.5, place + 0.5, color=colours.selection, zorder=0)
         if point is search.best or point is search.simplest:
-            word, rise = ("best", 16) if point is search.best else ("simplest", 32)
+            word, rise = ("best", 20) if point is search.best else ("simplest", 36)
             spot = place, search.score(point.cv_loss)
             axes.plot(*spot, "o", markersize=10, fillstyle="none", color=colours.text)
             side = "left" if place < 3 else "right" if place == len(search.points) else "center"
@@ -245,6 +245,7 @@ def _mark_choices(axes: Axes, search: Search, chosen: Point | None, colours: Col
                 ha=side,
                 va="center",
                 bbox=backing,
+                arrowprops={"arrowstyle": "-", "color": colours.muted, "linewidth": 0.8, "shrinkB": 5},
             )
 
 

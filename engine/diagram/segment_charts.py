@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.diagram.chart import add_legend, new_chart, shorten
 from engine.diagram.palette import Colours
+from engine.evaluate.headline import class_name
 from engine.evaluate.segments import SegmentFigures, Segments
 from engine.evaluate.segments_budget import Targeting
 from engine.evaluate.segments_text import row_sets
@@ -53,7 +54,11 @@ def gains_chart(segments: Segments, targeting: Targeting | None, colours: Colour
         axes.annotate(words, point, offset, textcoords="offset points", ha=side, bbox=backing)
     add_legend(axes, list(lines.values()), list(lines), loc="lower right", handlelength=1.8, labelspacing=0.3)
     schema, outcome = segments.tree.schema, segments.outcome
-    what = shorten(schema.target.name, 16) if outcome is None else f"“{shorten(schema.classes[outcome], 14)}”"
+    what = (
+        shorten(schema.target.name, 16)
+        if outcome is None
+        else f"“{shorten(class_name(schema.target, outcome), 14)}”"
+    )
     axes.set(xlim=(0, 1), ylim=(0, TOP), yticks=np.linspace(0, 1, 5), ylabel=f"Share of {what}")
     axes.set_xlabel("Share of rows, top segments first", labelpad=2)
     axes.grid(axis="y")

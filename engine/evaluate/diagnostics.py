@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine import topics
 from engine.arrays import Ints
 from engine.evaluate.grouping import LATEST
-from engine.evaluate.headline import figure_by, text_by
+from engine.evaluate.headline import class_name, figure_by, text_by
 from engine.evaluate.model import Estimate, EvaluationData, Figures, Measure, Method, Model
 from engine.evaluate.overlap import training_overlap
 from engine.evaluate.ranking import rank_counts
@@ -17,6 +18,7 @@ from engine.messages import Message
 from engine.table.cases import cases_of, outcomes_of
 from engine.table.roles import target_notices
 from engine.table.table import Table
+from engine.tree.decision import TIE
 from engine.tree.outliers import wild_amounts
 from engine.tree.pruning import leaf_losses
 from engine.words import counted, listed
@@ -35,6 +37,8 @@ OVERFITS = "overfits"
 NEVER_PREDICTED = "never-predicted"
 NEW_CLASSES = "new-classes"
 SMALL_CLASSES = "small-classes"
+
+_giveaways: WeakKeyDictionary[Table, list[Message]] = WeakKeyDictionary()  # looked for once in each table
 
 
 def diagnose(model: Model) -> list[Message]:
@@ -67,11 +71,9 @@ def _leaks(model: Model, evaluation: EvaluationData) -> Iterator[Message]:
     features, tree = model.schema.features, model.tree
     used = {features[place].name for place in (tree.used_columns if tree else range(len(features)))}
     if not model.is_homework:
-        yield from (
-            each
-            for each in target_notices(evaluation.table)
-            if each.code == topics.GIVEAWAY and each.column in used
-        )
+        if (table := evaluation.table) not in _giveaways:
+            _giveaways[table] = [each for each in target_notices(table) if each.code == topics.GIVEAWAY]
+        yield from (each for each in _giveaways[table] if each.column in used)
     if evaluation.test_table is not evaluation.table:
         cases = cases_of(evaluation.test_table, model.schema, evaluation.test_rows)
         if overlap := training_overlap(model, cases, evaluation.actual):
@@ -128,9 +130,23 @@ def _score_messages(model: Model, estimate: Estimate, figures: Figures) -> Itera
                 f"Later rows go worse than those it learnt from: {gap}. It overfits, or things have changed."
             )
         else:
-            can_shrink = model.tree is None or model.tree.leaf_count > 2
-            text = f"It overfits: {gap}." + " Try a simpler model." * can_shrink
+            text = f"It overfits: {gap}." + " Try a simpler model." * _simpler_may_help(model, unseen)
         yield Message(text, "warning", OVERFITS, values={"training": seen, "unseen": unseen})
+
+
+def _simpler_may_help(model: Model, score: float) -> bool:
+    """Where the smaller sizes have been scored, whether one of them beats this score on the unseen rows."""
+    if model.tree is None:
+        return True
+    if not model.size_scores:
+        return model.tree.leaf_count > 2
+    smaller = [
+        size.estimate.by(model.measure)
+        for tree, size in zip(model.sizes, model.size_scores, strict=True)
+        if size.estimate and tree.leaf_count < model.tree.leaf_count
+    ]
+    sign = -1 if model.measure.is_loss else 1
+    return any(each and sign * (each.score - score) > TIE for each in smaller)
 
 
 def _class_messages(model: Model, evaluation: EvaluationData, counts: Ints) -> Iterator[Message]:
@@ -157,7 +173,7 @@ def _never_predicted(model: Model, evaluation: EvaluationData, counts: Ints) -> 
     values = {"classes": tuple(words[code] for code in never)}
     named = listed([f"“{word}”" for word in values["classes"]], "or", MOST_NAMED)
     if model.measure is Measure.AUC and decision.outcome is not None and decision.outcome in never:
-        outcome = f"“{words[decision.outcome]}”"
+        outcome = f"“{class_name(model.schema.target, decision.outcome)}”"
         text = f"It ranks the rows, but predicts {outcome} for none until you set a cost or a budget."
         yield Message(text, "info", NEVER_PREDICTED, values=values)
     elif len(never):

@@ -4,6 +4,7 @@ import math
 
 from engine.evaluate.model import Estimate, Measure, Method, Model
 from engine.learn.learners import Predictor
+from engine.table.schema import Field
 from engine.tree.tree import Tree
 from engine.words import count_text, counted, percent, short_number
 
@@ -11,40 +12,53 @@ NO_FIGURE = "–"
 
 
 def score_text(score: float, is_regression: bool) -> str:
+    """`95.0%` or `RMSE 2.500`."""
     return "RMSE " * is_regression + score_figure(score, is_regression)
 
 
 def score_figure(score: float, is_regression: bool = False) -> str:
     """`95.0%` or `2.500`. Trailing zeros are kept, so that the digits line up in a column of scores."""
     if is_regression:
-        return f"{score:#.4g}" if 0.001 <= score < 999 else short_number(score)
+        return _amount_figure(score, 4)
     return f"{score:.1%}" if 0.0005 <= score < 0.9995 else percent(score)
+
+
+def _amount_figure(amount: float, digits: int) -> str:
+    return (
+        f"{amount:#.{digits}g}" if 0.001 <= amount < 10 ** (digits - 1) - 1 else short_number(amount, digits)
+    )
+
+
+def class_name(target: Field, code: int) -> str:
+    """`yes`, or `Survived = 1` for a class whose name alone says nothing."""
+    word = target.words[code]
+    return word if any(map(str.isalpha, word)) else f"{target.name} = {word}"
 
 
 def figure_by(measure: Measure, score: float) -> str:
     """`95.0%`, `0.761` or `2.500`."""
+    if measure is Measure.COST:
+        return _amount_figure(score, 3)
     return f"{score:.3f}" if measure is Measure.AUC else score_figure(score, measure.is_loss)
 
 
 def fine_figure(measure: Measure, score: float) -> str:
     """With a digit more, for settings whose scores often differ by under 0.1%."""
     if measure.is_loss:
-        return figure_by(measure, score)
+        return _amount_figure(score, 4)
     return f"{score:.4f}" if measure is Measure.AUC else f"{score:.2%}"
 
 
-def spread_figure(measure: Measure, spread: float, score: float) -> str:
-    """`0.0989` beside `0.5420`: a loss's spread has the loss's own decimals."""
-    decimals = figure_by(measure, score).partition(".")[2]
-    return (
-        f"{spread:.{len(decimals)}f}"
-        if measure.is_loss and decimals.isdigit()
-        else figure_by(measure, spread)
-    )
+def spread_figure(measure: Measure, spread: float, figure: str) -> str:
+    """A spread with as many decimals as the score's `figure` beside it: `0.099` beside `0.542`."""
+    decimals = figure.partition(".")[2].rstrip("%")
+    if figure.endswith("%"):
+        return f"{spread:.{max(len(decimals), 1)}%}"
+    return f"{spread:.{len(decimals)}f}" if decimals.isdigit() else figure_by(measure, spread)
 
 
 def text_by(measure: Measure, score: float) -> str:
-    """`95.0%`, `AUC 0.761`, `cost 0.5200` or `RMSE 2.500`."""
+    """`95.0%`, `AUC 0.761`, `cost 0.520` or `RMSE 2.500`."""
     return f"{measure} " * (measure is not Measure.ACCURACY) + figure_by(measure, score)
 
 
@@ -99,15 +113,14 @@ def _in_plain_words(model: Model, estimate: Estimate) -> str | None:
         or estimate.top_cases is None
     ):
         return None
+    name = class_name(model.schema.target, outcome)
     if tree is not None and tree.leaf_count == 1:
         rate = whole_percent(tree.outputs[0, outcome])
-        return f"Every row gets the same {rate} chance of “{classes[outcome]}”"
+        return f"Every row gets the same {rate} chance of “{name}”"
     rows, cases = whole_percent(estimate.top_rows), whole_percent(estimate.top_cases)
-    word = classes[outcome]
-    kind = f"cases where {model.schema.target.name} is {word}" if word.isdigit() else f"“{word}” cases"
     if model.decision.cutoff is not None:
-        return f"Acting on the top {rows} of rows catches {cases} of the {kind}"
-    return f"The top {rows} of rows hold {cases} of the {kind}"
+        return f"Acting on the top {rows} of rows catches {cases} of the “{name}” cases"
+    return f"The top {rows} of rows hold {cases} of the “{name}” cases"
 
 
 def headline(model: Model) -> str:
@@ -124,6 +137,11 @@ def headline(model: Model) -> str:
     else:
         words = "Estimated " * model.refitted + _beside_guessing(model, estimate)
     return _joined(words, size_text(model.predictor))
+
+
+def gives_training_score(model: Model) -> bool:
+    """Whether the headline or the subheading gives the score on the training rows."""
+    return model.estimate is None or _is_exercise(model) or not _in_plain_words(model, model.estimate)
 
 
 def subheading(model: Model) -> str:
@@ -143,9 +161,9 @@ def subheading(model: Model) -> str:
         return _joined(interval, f"{training} on its training rows")
     if measure is Measure.RMSE:
         return _joined(_beside_guessing(model, estimate), interval)
-    auc = None if estimate.auc is None else f"AUC {estimate.auc:.2f}"
+    auc = None if estimate.auc is None else text_by(Measure.AUC, estimate.auc)
     accuracy = f"accuracy {score_figure(estimate.score)}"
     if measure is Measure.AUC:
         return _joined(auc, f"accuracy {_beside_guessing(model, estimate)}")
-    cost, constant = (short_number(cost, 3) for cost in (figures.score, figures.baseline))
+    cost, constant = (figure_by(measure, cost) for cost in (figures.score, figures.baseline))
     return _joined(f"Cost {cost} a row against {constant}, {_source(estimate)}", auc, accuracy)

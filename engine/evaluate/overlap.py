@@ -39,10 +39,11 @@ def training_overlap(model: Model, cases: Cases, actual: Array) -> Message | Non
     a model knows only that whole table again.
     """
     is_known = ~np.isnan(actual) if model.schema.is_regression else actual != BLANK
-    cases, actual, evaluation = [values[is_known] for values in cases], actual[is_known], model.evaluation
+    if not is_known.all():
+        cases, actual = [values[is_known] for values in cases], actual[is_known]
     if not len(actual):
         return None
-    if evaluation is not None:
+    if (evaluation := model.evaluation) is not None:
         table, rows = evaluation.table, np.unique(evaluation.train_rows)
         trained = [*cases_of(table, model.schema, rows), outcomes_of(table, model.schema, rows)]
         given = [place for place, values in enumerate([*cases, actual]) if _is_given(model, place, values)]

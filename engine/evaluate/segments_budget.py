@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Array, Mask
 from engine.cached import cached_property
-from engine.evaluate.headline import whole_percent
+from engine.evaluate.headline import class_name, whole_percent
 from engine.evaluate.model import Model
 from engine.evaluate.segments import Segments
 from engine.evaluate.segments_text import judged_rows_text, rate_text
@@ -123,7 +123,8 @@ class Targeting:
     def _cut(self) -> Mask:
         """(segments,) those in which the budget ends, if it does not end between two."""
         rates, is_over = self.segments.rates, self.planned > (self.budget or 1)
-        return np.abs(rates - rates[0 if is_over else self.chosen.sum()]) <= TIE
+        is_next = (self.segments.training.rows > 0) & (is_over | ~self.chosen)
+        return np.abs(rates - rates[is_next.argmax()]) <= TIE
 
     @property
     def _cut_name(self) -> str:
@@ -143,7 +144,7 @@ class Targeting:
         if self.budget is None:
             if segments.outcome is None:
                 return "Give a share of the rows, to see what the top segments hold."
-            name = segments.tree.schema.classes[segments.outcome]
+            name = class_name(segments.tree.schema.target, segments.outcome)
             if not count:
                 return (
                     f"The model now answers “{name}” for no rows. Type the share that you can act on, "

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from engine.evaluate.headline import NO_FIGURE, score_figure
+from engine.evaluate.headline import NO_FIGURE, class_name, score_figure
 from engine.evaluate.model import Model
 from engine.evaluate.segments import RateCheck, SegmentFigures, Segments
 from engine.words import counted, listed, short_number
@@ -18,7 +18,7 @@ def subject(segments: Segments) -> str:
     schema = segments.tree.schema
     if segments.outcome is None:
         return f"the mean of {schema.target.name}"
-    return f"the rate of “{schema.classes[segments.outcome]}”"
+    return f"the rate of “{class_name(schema.target, segments.outcome)}”"
 
 
 def row_sets(segments: Segments) -> dict[str, SegmentFigures]:

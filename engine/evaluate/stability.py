@@ -1,6 +1,8 @@
 """How far a tree hangs on the rows that it happened to see: which of its splits recur in resamples."""
 
+import threading
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +21,7 @@ from engine.words import counted, listed
 from engine.work import NO_PROGRESS, Progress, in_parallel
 
 RESAMPLES = 30
+ANNOUNCED_EVERY = 4  # resamples
 LEFT_OUT = 1 / 3  # of the table, in each resample
 STRETCHES = 30  # of time
 MOST_SPLITS = 40  # those with the most rows are followed
@@ -30,6 +33,8 @@ RANGE = (0.1, 0.9)  # of the resamples' thresholds
 
 @dataclass(frozen=True, eq=False)
 class Stability:
+    """How a tree's largest splits fared in the trees of some resamples."""
+
     tree: Tree
     learner: str  # that grew the resamples' trees
     nodes: Ints  # (splits,) in reading order
@@ -99,12 +104,11 @@ def resample(model: Model, number: int) -> Ints:
 def stability_of(
     model: Model,
     progress: Progress = NO_PROGRESS,
-    resamples: int = RESAMPLES,
-    earlier: Stability | None = None,
+    announce: Callable[[Stability], object] | None = None,
 ) -> Stability:
     """Train the model's settings on resamples of its table, and look in each tree for the model's splits.
 
-    It goes on from an `earlier` result with fewer resamples.
+    `announce` gets the result so far after every few resamples, from any thread.
     """
     tree, evaluation = model.tree, model.evaluation
     if tree is None or evaluation is None:
@@ -122,26 +126,28 @@ def stability_of(
         member[positions] = parts * row_weights(table, probes[positions])
     grouping = dependence_of(table, model.validation).grouping
 
-    def run(number: int) -> tuple[Mask, Floats, int, str | None]:
+    runs: dict[int, tuple[Mask, Floats, int, str | None]] = {}  # by number: a row of each array in Stability
+    lock, learner = threading.Lock(), model.settings.learner.label
+
+    def so_far() -> Stability:
+        recurs, thresholds, leaf_counts, roots = zip(*(runs[number] for number in sorted(runs)), strict=True)
+        return Stability(
+            tree, learner, nodes, np.array(recurs), np.array(thresholds), np.array(leaf_counts), roots
+        )
+
+    def run(number: int) -> None:
         other = fit_part(table, resample(model, number), model.settings, progress.quiet(), grouping).predictor
         assert isinstance(other, Tree)
         found = matching_splits(tree, nodes, members, other, table, probes)
         root = other.schema.features[other.column[0]].name if other.depth else None
-        return found >= 0, np.array([only_threshold(other, node) for node in found]), other.leaf_count, root
+        thresholds = np.array([only_threshold(other, node) for node in found])
+        with lock:
+            runs[number] = found >= 0, thresholds, other.leaf_count, root
+            if announce and len(runs) % ANNOUNCED_EVERY == 0:
+                announce(so_far())
 
-    runs = (
-        list(zip(earlier.recurs, earlier.thresholds, earlier.leaf_counts, earlier.roots, strict=True))
-        if earlier
-        else []
-    )
-    runs += in_parallel(
-        run, range(len(runs), resamples), progress, pays=table.row_count >= ROWS_WORTH_THREADS
-    )
-    recurs, thresholds, leaf_counts, roots = zip(*runs, strict=True)
-    learner = model.settings.learner.label
-    return Stability(
-        tree, learner, nodes, np.array(recurs), np.array(thresholds), np.array(leaf_counts), roots
-    )
+    in_parallel(run, range(RESAMPLES), progress, pays=table.row_count >= ROWS_WORTH_THREADS)
+    return so_far()
 
 
 def matching_splits(

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QSizePolicy
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QSizePolicy
 
 from engine.diagram.score_charts import standings_chart
 from engine.evaluate.compare import (
@@ -31,12 +32,18 @@ from gui.widgets.buttons import button
 from gui.widgets.chart_view import ChartView
 from gui.widgets.grid import Grid
 from gui.widgets.labels import Label
-from gui.widgets.layouts import Scrolling, column, panel, row
+from gui.widgets.layouts import STRETCH, Scrolling, column, panel, row
 from gui.widgets.notice_bar import NoticeBar, Offer
 from gui.widgets.pages import EmptyState, LazyPage
 from gui.workspace import Workspace
 
 JOB = "compare"
+TIPS = {  # by column
+    2: "The standard deviation of the folds' scores. A lead within it may be luck.",
+    3: "In a fold's model, on average.",
+    4: "To train one fold's model, on one core.",
+}
+SIDE_BY_SIDE_WIDTH = 1_000  # of the page; with less, the chart goes below the table
 LEAST_CHART_HEIGHT = 190  # any lower, and the learners' names run into each other
 
 
@@ -80,8 +87,9 @@ class ComparePage(LazyPage):
             "Use this learner", self._adopt, tip="Train the selected learner, and show its model"
         )
         self.chart.setMinimumHeight(LEAST_CHART_HEIGHT)
-        self.chart.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        self._results = panel(column(self.grid, (card(self.chart), 1)))
+        self.chart.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._arrangement = column(column((self.grid, 1000), STRETCH, gap=0), (card(self.chart), 1))
+        self._results = panel(self._arrangement)
         top = row((self.summary, 1), self.use, self.again)
         self._body = panel(column(top, self.notices, (Scrolling(self._results), 1), margin=(16, 8, 16, 8)))
         self._body.hide()
@@ -93,6 +101,12 @@ class ComparePage(LazyPage):
         workspace.table_changed.connect(lambda: workspace.jobs.cancel(JOB))
         self._entry_done.connect(self._record, Qt.ConnectionType.QueuedConnection)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        is_wide, ways = self.width() >= SIDE_BY_SIDE_WIDTH, QBoxLayout.Direction
+        self._arrangement.setDirection(ways.LeftToRight if is_wide else ways.TopToBottom)
+        self._arrangement.setStretch(0, 3 if is_wide else 0)
+        self._arrangement.setStretch(1, 2)
+
     def start(self) -> None:
         workspace, table = self._workspace, self._workspace.table
         if table is None or table.target is None or not self._is_ready():
@@ -101,6 +115,7 @@ class ComparePage(LazyPage):
             table, workspace.validation, workspace.settings, contenders(table, workspace.settings)
         )
         self._comparison, self._problem = comparison, ""
+        self.grid.clearSelection()
 
         def deal(_: Progress) -> tuple[Scorer, Folds]:
             folds = comparison_folds(table, comparison.validation)
@@ -166,8 +181,9 @@ class ComparePage(LazyPage):
         is_running = self._workspace.jobs.is_running(JOB)
         measure = comparison.measure
         entries, standings = comparison.entries, dict(comparison.standings)
-        scores = [standings[entry].score for entry in entries if entry.settings and entry in standings]
-        best = (min if measure.is_loss else max)(scores, default=None)
+        scores = {entry: standings[entry].score for entry in entries if entry.settings and entry in standings}
+        best = (min if measure.is_loss else max)(scores.values(), default=None)
+        leaders = [entry for entry, score in scores.items() if score == best]
 
         def text(at: int, place: int) -> str:
             entry, standing = entries[at], standings.get(entries[at])
@@ -178,27 +194,27 @@ class ComparePage(LazyPage):
                 state = "refused" if entry in comparison.problems else "…" if is_running else "cancelled"
                 return state if place == 1 else ""
             leaves = NO_FIGURE if standing.leaves is None else f"{standing.leaves:,.0f}"
-            spread = f"± {spread_figure(measure, standing.spread, standing.score)}"
-            return (figure_by(measure, standing.score), spread, leaves, _duration(standing.seconds))[
-                place - 1
-            ]
+            score = figure_by(measure, standing.score)
+            spread = f"± {spread_figure(measure, standing.spread, score)}"
+            return (score, spread, leaves, _duration(standing.seconds))[place - 1]
 
-        def is_best(at: int, _place: int) -> bool:
-            return (
-                entries[at].settings is not None
-                and entries[at] in standings
-                and standings[entries[at]].score == best
-            )
-
-        selected = self._selected()
+        # Once all are in, the best is selected, so that one click takes it.
+        selected = self._selected() or (leaders[0] if leaders and not is_running else None)
         headers = (
             "Learner",
             measure.heading if comparison.folds else "Score",
-            "Spread over folds",
+            "Spread",
             "Leaves",
             "Time a fold",
         )
-        self.grid.show_cells(headers, len(entries), text, numeric=range(1, 5), bold=is_best)
+        self.grid.show_cells(
+            headers,
+            len(entries),
+            text,
+            numeric=range(1, 5),
+            bold=lambda at, _: entries[at] in leaders,
+            tip=lambda at, place: TIPS.get(place) or text(at, place),
+        )
         header = self.grid.horizontalHeader()
         header.setSectionResizeMode(0, header.ResizeMode.Stretch)
         fit_height(self.grid, len(entries), least_in_view=len(entries))

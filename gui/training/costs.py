@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidg
 
 from engine.diagram.palette import class_colour
 from engine.errors import UserError
+from engine.evaluate.headline import class_name
 from engine.learn.learners import check_settings
 from engine.learn.settings import Settings
 from engine.table.schema import Field
@@ -55,6 +56,7 @@ class CostsSection(QWidget):
         self.matrix.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectItems)
         self.matrix.verticalHeader().show()
         self.matrix.horizontalHeader().setMinimumSectionSize(36)
+        self.matrix.horizontalHeader().setDefaultAlignment(RIGHT)
         self.matrix.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.even = button(
             "Make all mistakes equal", lambda: self._choose(matrix=(), miss_cost=1.0), role="link"
@@ -96,7 +98,7 @@ class CostsSection(QWidget):
         outcome = goal.outcome_code(target, table.outcome_code)
         self._miss.setVisible(outcome is not None and not goal.matrix)
         if outcome is not None:
-            self._miss_label.setText(f"A missed “{clipped(target.words[outcome], 40)}” costs")
+            self._miss_label.setText(f"A missed “{clipped(class_name(target, outcome), 40)}” costs")
         self._unit.setText("false alarm" if goal.miss_cost == 1 else "false alarms")
         has_matrix = len(target.levels) <= MOST_IN_MATRIX and (
             outcome is None or len(target.levels) > 2 or bool(goal.matrix)

@@ -10,15 +10,17 @@ from engine.evaluate import diagnostics, grouping, rivals, validation
 from engine.evaluate.headline import headline, subheading
 from engine.evaluate.model import Model
 from engine.messages import Message
+from engine.words import clipped
 from gui import theme
 from gui.training.trainer import Trainer
 from gui.widgets.buttons import button, tool_button
-from gui.widgets.labels import ElidedLabel, IconLabel
+from gui.widgets.labels import ElidedLabel, IconLabel, wrapping
 from gui.widgets.layouts import STRETCH, clear, column, panel, row
 from gui.workspace import Workspace
 
 JOB, RIVALS_JOB = "diagnostics", "rivals"
 MOST_REMARKS = 3
+LONGEST_HEADLINE = 200  # characters, since a class may have a page of text for its name
 
 # The link beside a remark, by its code.
 ACTIONS = {
@@ -40,7 +42,7 @@ class HeadlineBar(QFrame):
         self._workspace, self._trainer = workspace, trainer
         self._judged: Model | None = None
         self.remarks: list[Message] = []  # the most important first
-        self.headline, self.note = ElidedLabel("", "headline"), ElidedLabel("", "muted")
+        self.headline, self.note = wrapping("headline"), ElidedLabel("", "muted")
         self.fold_button = tool_button("panel-left", "Hide the settings")
         self._lines = column(gap=0)
         self._remarks = panel(self._lines)
@@ -53,7 +55,7 @@ class HeadlineBar(QFrame):
         staleness = trainer.staleness(model) if model else ""
         self.headline.setEnabled(not staleness)
         self._remarks.setEnabled(not staleness)
-        self.headline.setText(headline(model) if model else "No model yet")
+        self.headline.setText(clipped(headline(model), LONGEST_HEADLINE) if model else "No model yet")
         if model is not self._judged:
             self._judge(model)
         if staleness or trainer.is_busy:

@@ -91,7 +91,8 @@ class SvmPage(LazyPage):
             return
         self.title.setText("Heaviest weights")
         self.method.setText(
-            f"Method: {svm.method}. Numbers are scaled, so a number's weight is for one standard deviation."
+            f"Method: {svm.method}. A number's weight is for one standard deviation. "
+            "Weights near 0 are left out."
         )
         self.shown_class.set_choices(known)
         code = self.shown_class.value() if len(known) > 2 else max(known.values())

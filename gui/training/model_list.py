@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
 from engine.evaluate.headline import headline, size_text, text_by
 from engine.evaluate.model import Model
 from engine.evaluate.validation import method_for
+from engine.words import percent
 from gui import theme
 from gui.training.scoring import validation_words
 from gui.widgets.buttons import tool_button
@@ -90,7 +91,9 @@ class ModelList(QWidget):
 
     def _summary(self, model: Model) -> str:
         score = text_by(model.measure, model.figures.score) if model.figures else "not scored"
-        return " · ".join(filter(None, [score, size_text(model.predictor), self._difference(model)]))
+        budget = model.settings.goal.budget
+        top = f"top {percent(budget)}" if budget else ""
+        return " · ".join(filter(None, [score, size_text(model.predictor), top, self._difference(model)]))
 
     def _difference(self, model: Model) -> str:
         """Why this score cannot be set beside one that Train would give now."""

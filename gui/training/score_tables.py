@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QWidget
 
@@ -23,7 +24,8 @@ from gui.widgets.layouts import STRETCH, column, row
 from gui.workspace import Workspace
 
 NEW_CLASS = "(new class)"
-NARROWEST_CELL = 44
+NARROWEST_CELL = 28
+MISTAKES_NAMED = 3
 WHOLE_FROM = 10
 LEAST_IN_VIEW = 6  # rows of the matrix
 FEW_CLASSES = 3  # whose columns share the width between them
@@ -48,11 +50,13 @@ class ClassTables(QWidget):
         self.matrix.setAlternatingRowColors(False)
         self.matrix.cell_chosen.connect(self.cell_chosen)
         self.per_class.row_chosen.connect(self.class_chosen)
+        self.mistakes = ElidedLabel("", "muted")
         hint = ElidedLabel("Actual down, predicted across. Click a cell for its rows.", "muted")
         self.setLayout(
             column(
                 column(Label("Confusion matrix", "heading"), hint, gap=0),
                 (self.matrix, 300),
+                self.mistakes,
                 row(Label("Each class", "heading"), margin=(0, theme.GAP, 0, 0)),
                 (self.per_class, 200),
                 STRETCH,
@@ -121,9 +125,28 @@ class ClassTables(QWidget):
         header.setSectionResizeMode(
             QHeaderView.ResizeMode.Stretch if is_few else QHeaderView.ResizeMode.Interactive
         )
+        if not is_few:  # as narrow as they can be, so that more are in view
+            measure = self.fontMetrics().horizontalAdvance
+            for code, most in enumerate(counts.max(axis=0)):
+                widest = max(1.1 * measure(_count(most)), measure(shorten(classes[code], 16)))
+                header.resizeSection(code, round(widest) + 2 * theme.GAP)
+        self.mistakes.say(_commonest_mistakes(scores, classes) if len(classes) > LEAST_IN_VIEW else "")
         padding = theme.GAP * (2 if is_few else 1)
         self.matrix.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + padding)
         fit_height(self.matrix, len(actual) + (not is_few), LEAST_IN_VIEW)  # with room for a scroll bar
+
+
+def _commonest_mistakes(scores: ClassScores, classes: Sequence[str]) -> str:
+    """For a matrix too large to take in: `Commonest mistakes: “C” as “G” (55), “E” as “G” (23).`"""
+    counts = scores.confusion[:-1]
+    downs, acrosses = np.nonzero(counts)
+    downs, acrosses = downs[downs != acrosses], acrosses[downs != acrosses]
+    named = [
+        f"“{shorten(classes[downs[at]], 16)}” as “{shorten(classes[acrosses[at]], 16)}” "
+        f"({_count(counts[downs[at], acrosses[at]])})"
+        for at in np.argsort(-counts[downs, acrosses], kind="stable")[:MISTAKES_NAMED]
+    ]
+    return f"Commonest mistakes: {', '.join(named)}." if named else ""
 
 
 def cell_words(count: float, actual: str, predicted: str) -> str:
@@ -146,6 +169,7 @@ class ScoresByColumn(QWidget):
         self.column, self.grid = ChoiceBox({}), Grid("The scores for each value")
         self.column.setAccessibleName("The column to score by")
         self.column.setMinimumContentsLength(14)
+        self.grid.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         hint = ElidedLabel("Click a line for its rows.", "muted")
         self.setLayout(column(row(Label("Scores by"), self.column, (hint, 1)), (self.grid, 1), gap=4))
         self.column.edited.connect(self._score)
@@ -198,7 +222,6 @@ class ScoresByColumn(QWidget):
         lines, headings = [cells(part) for part in slices], [measure.heading for measure in measures]
         headers = [self.column.currentText(), "Rows", *means, headings[0], "95% interval", *headings[1:]]
         self.grid.show_cells(headers, len(lines), lambda at, place: lines[at][place], range(1, len(headers)))
-        self.grid.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
     def _open(self, at: int) -> None:
         part = self._slices[at]

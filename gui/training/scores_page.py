@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 from engine.arrays import Ints
 from engine.diagram.chart import Chart
 from engine.diagram.score_charts import dot_at, precision_recall_chart, predicted_chart, roc_chart
-from engine.evaluate.headline import NO_FIGURE, figure_by, score_figure
+from engine.evaluate.headline import NO_FIGURE, class_name, figure_by, score_figure
 from engine.evaluate.model import Estimate, Measure, Model
 from engine.evaluate.scores import (
     ClassScores,
@@ -288,9 +288,9 @@ class ScoresPage(LazyPage):
         elif kind != IMPORTANCE and evaluation:
             codes, caption = sorted(report.curved[:MOST_CURVES]), "Each class against the rest."
             if len(codes) == 1:
-                caption = f"How well it finds “{model.schema.classes[codes[0]]}”."
+                caption = f"How well it finds “{class_name(model.schema.target, codes[0])}”."
             if len(report.curved) > MOST_CURVES:
-                caption = f"The {MOST_CURVES} commonest classes. Click any for its own."
+                caption = f"The {MOST_CURVES} commonest classes. Click one under Each class for its own."
                 if self._curved_class in report.curved:
                     codes, caption = [self._curved_class], "The chosen class against the rest."
             draw, name = (

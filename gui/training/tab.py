@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from engine import topics
@@ -110,6 +110,8 @@ class TrainingTab(LazyPage):
         self.bar.acted_on.connect(self._act_on)
         self.bar.fold_button.clicked.connect(lambda: self.show_settings(self.side.isHidden()))
         self.pages.currentChanged.connect(self._build_page)
+        for fold in (self.settings.costs.fold, self.settings.advanced_fold, self.settings.scoring):
+            fold.toggled.connect(lambda is_open, fold=fold: is_open and self._reveal(fold))
 
     def _build_page(self, index: int) -> None:
         if PAGES[index] in self._holders:
@@ -206,7 +208,14 @@ class TrainingTab(LazyPage):
             self._reveal(self.settings.scoring)
 
     def _reveal(self, part: QWidget) -> None:
-        QTimer.singleShot(REVEAL_MS, self, lambda: self._area.ensureWidgetVisible(part, 0, 0))
+        """Scroll the settings to show as much of this part as fits, from its top."""
+
+        def scroll() -> None:
+            top = part.mapTo(self.settings, QPoint()).y()
+            for y in (top + part.height(), top):
+                self._area.ensureVisible(0, y, 0, 4)
+
+        QTimer.singleShot(REVEAL_MS, self, scroll)
 
     def show_settings(self, is_shown: bool) -> None:
         """Unfold the left panel, or fold it away so that the tree gets the room."""

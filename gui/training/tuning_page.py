@@ -189,18 +189,19 @@ class TuningPage(LazyPage):
                 if chosen is not None:
                     self.ranking.selectRow(found.points.index(chosen))
         if is_new:
-            self.ranking.scrollTo(self.ranking.model().index(found.points.index(found.best), 0))
+            best = self.ranking.model().index(found.points.index(found.best), 0)
+            self.ranking.scrollTo(best, Grid.ScrollHint.PositionAtCenter)
 
     def _show_ranking(self, found: Search) -> None:
         points, name, measure = found.points, sweep_of(found.parameter).heading, found.measure
 
         def text(at: int, place: int) -> str:
             point = points[at]
-            score = found.score(point.cv_loss)
+            score = fine_figure(measure, found.score(point.cv_loss))
             remark = "best" if point is found.best else "simplest" if point is found.simplest else ""
-            error = point.cv_error
-            spread = spread_figure(measure, error, score) if measure.is_loss else fine_figure(measure, error)
-            return (short_number(point.value), fine_figure(measure, score), spread, remark)[place]
+            return (short_number(point.value), score, spread_figure(measure, point.cv_error, score), remark)[
+                place
+            ]
 
         self.ranking.show_cells(
             (name, found.measure.heading, "±", ""),

@@ -25,8 +25,22 @@ from gui.widgets.labels import plain_tip
 
 NUMBER, CONDITIONS = range(2)
 LONGEST_RULE = 700  # characters in a cell; the tooltip and Copy have more
+LONGEST_UNBROKEN = 24  # characters in a condition that is kept on one line
 ROOMY_RULE = 330  # pixels; with less, the figures are tightened to leave the rules more
 WIDEST_COLUMN = 170
+
+
+def _unbroken(text: str) -> str:
+    """With no-break spaces inside each short condition, so that a line never ends inside `age ≤ 30`."""
+    return " and ".join(
+        part.replace(" ", "\N{NO-BREAK SPACE}") if len(part) <= LONGEST_UNBROKEN else part
+        for part in text.split(" and ")
+    )
+
+
+class LeafDelegate(QStyledItemDelegate):
+    def displayText(self, value: Any, locale: Any) -> str:
+        return _unbroken(super().displayText(value, locale))
 
 
 class LeafModel(QAbstractTableModel):
@@ -79,7 +93,7 @@ class LeafModel(QAbstractTableModel):
         return 2 if self.is_tight else 1
 
     def new_delegate(self, view: QTableView) -> QStyledItemDelegate:
-        return QStyledItemDelegate(view)
+        return LeafDelegate(view)
 
     def data(self, index: Index, role: int = ItemRole.DisplayRole) -> Any:
         row, column = index.row(), index.column()
@@ -200,7 +214,7 @@ class LeafView(QTableView):
         row, filled = max(self.rowAt(0), 0), 0
         room = QRect(0, 0, self.columnWidth(CONDITIONS) - 2 * theme.GAP, 0)
         while self.rules and row < self.rules.rowCount() and filled < self.viewport().height():
-            text = self.rules.index(row, CONDITIONS).data()
+            text = _unbroken(self.rules.index(row, CONDITIONS).data())
             needed = self.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
             least = self.fontMetrics().lineSpacing() * self.rules.figure_lines()
             self.setRowHeight(row, max(needed, least) + theme.GAP + 2)

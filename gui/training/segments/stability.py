@@ -3,8 +3,8 @@
 import math
 from functools import partial
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QAbstractItemView
 
 from engine.diagram.palette import tint
 from engine.evaluate.model import Model
@@ -22,7 +22,7 @@ JOB = "resample"
 HEADERS = ("Among", "Splits on", "Rows", "Recurs", "", "Threshold (range)")
 AMONG, RECURS, GRADE = 0, 3, 4
 DEEPEST_INDENT = 8
-AT_A_TIME, SLOW_FIT = 6, 0.05  # resamples between showings, where a fit takes this many seconds
+SLOW_FIT = 0.05  # seconds, from which results are shown as they come
 LEGEND = (
     "A split recurs where another tree asks most of its rows about the same column. "
     f"Steady is {STEADY:.0%} of the resamples or more, and shaky is under {SHAKY:.0%}. "
@@ -57,6 +57,7 @@ class StabilityPanel(LazyPage):
     closed = Signal()
     node_chosen = Signal(int)
     node_opened = Signal(int)
+    _found_more = Signal(object)  # from the job's threads: the Stability so far
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -64,14 +65,17 @@ class StabilityPanel(LazyPage):
         self.found: Stability | None = None
         self.back_button = button("Back", self.closed.emit, "arrow-left", role="quiet")
         self.verdict, self.summary = wrapping("heading"), wrapping(selectable=True)
+        self.again = button("Start again", self._resample, tip=f"Train all {RESAMPLES} trees", role="link")
         self.grid = Grid("The splits in resamples")
+        self.grid.horizontalHeader().setStretchLastSection(True)
         self.grid.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.waiting = EmptyState("refresh", "", action="Try again", on_click=self.refresh)
+        self.waiting = EmptyState("refresh", "", action="Try again", on_click=self._resample)
         legend = column(wrapping("muted", LEGEND), margin=(12, 4, 12, 4))
         self._body = panel(column(column(self.summary, margin=12), (self.grid, 1), legend, gap=0), "paper")
-        bar = panel(row(self.back_button, (self.verdict, 1), margin=(4, 6, theme.GAP, 6)), "bar")
+        bar = panel(row(self.back_button, (self.verdict, 1), self.again, margin=(4, 6, theme.GAP, 6)), "bar")
         self.setLayout(column(bar, (self.waiting, 1), (self._body, 1), gap=0))
         self.follow(workspace.model_changed)
+        self._found_more.connect(self._show_so_far, Qt.ConnectionType.QueuedConnection)
         workspace.opened.connect(self.closed)
         workspace.model_changed.connect(self._drop_outdated)
         self.grid.row_chosen.connect(lambda place: self._announce(place, is_opened=False))
@@ -81,37 +85,37 @@ class StabilityPanel(LazyPage):
         model = self._workspace.model
         if model is None or model.tree is None:
             self.closed.emit()
-        elif not self._is_current():
-            self._resample(model, None)
-            self._wait("Resampling…", f"Training {RESAMPLES} more trees, each on two thirds of the table.")
+        elif not self._is_of_model(self.found):
+            self._resample()
 
-    def _resample(self, model: Model, earlier: Stability | None) -> None:
+    def _resample(self) -> None:
         """A slow learner's results are shown as they come, and those so far outlast a Cancel."""
-        done = len(earlier.roots) if earlier else 0
-        count = min(done + AT_A_TIME, RESAMPLES) if model.fit_seconds > SLOW_FIT else RESAMPLES
-
-        def go_on(found: Stability) -> None:
-            self._show(model, found)
-            if count < RESAMPLES:
-                self._resample(model, found)
-
+        model = self._workspace.model
+        assert model is not None
+        self.found = None
+        announce = self._found_more.emit if model.fit_seconds > SLOW_FIT else None
         self._workspace.jobs.run(
             JOB,
             "Training on resamples",
-            lambda progress: stability_of(
-                model, progress.part(done / RESAMPLES, count / RESAMPLES), count, earlier
-            ),
-            go_on,
-            lambda cause: self._wait("The tree cannot be resampled", cause),
-            None if earlier else lambda: self._wait("Cancelled", can_retry=True),
+            lambda progress: stability_of(model, progress, announce),
+            partial(self._show, model),
+            partial(self._wait, "The tree cannot be resampled"),
+            lambda: self.again.show() if self.found else self._wait("Cancelled", can_retry=True),
         )
+        self._wait("Resampling…", f"Training {RESAMPLES} more trees, each on two thirds of the table.")
 
-    def _is_current(self) -> bool:
+    def _show_so_far(self, found: Stability) -> None:
         model = self._workspace.model
-        return bool(self.found and model and model.tree and model.tree.stats is self.found.tree.stats)
+        if model and self._is_of_model(found) and self._workspace.jobs.is_running(JOB):
+            self._show(model, found)
+
+    def _is_of_model(self, found: Stability | None) -> bool:
+        """Whether it is about the splits of the tree on show, whatever that tree's decision rule."""
+        model = self._workspace.model
+        return bool(found and model and model.tree and model.tree.stats is found.tree.stats)
 
     def _drop_outdated(self) -> None:
-        if not self._is_current():
+        if not self._is_of_model(self.found):
             self._workspace.jobs.drop(JOB)
             self.found = None
 
@@ -119,6 +123,7 @@ class StabilityPanel(LazyPage):
         self.verdict.setText("Can it be trusted?")
         self.waiting.set_text(title, text)
         self.waiting.button.setVisible(can_retry)
+        self.again.hide()
         self._body.hide()
         self.waiting.show()
 
@@ -146,7 +151,6 @@ class StabilityPanel(LazyPage):
             fill=fill,
             tip=tip,
         )
-        self.grid.horizontalHeader().setSectionResizeMode(AMONG, QHeaderView.ResizeMode.Stretch)
         self.waiting.hide()
         self._body.show()
 

@@ -25,7 +25,7 @@ from engine.evaluate.segments_text import (
 )
 from engine.words import count_text, counted
 from gui import theme
-from gui.training.segments.leaf_table import CONDITIONS, NUMBER, LeafModel
+from gui.training.segments.leaf_table import CONDITIONS, NUMBER, LeafDelegate, LeafModel
 from gui.widgets.items import RIGHT, Index, ItemRole
 from gui.widgets.labels import plain_tip
 
@@ -169,7 +169,7 @@ class SegmentsModel(LeafModel):
         return super().headerData(section, orientation, role)
 
 
-class _SegmentDelegate(QStyledItemDelegate):
+class _SegmentDelegate(LeafDelegate):
     """A figure over its lesser one, a bar under each rate, a flag, and a stripe on what is acted on."""
 
     def paint(self, painter: QPainter, option: Any, index: Index) -> None:

@@ -20,7 +20,7 @@ from engine.evaluate.training import refit, rescore, train_model, without_rows
 from engine.learn.parameters import MAX_DEPTH
 from engine.learn.settings import Learner, Settings
 from engine.table.cases import cases_of
-from engine.table.edits import keep_rows
+from engine.table.edits import keep_rows, mark_validation_rows
 from engine.table.schema import Field, Kind
 from engine.table.table import Column
 from engine.tree.goal import Goal
@@ -47,7 +47,7 @@ def test_a_ranking_is_judged_by_auc_and_not_scolded_for_its_accuracy():
     smokes = evaluation.outputs[:, 1] > 0.2
     captured = evaluation.actual[smokes].sum() / evaluation.actual.sum() * 0.2 / smokes.mean()
     assert headline(model) == f"The top 20% of rows hold {captured:.0%} of the “yes” cases · 2 leaves"
-    assert subheading(model).startswith(f"AUC {estimate.auc:.2f} · accuracy ")
+    assert subheading(model).startswith(f"AUC {estimate.auc:.3f} · accuracy ")
     assert [(each.code, each.severity) for each in diagnose(model)] == [(diagnostics.NEVER_PREDICTED, "info")]
 
 
@@ -242,3 +242,37 @@ def test_a_rival_is_named_only_where_it_clearly_leads():
     assert rival([x, z], x > 0.5) is None
     assert rival([x, z], (x * 6).astype(int) % 2, leaves=2) == rivals.FULL_TREE
     assert rival(others, sum(others) > 4) == rivals.FOREST
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_budget_passes_over_a_segment_that_only_unseen_rows_reach():
+    shop = [*"nnnnnnnnssssssss", "n"]
+    size = [*"aaaabbbbaaaabbcc", "c"]  # no training row of shop n has size c
+    bought = [*"11111000000000", "1", "0", "0"]
+    table = make_table({"shop": shop, "size": size, "y": [{"1": "yes", "0": "no"}[each] for each in bought]})
+    table = replace(mark_validation_rows(table, np.array([16]), True), chosen_outcome="yes")
+    segments = segments_of(train_model(table, Settings(Learner.ID3, tie_columns=("shop",)), Validation()))
+    assert segments.training.rows.tolist()[:3] == [4, 0, 2]
+    assert Targeting(segments, 0.3).next_step()[1] == 0.375
+    assert "Any 40% of the rows there" in Targeting(segments, 0.3).remark()
+
+
+def test_a_class_that_is_only_a_number_is_named_with_its_column():
+    table = rare_table()
+    table = make_table({"smoker": table.column("smoker").values, "ill": table.outcome.values})
+    model = train_model(replace(table, chosen_outcome="1"), Settings(Learner.CART, prune=False), Validation())
+    assert "of the “ill = 1” cases" in headline(model)
+
+
+def test_a_simpler_model_is_advised_only_where_a_smaller_size_does_better():
+    model = train_model(noisy_table(300), Settings(Learner.COMPACT, leaves=16), Validation())
+
+    def advice(smaller_score):
+        smaller = [
+            replace(each, estimate=replace(each.estimate, score=smaller_score)) for each in model.size_scores
+        ]
+        estimate = replace(model.estimate, score=0.7, interval=(0.65, 0.75))
+        overfit = replace(model, train_score=1.0, estimate=estimate, size_scores=tuple(smaller))
+        return next(each.text for each in diagnose(overfit) if each.code == diagnostics.OVERFITS)
+
+    assert "simpler" in advice(0.8) and "simpler" not in advice(0.6)

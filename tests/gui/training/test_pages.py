@@ -127,6 +127,8 @@ def test_compare_runs_every_learner_and_one_can_be_taken(tab_on, workspace, sett
     rows = cells(page.grid)
     assert len(rows) == len(Learner) + 2 and all(row[1].endswith("%") for row in rows)
     assert rows[0][0].startswith("Random forest") and rows[-1][1] == "62.5%"
+    scores = [float(row[1].rstrip("%")) for row in rows]
+    assert page.grid.selected_rows() == [scores.index(max(scores[1:-1]), 1)] and page.use.isEnabled()
     click_cell(page.grid, 2, 0)
     click(page.use)
     settle()

@@ -152,3 +152,13 @@ def test_clicking_an_outlier_shows_its_row(tab_on, workspace, settle):
     settle()
     assert page.rows_title.text().startswith(f"Row {evaluation.test_rows[worst] + 1}: ")
     assert len(cells(page.rows)) == 1
+
+
+def test_among_many_classes_the_commonest_mistakes_are_named(tab_on, settle):
+    letters = list("abcdefgg" * 30 + "h" * 20)  # "h" cannot be told from the commoner "g"
+    table = make_table({"x": [each.replace("h", "g") for each in letters], "y": letters})
+    tab = tab_on(table, Settings(Learner.ID3))
+    open_page(tab, "Scores")
+    settle()
+    tables = tab.scores_page.tables
+    assert tables.mistakes.text() == f"Commonest mistakes: “h” as “g” ({cells(tables.matrix)[7][6]})."

@@ -57,11 +57,25 @@ def test_a_slow_learners_results_come_in_stages_and_end_the_same(tab, workspace,
     workspace.show_model(slow)
     settle()
     panel, verdicts = tab.rules_page.stability, set()
-    workspace.jobs.changed.connect(lambda: verdicts.add(panel.verdict.text()))
+    panel.grid.model().modelReset.connect(lambda: verdicts.add(panel.verdict.text()))
     press(tab, "Can it be trusted?")
     settle()
-    assert "Can it be trusted? Both splits are steady. (After 6 of 30 resamples.)" in verdicts
+    assert "Can it be trusted? Both splits are steady. (After 4 of 30 resamples.)" in verdicts
     np.testing.assert_array_equal(panel.found.thresholds, stability_of(slow).thresholds)
+
+
+def test_the_results_so_far_outlast_a_cancel(tab, workspace, settle):
+    workspace.show_model(replace(workspace.model, fit_seconds=1.0))
+    settle()
+    panel = tab.rules_page.stability
+    cancelling = panel.grid.model().modelReset.connect(lambda: workspace.jobs.cancel_all())
+    press(tab, "Can it be trusted?")
+    settle()
+    assert len(cells(panel.grid)) == 2 and panel.verdict.text().endswith("(After 4 of 30 resamples.)")
+    panel.grid.model().disconnect(cancelling)
+    press(panel, "Start again")
+    settle()
+    assert panel.verdict.text().endswith("steady.") and not panel.again.isVisible()
 
 
 def test_another_table_starts_with_its_segments(tab, workspace, settle):
