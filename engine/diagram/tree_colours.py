@@ -75,9 +75,9 @@ class TreeColours:
         return mix(self.theme.border, self.card, 0.35)
 
     def wash(self, shade: str) -> str:
-        return tint(
-            shade, self.theme, 0.3 if self.theme.dark or self.tree_text.tree.schema.is_regression else 0.2
-        )
+        """A leaf's fill. It is stronger where hue alone would not tell the shades apart."""
+        is_strong = self.theme.dark or self.greyscale or self.tree_text.tree.schema.is_regression
+        return tint(shade, self.theme, 0.3 if is_strong else 0.2)
 
     def faded(self, colour: str) -> str:
         return mix(colour, self.theme.surface, FADE)

@@ -246,7 +246,8 @@ class Minimap(QWidget):
             self._drawn = None
             self.hide()
             return
-        scale = canvas.diagram.scale_in((min(_LARGEST_MAP[0], canvas.width() / 4), _LARGEST_MAP[1]))
+        room = min(_LARGEST_MAP[0], canvas.width() / 4), min(_LARGEST_MAP[1], canvas.height() / 3)
+        scale = canvas.diagram.scale_in(room)
         width, height = (max(_SHORTEST_MAP_SIDE, round(side * scale)) for side in canvas.diagram.size)
         # The corner beside the root is the emptiest.
         self.setGeometry(

@@ -1,6 +1,7 @@
 """Under the inspector: the buttons that change the selected node."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from engine.diagram.chart import shorten
@@ -20,6 +21,7 @@ class NodeActions(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.split = primary_button("Split", icon="split", tip="Put this split, with new leaves, at the node")
+        self._split_caption = self.split.text()
         self.prune = button("Prune to a leaf", tip="Remove everything below the node")
         self.finish = button("Finish", tip="Let the learner grow the leaves from this node down")
         self.correct = button("")
@@ -53,11 +55,8 @@ class NodeActions(QWidget):
         node_rows, picked = ranking.node_rows, inspector.picked
         self.split.setEnabled(picked is not None and inspector.working.can_split)
         idle = "Pick a column" if ranking.ranked else "Nothing to split"
-        room = inspector.width() - SPLIT_BUTTON_EDGES - self.stop.sizeHint().width() * inspector.is_asking
-        caption = f"Split on {shorten(picked.name)}" if picked else idle
-        self.split.setText(
-            plain_caption(self.split.fontMetrics().elidedText(caption, Qt.TextElideMode.ElideRight, room))
-        )
+        self._split_caption = f"Split on {shorten(picked.name)}" if picked else idle
+        self._fit_caption()
         self.prune.setEnabled(not node_rows.tree.is_leaf[node_rows.node])
         self.finish.setEnabled(not node_rows.is_pure)
         self.finish.setText(finish_caption(node_rows.context.settings))
@@ -65,3 +64,13 @@ class NodeActions(QWidget):
         self.correct.setVisible(is_wrong)
         self.next.setVisible(not tree_editor.is_complete)
         self.next.setEnabled(tree_editor.question is not None)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_caption()
+
+    def _fit_caption(self) -> None:
+        room = (
+            self.width() - SPLIT_BUTTON_EDGES - (0 if self.stop.isHidden() else self.stop.sizeHint().width())
+        )
+        caption = self.split.fontMetrics().elidedText(self._split_caption, Qt.TextElideMode.ElideRight, room)
+        self.split.setText(plain_caption(caption))

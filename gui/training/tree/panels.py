@@ -25,6 +25,7 @@ from gui.workspace import Workspace
 THREE_PANELS_WIDTH = 1080
 _STACKED = 370, 220  # the heights of the tree and the rows under it, in proportion
 _MOST_FITTED_COLUMNS = 12
+_SHORT_COLUMN = 130  # pixels; under this, even bold text leaves some padding to spare
 
 
 class RowsPanel(Grid):
@@ -77,7 +78,8 @@ class RowsPanel(Grid):
         earlier, self.whole_width = self.whole_width if node_rows.node else None, None
         if table.is_homework and len(headers) <= _MOST_FITTED_COLUMNS:
             for place in range(len(headers)):
-                self.setColumnWidth(place, self.columnWidth(place) - theme.GAP)
+                if self.columnWidth(place) < _SHORT_COLUMN:
+                    self.setColumnWidth(place, self.columnWidth(place) - theme.GAP)
             edges = self.verticalHeader().sizeHint().width() + self.verticalScrollBar().sizeHint().width()
             width = self.horizontalHeader().length() + edges + 2 * self.frameWidth()
             self.whole_width = max(width, earlier or 0)  # so that the panel keeps still from node to node
@@ -92,7 +94,7 @@ class TreePanels(QWidget):
         super().__init__()
         self._inspector, self._bar, self._strip = inspector, bar, strip
         self._has_tree = self._is_folded_by_user = False
-        self._rows_place: tuple[Qt.Orientation, int | None] = Qt.Orientation.Vertical, None
+        self._rows_width: int | None = None  # while they stand beside the tree
         self._is_homework: bool | None = None  # of the table that the panels were last suited to
         self.regions, self.rows, self.notices = RegionsPanel(workspace, view), RowsPanel(), NoticeBar()
         self.learn_button = tool_button("steps", "Learn", self._toggle_learning, checkable=True)
@@ -113,7 +115,7 @@ class TreePanels(QWidget):
         self._beside.setStretchFactor(0, 0)
         self._picture = splitter(self._beside, self.rows, sizes=_STACKED, vertical=True)
         left = panel(column(bar, self.notices, (self.empty, 1), (self._picture, 1), strip, gap=0))
-        halves = splitter(left, inspector)
+        halves = self._halves = splitter(left, inspector)
         halves.setStretchFactor(0, 0)  # both grow with the window
         halves.setSizes([640, 370])
         self.setLayout(column(halves))
@@ -175,13 +177,21 @@ class TreePanels(QWidget):
 
     def _place_rows(self) -> None:
         """A small table stands beside the tree if there is room, so that all its rows can be counted."""
-        needed, width = self.rows.whole_width, self._picture.width()
-        is_beside = needed is not None and self.regions.isHidden() and width - needed >= NARROWEST_VIEW
-        orientation = Qt.Orientation.Horizontal if is_beside else Qt.Orientation.Vertical
-        if (orientation, needed) != self._rows_place:
-            self._rows_place = orientation, needed
-            self._picture.setOrientation(orientation)
-            self._picture.setSizes([width - needed, needed] if needed and is_beside else list(_STACKED))
+        needed, room = self.rows.whole_width, self.width() - self._inspector.minimumWidth()
+        if self.rows.isHidden() or not self.regions.isHidden() or (needed or 0) + NARROWEST_VIEW >= room:
+            needed = None
+        if needed == self._rows_width:
+            return
+        self._rows_width = needed
+        self._picture.setOrientation(Qt.Orientation.Horizontal if needed else Qt.Orientation.Vertical)
+        if needed is None:
+            self._picture.setSizes(list(_STACKED))
+            return
+        width = max(
+            self._picture.width(), needed + NARROWEST_VIEW + 1
+        )  # the inspector gives up what is lacking
+        self._halves.setSizes([width, self.width() - width - 1])
+        self._picture.setSizes([width - needed - 1, needed])
 
     def _place_regions(self) -> None:
         """Beside the tree, or under it where the inspector leaves no room for both."""

@@ -196,6 +196,6 @@ def test_a_small_tables_rows_stand_beside_the_tree_sorted_by_the_chosen_column(p
     )
     assert rows.x() >= page.view.width() and not rows.verticalScrollBar().maximum()
     assert not rows.horizontalScrollBar().maximum()
-    page.resize(800, 560)
+    page.resize(900, 560)
     settle()
     assert rows.y() >= page.view.height()
