@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask
 from engine.cached import cached_property
+from engine.evaluate.headline import class_name
 from engine.tree.conditions import MOST_NAMED, Condition, LevelSet, Paths
 from engine.tree.impurity import node_gain, node_impurity
 from engine.tree.tree import SPREAD, Criterion, Tree
@@ -132,9 +133,7 @@ class TreeText:
 
     @cached_property
     def outcome_name(self) -> str:
-        """The class that matters. A bare number would read badly after a rate, so it gets its column."""
-        name = self.tree.schema.classes[self.outcome or 0]
-        return name if any(map(str.isalpha, name)) else f"{self.tree.schema.target.name} = {name}"
+        return class_name(self.tree.schema.target, self.outcome or 0)
 
     @property
     def rate_name(self) -> str:
