@@ -1,5 +1,6 @@
 """Work that runs off the UI thread, with progress and Cancel."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable
@@ -22,7 +23,18 @@ _BEAT_MILLISECONDS = 10  # of a timer on the UI thread, by which jobs see whethe
 # The UI thread is behind once its last beat is this many seconds old. Past the second, it is blocked on
 # purpose, and waiting for it would not help.
 _BEHIND, _BLOCKED = 0.015, 0.25
-_PAUSE, _BURST = 0.002, 0.0005  # seconds for which a job sleeps and works in turn while it is behind
+# Seconds. While it is behind, a job pauses and works in turn, in case it holds a lock that the window wants.
+_LONGEST_PAUSE, _BURST, _NAP = 0.02, 0.002, 0.002
+_this_thread = threading.local()
+
+
+def _give_way_before_collecting(phase: str, info: object) -> None:
+    """An import never asks whether to stop, but it does set off a garbage collection every few ms."""
+    if phase == "start" and (give_way := getattr(_this_thread, "give_way", None)):
+        give_way()
+
+
+gc.callbacks.append(_give_way_before_collecting)
 
 
 @dataclass(eq=False)
@@ -137,23 +149,23 @@ class Jobs(QObject):
     def _is_behind(self) -> bool:
         return _BEHIND < time.monotonic() - self._last_beat < _BLOCKED
 
-    def _wait_for_ui(self) -> None:
-        """A page that has just been shown starts several jobs, which would slow its first painting."""
-        while self._is_behind:
-            time.sleep(_PAUSE)
+    def _give_way(self, job: Job, longest: float = _LONGEST_PAUSE) -> None:
+        """Leave the interpreter lock to a UI thread that is behind. It can run anywhere, so takes no lock."""
+        if self._is_behind and (now := time.monotonic()) > job.works_until:
+            while self._is_behind and time.monotonic() < now + longest:
+                time.sleep(_NAP)
+            job.works_until = time.monotonic() + _BURST
 
     def _should_stop(self, job: Job) -> bool:
-        """Asked often, so this is also where a job gives way to a UI thread that has fallen behind."""
-        if self._is_behind and time.monotonic() > job.works_until:
-            job.stop.wait(_PAUSE)
-            job.works_until = time.monotonic() + _BURST
+        self._give_way(job)
         return job.stop.is_set()
 
     def _work(self, job: Job, work: Callable[[Progress], object]) -> None:
         result: object = None
         error: Exception | None = None
+        _this_thread.give_way = partial(self._give_way, job)
         try:
-            self._wait_for_ui()
+            self._give_way(job, _BLOCKED)  # a page that has just been shown is painted first
             result = work(Progress(partial(setattr, job, "progress"), partial(self._should_stop, job)))
         except MemoryError:
             error = UserError("There is not enough memory for this. Try fewer rows or columns.")

@@ -90,3 +90,23 @@ def test_the_column_chosen_for_time_follows_a_rename_and_its_undoing(workspace):
     assert workspace.validation.time == "when"
     workspace.history.undo()
     assert workspace.validation.time == "day"
+
+
+def test_a_job_that_never_checks_in_still_pauses_for_a_window_that_is_behind(workspace, settle, monkeypatch):
+    allocating, asked = threading.Event(), []
+
+    def is_behind(jobs):
+        if allocating.is_set() and threading.current_thread().name == "import":
+            asked.append(True)
+            return len(asked) < 3
+        return False
+
+    def work(progress):
+        allocating.set()
+        return len([[] for _ in range(10_000)])
+
+    monkeypatch.setattr(type(workspace.jobs), "_is_behind", property(is_behind))
+    results = []
+    workspace.jobs.run("import", "", work, results.append)
+    settle()
+    assert results == [10_000] and len(asked) >= 3
