@@ -42,7 +42,8 @@ def qapp(qapp):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(theme, "choice", lambda: "light")
         theme.install(qapp)
-    return qapp
+    yield qapp
+    qapp.clipboard().clear()  # the offscreen one would free its content after Python has ended, and crash
 
 
 @pytest.fixture

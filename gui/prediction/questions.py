@@ -49,9 +49,12 @@ class QuestionPanel(QWidget):
         self.setLayout(column((Scrolling(panel(page)), 1), divider(), foot, gap=0))
 
     def show_schema(self, schema: Schema) -> None:
+        """The question on show is the earlier model's, so it takes no reply until the next is asked."""
         self._fields = {field.name: field for field in input_fields(schema.features)}
         self._searched = searched_texts(schema.features)
         self.replies = {name: text for name, text in self.replies.items() if name in self._fields}
+        self._asked.setEnabled(False)
+        self._recall_replies()
 
     def take_focus(self) -> None:
         (self.editor or next(iter(self.choices.values()), self)).setFocus()

@@ -49,3 +49,17 @@ def test_an_svm_says_that_it_has_no_questions(open_tab, settle):
     assert questions.title.text() == "No questions"
     questions.choices["Use the form"].click()
     assert pages.switch.index == FORM
+
+
+def test_nothing_can_be_pressed_while_another_model_finds_its_question(
+    workspace, open_tab, settle, monkeypatch
+):
+    pages = open_tab(example_model("loan"))
+    questions, _ = interviewing(pages)
+    questions.choices["no"].click()
+    monkeypatch.setattr("gui.prediction.case_page._QUICK_SIZE", 0)
+    workspace.add_model(example_model("lenses"))
+    pages.case_page.refresh()
+    assert not (questions.back.isEnabled() or questions.choices["no"].isEnabled())
+    settle()
+    assert questions.title.text() == "tearRate?" and questions.choices["reduced"].isEnabled()
