@@ -133,9 +133,9 @@ def _print(facts: dict[str, Any], lines: list[str], as_json: bool) -> None:
 
 
 def _describe(arguments: argparse.Namespace) -> None:
-    from engine.export.terminal import table_report
+    from engine.export.terminal import table_summary
 
-    _print(*table_report(_table(arguments)), arguments.json)
+    _print(*table_summary(_table(arguments)), arguments.json)
 
 
 def _learner(arguments: argparse.Namespace, table: Table) -> Learner:
@@ -214,7 +214,7 @@ def _validation(arguments: argparse.Namespace, table: Table) -> Validation:
 def _train(arguments: argparse.Namespace) -> None:
     from engine.evaluate.search import search, train_at
     from engine.evaluate.training import train_model
-    from engine.export.terminal import model_report
+    from engine.export.terminal import model_summary
     from engine.learn.learners import check_settings, description_of
     from engine.learn.parameters import MAX_DEPTH
     from engine.learn.warm_up import warm_up
@@ -238,7 +238,7 @@ def _train(arguments: argparse.Namespace) -> None:
         save_model(model, arguments.save, old_spellings=arguments.old_spellings)
         if warning := rows_inside(model):
             _remark(warning)
-    _print(*model_report(model, found, with_segments=arguments.json), arguments.json)
+    _print(*model_summary(model, found, with_segments=arguments.json), arguments.json)
     if not arguments.learner:
         for flag in sorted(learner_flags(arguments).keys() - {each.flag for each in learner.parameters}):
             _remark(f"{learner.label} ignores {flag}. Choose the learner that takes it with --learner.")

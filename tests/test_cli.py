@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -85,6 +86,12 @@ def test_train_reports_the_tree_and_its_scores(run, facts):
 )
 def test_train_options(facts, options, expected):
     assert expected.items() <= facts("train", TABLES["iris"], *options).items()
+
+
+@pytest.mark.parametrize("options", [[], ["--holdout", 0], ["--outcome", "virginica"]])
+def test_the_training_score_is_printed_once(run, options):
+    summary = run("train", TABLES["iris"], "--learner", "cart", *options).out.split("\n\n")[0]
+    assert len(re.findall(r"% on (?:its|them|\d+ training)", summary)) == 1
 
 
 def test_an_option_that_the_default_learner_ignores_is_named(run):

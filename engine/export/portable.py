@@ -103,11 +103,6 @@ def _nested(expression: Expression) -> list[Any]:
     return [expression.op, *(map(_nested, expression.args) if expression.args else [expression.value])]
 
 
-def portable_columns(tree: Tree) -> dict[str, dict[str, Any]]:
-    fields = [tree.schema.features[column] for column in tree.used_columns]
-    return {field.name: portable_column(field) for field in fields}
-
-
 def portable_lexicon() -> dict[str, Any]:
     """The engine's own spellings and patterns, from which both exported readers work."""
     compiled = {
@@ -189,7 +184,8 @@ def python_text(tree: Tree, progress: Progress = NO_PROGRESS) -> Iterator[str]:
     nodes = (
         f"    {number}: {_node_literal(node)}," for number, node in enumerate(portable_nodes(tree, progress))
     )
-    columns = (f"    {name!r}: {column!r}," for name, column in portable_columns(tree).items())
+    fields = (tree.schema.features[column] for column in tree.used_columns)
+    columns = (f"    {field.name!r}: {portable_column(field)!r}," for field in fields)
     outcome = tree.decision.outcome
     return filled(
         template,

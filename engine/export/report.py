@@ -16,7 +16,15 @@ from engine.diagram.text import Ruler
 from engine.diagram.tree_text import CardDetail
 from engine.diagram.view_state import Folding
 from engine.evaluate.diagnostics import diagnose
-from engine.evaluate.headline import NO_FIGURE, figure_by, headline, score_figure, size_text, whole_percent
+from engine.evaluate.headline import (
+    NO_FIGURE,
+    class_name,
+    figure_by,
+    headline,
+    score_figure,
+    size_text,
+    whole_percent,
+)
 from engine.evaluate.importance import tree_importance
 from engine.evaluate.model import Estimate, Measure, Method, Model
 from engine.evaluate.scores import class_scores
@@ -397,17 +405,19 @@ def _value_text(parameter: Parameter, value: Any) -> str:
 
 
 def _decision_text(model: Model) -> str:
-    decision, classes, budget = model.decision, model.schema.classes, model.settings.goal.budget
+    decision, budget = model.decision, model.settings.goal.budget
     if decision.is_regression:
         return "The mean of the training rows in the leaf."
     if decision.cutoff is not None and decision.outcome is not None:
         why = f", which is the cut-off for a budget of {percent(budget)} of the rows" if budget else ""
-        return f"“{classes[decision.outcome]}” where its rate is {percent(decision.cutoff)} or more{why}."
+        outcome = class_name(model.schema.target, decision.outcome)
+        return f"“{outcome}” where its rate is {percent(decision.cutoff)} or more{why}."
     return "The class of least expected cost." if decision.has_costs else "The likeliest class."
 
 
 def _cost_text(model: Model) -> str:
-    decision, classes = model.decision, model.schema.classes
+    decision, target = model.decision, model.schema.target
+    classes = [class_name(target, code) for code in range(len(target.levels))]
     costs = [
         f"missing “{name}” costs {short_number(cost)}"
         for name, cost in zip(classes, decision.weights, strict=False)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from engine.evaluate.model import Model
     from engine.evaluate.search import Search
 
-Report = tuple[dict[str, Any], list[str]]
+Summary = tuple[dict[str, Any], list[str]]  # for --json, and for reading
 MOST_OUTLINED = 60  # lines of a tree
 
 
@@ -42,7 +42,7 @@ def _aligned(rows: Sequence[Sequence[str]], texts: int) -> list[str]:
     return ["  ".join(padded(place, cell) for place, cell in enumerate(row)).rstrip() for row in rows]
 
 
-def table_report(table: Table) -> Report:
+def table_summary(table: Table) -> Summary:
     others = tuple(column for column in table.columns if column.name != table.target)
     try:
         gains, problems = column_gains(table, columns=others), []
@@ -67,10 +67,10 @@ def _notes(texts: Sequence[str]) -> list[str]:
     return ["", *(f"Note: {text}" for text in texts)] if texts else []
 
 
-def model_report(model: Model, found: Search | None, with_segments: bool = True) -> Report:
+def model_summary(model: Model, found: Search | None, with_segments: bool = True) -> Summary:
     """Wording every segment's rule is slow on a large tree, and the lines do without them."""
     from engine.evaluate.diagnostics import diagnose
-    from engine.evaluate.headline import fine_figure, headline, score_text, subheading
+    from engine.evaluate.headline import fine_figure, gives_training_score, headline, score_text, subheading
     from engine.evaluate.segments import segment_facts
 
     assert model.evaluation is not None
@@ -112,8 +112,8 @@ def model_report(model: Model, found: Search | None, with_segments: bool = True)
         f"{model.name}, {_aim(table)}",
         headline(model),
         *[subheading(model)] * (estimate is not None),
-        f"{score_text(model.train_score, regresses)} on {counted(facts['train_rows'], 'training row')}, "
-        f"fitted in {short_number(model.fit_seconds, 2)} s",
+        f"Fitted to {counted(facts['train_rows'], 'training row')} in {short_number(model.fit_seconds, 2)} s"
+        + f", with {score_text(model.train_score, regresses)} on them" * (not gives_training_score(model)),
     ]
     if found:
         facts["search"] = [

@@ -42,7 +42,7 @@ class Changes:
 def nearest_changes(paths: Paths, case: Case, progress: Progress = NO_PROGRESS) -> Changes:
     fields = case.schema.features
     if any(given.sources for given in case.inputs.values()):
-        found = _Trial(paths.tree, case).nearest(progress)
+        found = _ValueSearch(paths.tree, case).nearest(progress)
         return Changes(found, "" if found else "No change of one or two columns was found that would.")
     exact = what_if(paths, case.values, progress)
     found = tuple(
@@ -94,7 +94,7 @@ def _grid(field: Field, most: int) -> Floats:
     return np.array([float(f"{step}e{power}") * unit for step in steps])
 
 
-class _Trial:
+class _ValueSearch:
     """Routes copies of a case with other values in its original columns."""
 
     def __init__(self, tree: Tree, case: Case) -> None:

@@ -93,7 +93,7 @@ def tidy_value(tree: Tree, move: Move, value: float) -> float | None:
     field = tree.schema.features[move.column]
     start = sum(end / 2 for end in field.span or ()) if math.isnan(value) else value
     nearest = min(max(start, move.low), move.high)
-    for step in _steps(field, nearest, _counts(field, value, _thresholds(tree, move.column))):
+    for step in _steps(field, nearest, _holds_whole_numbers(field, value, _thresholds(tree, move.column))):
         multiple = round(Fraction(nearest) / step)
         for candidate in (float((multiple + shift) * step) for shift in (0, 1, -1)):
             if move.low < candidate <= move.high:
@@ -103,7 +103,7 @@ def tidy_value(tree: Tree, move: Move, value: float) -> float | None:
 
 def whole_value(tree: Tree, column: int, value: float, tidy: float) -> float:
     """In a column of whole numbers, the first one from `tidy` on, coming from `value`. Otherwise `tidy`."""
-    if tidy % 1 > 0 and _counts(tree.schema.features[column], value, _thresholds(tree, column)):
+    if tidy % 1 > 0 and _holds_whole_numbers(tree.schema.features[column], value, _thresholds(tree, column)):
         return float(math.floor(tidy) if tidy < value else math.ceil(tidy))
     return tidy
 
@@ -119,7 +119,7 @@ def _width(field: Field) -> float:
     return 0.0 if field.span is None else min(field.span[1] - field.span[0], 1e308)
 
 
-def _counts(field: Field, value: float, thresholds: Floats) -> bool:
+def _holds_whole_numbers(field: Field, value: float, thresholds: Floats) -> bool:
     """Whether the column seems to hold whole numbers: its ends are whole and it is cut at halves."""
     seen = np.array([*(field.span or ()), value])
     return not (seen % 1 > 0).any() and np.allclose(thresholds * 2, np.round(thresholds * 2), 0, 1e-3)

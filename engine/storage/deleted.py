@@ -20,14 +20,14 @@ from engine.table.table import Table
 _MOST_COMPARED = 8  # columns, to tell whether rows have gone
 
 
-class Holding(NamedTuple):
+class DeletedData(NamedTuple):
     """What the user has deleted, and a model cannot do without."""
 
     columns: list[str]
     rows: bool
 
 
-def holdings(project: Project) -> dict[Model, Holding]:
+def deleted_data(project: Project) -> dict[Model, DeletedData]:
     """The models that would keep deleted data in the project's file."""
     found = {}
     for model in project.models:
@@ -35,7 +35,7 @@ def holdings(project: Project) -> dict[Model, Holding]:
             earlier = model.evaluation.table
             columns = sorted(_deleted_columns(earlier, project.table) & _needed(model))
             if (rows := _has_lost_rows(earlier, project.table)) or columns:
-                found[model] = Holding(columns, rows)
+                found[model] = DeletedData(columns, rows)
     return found
 
 

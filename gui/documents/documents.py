@@ -24,7 +24,7 @@ from gui.workspace import OPENING, Workspace
 
 if TYPE_CHECKING:
     from engine.evaluate.model import Model
-    from engine.storage.deleted import Holding
+    from engine.storage.deleted import DeletedData
     from gui.documents.export_dialog import ExportDialog
 
 _PROJECTS = {"Treewright project": [PROJECT_SUFFIX[1:]]}
@@ -86,7 +86,7 @@ class Documents(QObject):
         self._name = ""  # of the file, or of the recovered work
         self._is_recovered = False
         self._stamp: tuple[int, int] | None = None  # of the project file, as last read or written here
-        self._kept_whole: dict[Model, Holding] = {}  # the deleted data that the user chose to keep
+        self._kept_whole: dict[Model, DeletedData] = {}  # the deleted data that the user chose to keep
         self._saved = project_of(workspace)
         self._note_changes()
         workspace.confirm_replace = self._confirm
@@ -265,16 +265,14 @@ class Documents(QObject):
     def _settle_deleted_data(self) -> bool:
         """Where earlier models need what the user has deleted, ask which to give up. False for Cancel."""
         from engine.io.cells import quoted
-        from engine.storage.deleted import holdings
+        from engine.storage.deleted import deleted_data
         from engine.words import counted, listed
 
-        held = holdings(project_of(self._workspace))
-        if all(self._kept_whole.get(model) == holding for model, holding in held.items()):
+        held = deleted_data(project_of(self._workspace))
+        if all(self._kept_whole.get(model) == data for model, data in held.items()):
             return True
-        columns = dict.fromkeys(quoted(name) for holding in held.values() for name in holding.columns)
-        deleted = listed(
-            [*["rows"] * any(holding.rows for holding in held.values()), *columns], "and", most=5
-        )
+        columns = dict.fromkeys(quoted(name) for data in held.values() for name in data.columns)
+        deleted = listed([*["rows"] * any(data.rows for data in held.values()), *columns], "and", most=5)
         models = "the model" + "s" * (len(held) > 1)
         choice = ask(
             self._window,

@@ -13,7 +13,7 @@ from engine.export.privacy import old_spellings_of
 from engine.export.segments import save_segments
 from engine.learn.settings import Learner, Settings
 from engine.predict.batch import predict_file
-from engine.storage.deleted import Holding, holdings
+from engine.storage.deleted import DeletedData, deleted_data
 from engine.storage.project import Project
 from engine.storage.saved_files import load_model, load_project, save_model, save_project
 from engine.table.computed import derive
@@ -92,7 +92,7 @@ def test_a_deleted_column_that_no_model_needs_is_gone_from_the_project(tmp_path)
     models = (trained(table), trained(table, second))
     cases = ({"town": "Ravenna", "doctor": "Doctor A"},)
     project = Project(delete_columns(table, ["town", "pay", "rich"]), None, second, models, models[1], cases)
-    assert not holdings(project)
+    assert not deleted_data(project)
     save_project(project, tmp_path / "p.treewright")
     assert [word for word in (*UNUSED, "town") if word in content(tmp_path / "p.treewright")] == []
     loaded = load_project(tmp_path / "p.treewright")
@@ -105,9 +105,9 @@ def test_a_deleted_column_that_no_model_needs_is_gone_from_the_project(tmp_path)
 @pytest.mark.parametrize(
     ("edit", "holding"),
     [
-        (lambda table: delete_columns(table, ["doctor"]), Holding(["doctor"], False)),
-        (lambda table: delete_rows(table, np.array([3])), Holding([], True)),
-        (lambda table: insert_rows(delete_rows(table, np.array([3])), 0, 2), Holding([], True)),
+        (lambda table: delete_columns(table, ["doctor"]), DeletedData(["doctor"], False)),
+        (lambda table: delete_rows(table, np.array([3])), DeletedData([], True)),
+        (lambda table: insert_rows(delete_rows(table, np.array([3])), 0, 2), DeletedData([], True)),
         (lambda table: insert_rows(table, 0, 2), None),
         (lambda table: keep_rows(table, np.arange(60)[::-1]), None),
         (lambda table: rename_column(table, "doctor", "GP"), None),
@@ -118,4 +118,4 @@ def test_only_a_model_that_needs_deleted_data_is_asked_about(edit, holding):
     table = clinic()
     table = with_columns(table, [replace(table.column("pay"), values=np.arange(60.0))])
     model = trained(table)
-    assert holdings(Project(edit(table), models=(model,))).get(model) == holding
+    assert deleted_data(Project(edit(table), models=(model,))).get(model) == holding
