@@ -134,6 +134,37 @@ def order_levels(sums: Array, present: int, scratch: BinnedScratch) -> None:
 
 
 @helper
+def scan_bins(
+    order: Array, appeal: Array, best: float, barred: float, task: BinnedTask, sums: Array, table: Array
+) -> tuple[float, int]:
+    """Try a cut after each of these bins. Returns the best gain and its position, or -1 if none beats `best`.
+
+    The first target is summed apart from the others, which most tasks lack: that is twice as quick.
+    """
+    whole, running, all_weight, all_first = 0.0, table[BINS], sums[0], sums[1]
+    for place in range(1, len(sums)):
+        whole += sums[place] * sums[place] / (all_weight + task.ridge)
+        running[place] = 0.0
+    best_at, weight, first = -1, 0.0, 0.0
+    for at in range(len(order) - 1):
+        cell = order[at] & BINS
+        weight += table[cell, 0]
+        first += table[cell, 1]
+        left, right, rest = first * first, (all_first - first) * (all_first - first), all_weight - weight
+        if len(sums) > 2:
+            for place in range(2, len(sums)):
+                running[place] += table[cell, place]
+                left += running[place] * running[place]
+                right += (sums[place] - running[place]) * (sums[place] - running[place])
+        gain = (left / (weight + task.ridge) + right / (rest + task.ridge) - whole) * appeal[cell]
+        # Products and `max` in place of tests, at which the processor would often guess wrong.
+        gain *= (min(weight, rest) >= task.min_weight) & (abs(weight - barred) > APART * all_weight)
+        best_at = max(best_at, (at + 1) * int(gain > best) - 1)
+        best = gain if gain > best else best
+    return best, best_at
+
+
+@helper
 def score_column(
     data: BinnedData,
     task: BinnedTask,
@@ -148,49 +179,31 @@ def score_column(
     A bin with no row joins its neighbours or, failing that, the larger side.
     """
     table, order, column = scratch.table, scratch.order, scratch.columns[slot]
-    is_ordered, present = (
-        data.is_ordered[column],
-        sum_bins(data.bins[column], data.bin_counts[column], rows, scratch),
-    )
+    is_ordered = data.is_ordered[column]
+    present = sum_bins(data.bins[column], data.bin_counts[column], rows, scratch)
     if not is_ordered:
         order_levels(sums, present, scratch)
-    whole = 0.0
-    for place in range(1, len(sums)):
-        whole += sums[place] * sums[place] / (sums[0] + task.ridge)
-    best, sides, seen = 0.0, 0, 0
+    best, first, last = 0.0, 0, -1  # the bins from `order[first]` to `order[last]` go left
+    for start in range(2 if is_ordered and order[0] == 0 else 1):  # blanks go left, and then right
+        best, at = scan_bins(order[start:present], data.appeal[column], best, barred, task, sums, table)
+        if at >= 0:
+            first, last = start, start + at
+
+    seen, taken, weight = 0, 0, 0.0
+    for at in range(first, last + 1):
+        taken |= 1 << order[at]
+        weight += table[order[at], 0]
     for at in range(present):
         seen |= 1 << order[at]
-    for first in range(2 if is_ordered and order[0] == 0 else 1):  # blanks go left, and then right
-        for place in range(len(sums)):
-            table[BINS, place] = 0.0
-        taken = 0
-        for at in range(first, present - 1):
-            cell, left, right = order[at], 0.0, 0.0
-            taken |= 1 << cell
-            table[BINS, 0] += table[cell, 0]
-            for place in range(1, len(sums)):
-                table[BINS, place] += table[cell, place]
-                left += table[BINS, place] * table[BINS, place]
-                right += (sums[place] - table[BINS, place]) * (sums[place] - table[BINS, place])
-            weight, rest = table[BINS, 0], sums[0] - table[BINS, 0]
-            gain = (left / (weight + task.ridge) + right / (rest + task.ridge) - whole) * data.appeal[
-                column, cell
-            ]
-            if (
-                gain > best
-                and min(weight, rest) >= task.min_weight
-                and abs(weight - barred) > APART * sums[0]
-            ):
-                best, sides, scratch.lefts[slot] = gain, seen & ~taken, weight
-                unseen = ~seen if rest > weight else 0
-                if is_ordered:
-                    above = (cell + order[at + 1] + 1) // 2 if cell else 1
-                    unseen = unseen & 1 | -1 << above
-                sides |= unseen
-    scratch.gains[slot], scratch.sides[slot] = best, sides
-    for place in range(len(sums)):
+        table[order[at], 0] = table[order[at], 1] = 0.0
+    for place in range(2, len(sums)):
         for at in range(present):
             table[order[at], place] = 0.0
+    unseen = ~seen if sums[0] - weight > weight else 0
+    if is_ordered and last >= 0:
+        above = (order[last] + order[last + 1] + 1) // 2 if order[last] else 1
+        unseen = unseen & 1 | -1 << above
+    scratch.gains[slot], scratch.sides[slot], scratch.lefts[slot] = best, seen & ~taken | unseen, weight
 
 
 @helper
@@ -321,7 +334,5 @@ def best_prunings(links: Array, fines: Array, earned: Array, choices: Array) -> 
             # Rounding must not let a rival win with the same leaves in another order.
             if earned[rival, size] * (1 - 1e-9) > earned[node, size]:
                 earned[node, size] = earned[rival, size]
-                choices[node, size, 0], choices[node, size, 1] = (
-                    choices[rival, size, 0],
-                    choices[rival, size, 1],
-                )
+                choices[node, size, 0] = choices[rival, size, 0]
+                choices[node, size, 1] = choices[rival, size, 1]

@@ -56,29 +56,6 @@ def _follow_compilations() -> None:
     event.register("numba:compile", Listener())
 
 
-def _helper_pipeline() -> type:
-    """numba's compiler, less the work that is wasted on a function that is only ever inlined.
-
-    numba optimises each helper and makes machine code of it, and again inside each of its callers. Leaving
-    that to the kernel saves a third of the first run's wait. Under a numba without these hooks it is slower.
-    """
-    from numba.core.compiler import Compiler
-
-    class HelperCompiler(Compiler):
-        def __init__(self, typing: Any, target: Any, _library: Any, *rest: Any) -> None:
-            library = target.codegen().create_library("helper")
-
-            def leave_unbuilt() -> None:
-                for function in library._final_module.functions:
-                    if not function.is_declaration and b"alwaysinline" in b" ".join(function.attributes):
-                        function.linkage = "available_externally"
-
-            library._optimize_final_module = leave_unbuilt
-            super().__init__(typing, target, library, *rest)
-
-    return HelperCompiler
-
-
 class Kernel:
     """A function that runs compiled, or interpreted while that is the quicker way to an answer."""
 
@@ -100,10 +77,7 @@ class Kernel:
                 from numba.extending import register_jitable
 
                 _follow_compilations()
-                pipeline = _helper_pipeline()
                 while _unregistered:
-                    register_jitable(forceinline=True, pipeline_class=pipeline, **_OPTIONS)(
-                        _unregistered.pop()
-                    )
+                    register_jitable(forceinline=True, **_OPTIONS)(_unregistered.pop())
                 self._dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(self.interpreted)
         return self._dispatcher

@@ -48,7 +48,7 @@ def assign_branches(
     for branch in range(children):
         starts[branch + 1], shares[branch] = 0, 0.0
     keys, (block, lane) = grow_data.keys[max(slot, 0), start:end], divmod(max(-slot, 0), LANES)
-    shared, known = 0, 0.0
+    shared, firsts, known = 0, 0, 0.0
     for at in range(len(keys)):
         row = keys[at] & ROW_MASK
         rank = keys[at] >> RANK_SHIFT if slot > 0 else int(grow_data.bins[block, row, lane])
@@ -61,11 +61,19 @@ def assign_branches(
         scratch.row_branch[row], scratch.row_side[row] = branch, 3 if branch < 0 else 1 + (branch & 1)
         if branch < 0:
             shared += 1
-        else:
-            size = scratch.row_weight[row] if params.weighs_rows else 1.0
+            continue
+        firsts += int(branch == 0)
+        if children > 2:  # counting in memory is slow
             starts[branch + 1] += 1
-            shares[branch] += size
-            known += size
+        if params.weighs_rows:
+            shares[branch] += scratch.row_weight[row]
+            known += scratch.row_weight[row]
+    if children == 2:
+        starts[1], starts[2] = firsts, len(keys) - shared - firsts
+    if not params.weighs_rows:
+        known = float(len(keys) - shared)
+        for branch in range(children):
+            shares[branch] = starts[branch + 1]
     if shape == SUBSETS and link[OTHER_BRANCH] < 0:
         link[OTHER_BRANCH] = 1 if shares[1] > shares[0] else 0
     starts[0] = start

@@ -15,13 +15,15 @@ from engine.kernels.layout import (
     CUT_BLANK,
     CUT_HIGH,
     CUT_LOW,
+    DEPTH,
     EACH_LEVEL,
+    END,
     ENTROPY,
     FIRST_CHILD,
     GAIN,
     HIGH,
+    IS_COUNTED,
     KEYS_NEEDED,
-    LANES,
     LEVEL_COUNT,
     LEVEL_END,
     LEVEL_START,
@@ -41,21 +43,25 @@ from engine.kernels.layout import (
     SETTLED,
     SHAPE,
     SLOT,
+    START,
     SUBSETS,
     THRESHOLD,
     VARIANCE,
+    WAITING_NODE,
     GrowData,
     GrowParams,
     Nodes,
     Scratch,
 )
-from engine.kernels.scan import NO_SPLIT, SLACK, purity
+from engine.kernels.scan import NO_SPLIT, SLACK, clear, count_two_classes, purity
 from engine.kernels.score import (
+    MOST_ORDERINGS,
     RANK,
     SIDE,
     USED,
     choose_above_average,
-    clear,
+    count_bins,
+    count_children,
     level_purity,
     record_gain,
     score_each_level,
@@ -66,6 +72,20 @@ from engine.kernels.score import (
 )
 
 NODE_ROWS = 16  # starting on a node takes as long as reading this many rows
+# A node's rows for each class, past which it is quicker to count binned columns in integers before filling
+# the table, and to get a child's counts by subtraction.
+COUNTED_ROWS, SUBTRACTED_ROWS = 8, 32
+
+
+@helper
+def list_class(label: int, present: Array, stats: Array) -> None:
+    """Put a class in the last place of `present`, keeping the commonest first for the orderings of levels."""
+    place = len(present) - 1
+    present[place] = label
+    for higher in range(min(place, MOST_ORDERINGS) - 1, -1, -1):
+        if stats[present[higher]] >= stats[label]:
+            break
+        present[place], present[higher], place = present[higher], label, higher
 
 
 @helper
@@ -74,20 +94,19 @@ def count_classes(
 ) -> tuple[int, float, bool]:
     """Fill a node's stats and tally. Returns how many classes it has, its weight, and whether it is pure."""
     tally = scratch.tallies[NODE]
-    for label in range(len(stats)):
-        stats[label] = 0.0
-    for at in range(len(keys)):
-        size = scratch.row_weight[keys[at] & ROW_MASK] if params.weighs_rows else 1.0
-        stats[(keys[at] >> CLASS_SHIFT) & CLASS_MASK] += size
+    if len(stats) == 2:
+        stats[0], stats[1] = count_two_classes(keys, 1, params, scratch)
+    else:
+        for label in range(len(stats)):
+            stats[label] = 0.0
+        for at in range(len(keys)):
+            size = scratch.row_weight[keys[at] & ROW_MASK] if params.weighs_rows else 1.0
+            stats[(keys[at] >> CLASS_SHIFT) & CLASS_MASK] += size
     count, rows, mass, most = 0, 0.0, 0.0, 0.0
     for label in range(len(stats)):
         tally[label] = stats[label]
         if stats[label] > 0:
-            place = count  # commonest first, for the orderings of levels
-            while place and stats[scratch.present[place - 1]] < stats[label]:
-                scratch.present[place] = scratch.present[place - 1]
-                place -= 1
-            scratch.present[place] = label
+            list_class(label, scratch.present[: count + 1], stats)
             count += 1
             rows += stats[label]
             mass += stats[label] * grow_data.class_weights[label]
@@ -100,7 +119,10 @@ def count_classes(
 def measure_spread(
     keys: Array, stats: Array, grow_data: GrowData, params: GrowParams, scratch: Scratch
 ) -> tuple[int, float, bool]:
-    """The same for regression. Sums are taken about a value of the node, to keep their precision."""
+    """`count_classes` for regression, which also fills `Scratch.row_amount`.
+
+    Sums are taken about a value of the node, to keep their precision.
+    """
     first = grow_data.targets[keys[0] & ROW_MASK]
     rows, total = 0.0, 0.0
     for at in range(len(keys)):
@@ -128,10 +150,8 @@ def keep_subsets(link: Array, count: int, nodes: Nodes, scratch: Scratch) -> Non
     on_second = 0
     for index in range(count):
         branch = sides[used[index]] ^ sides[used[0]]
-        nodes.levels[first + index, 0], nodes.levels[first + index, 1] = (
-            scratch.entries[RANK, index] - 1,
-            branch,
-        )
+        nodes.levels[first + index, 0] = scratch.entries[RANK, index] - 1
+        nodes.levels[first + index, 1] = branch
         on_second += branch
     link[LEVEL_START], link[LEVEL_COUNT] = first, count
     link[OTHER_BRANCH] = -1 if on_second else 0  # absent levels never join a branch of blanks alone
@@ -142,6 +162,7 @@ def choose_column(
     link: Array,
     start: int,
     end: int,
+    counts: Array,
     present: Array,
     mass: float,
     tie: float,
@@ -157,12 +178,9 @@ def choose_column(
     """
     best, chosen = NO_SPLIT, -1
     whole = purity(scratch.tallies[NODE], present, grow_data.class_weights, grow_data.logs, params.criterion)
-    for column in range(len(grow_data.columns)):
-        shape, slot, result = (
-            grow_data.columns[column, SHAPE],
-            grow_data.columns[column, SLOT],
-            scratch.scores[column],
-        )
+    for position in range(len(grow_data.columns)):
+        column, result = grow_data.columns[position], scratch.scores[position]
+        shape, slot = column[SHAPE], column[SLOT]
         result[GAIN] = result[MERIT] = NO_SPLIT
         keys = grow_data.keys[max(slot, 0), start:end]
         tabled = len(keys)
@@ -173,20 +191,19 @@ def choose_column(
         if slot > 0:
             count = tabulate_keys(keys[:tabled], params, scratch)
         else:
-            bins, levels = grow_data.bins[-slot // LANES], grow_data.columns[column, LEVELS]
-            count = tabulate_bins(bins, -slot % LANES, levels, keys, present, params, scratch)
+            count = tabulate_bins(column, keys, counts, present, grow_data, params, scratch)
 
         has_blanks, sizes, cuts = scratch.table[0, -1] > 0, 0.0, 0
-        floor = whole + best * mass if enough < math.inf and not has_blanks else NO_SPLIT
+        # The purity to beat, where the column's own will be of all the node's rows.
+        is_whole = not has_blanks or (shape == THRESHOLD and params.blanks == BETTER_SIDE)
+        floor = whole + best * mass if enough < math.inf and is_whole else NO_SPLIT
         if shape == THRESHOLD:
             score, sizes, cuts = score_threshold(
                 result, keys[tabled:], count, present, floor, tie * mass, grow_data, params, scratch
             )
         elif shape == EACH_LEVEL:
             score, sizes = score_each_level(count, present, grow_data, params, scratch)
-            result[CUT_BLANK] = (
-                grow_data.columns[column, LEVELS] if has_blanks and params.blanks == OWN_BRANCH else -1
-            )
+            result[CUT_BLANK] = column[LEVELS] if has_blanks and params.blanks == OWN_BRANCH else -1
         elif floor > NO_SPLIT and level_purity(count, present, grow_data, params, scratch) <= floor:
             score = NO_SPLIT  # no subset can win, so none is tried
         else:
@@ -197,19 +214,53 @@ def choose_column(
                 result[CUT_BLANK] = sides[0] ^ sides[scratch.entries[USED, 0]]
             elif has_blanks and params.blanks == OWN_BRANCH:
                 result[CUT_BLANK] = min(count, 2)
-        if score > NO_SPLIT:
+        if score > floor:
             record_gain(result, score, sizes, cuts, present, mass, grow_data, params, scratch)
-        if result[MERIT] > best + tie:
-            best, chosen = result[MERIT], column
-            if shape == SUBSETS:
-                keep_subsets(link, count, nodes, scratch)
+            if result[MERIT] > best + tie:
+                best, chosen = result[MERIT], position
+                if shape == SUBSETS:
+                    keep_subsets(link, count, nodes, scratch)
 
-        clear(scratch.table[0], present)
-        for index in range(count):
-            clear(scratch.table[scratch.entries[USED, index]], present)
+        if tabled:
+            clear(scratch.table[0], present)
+            for index in range(count):
+                clear(scratch.table[scratch.entries[USED, index]], present)
         if best >= enough:
             break
     return choose_above_average(grow_data.columns, scratch.scores) if params.c45_corrections else chosen
+
+
+@helper
+def record_split(link: Array, column: Array, result: Array) -> None:
+    """Copy the winning column's cut, which is its row of `Scratch.scores`, to the node's link."""
+    link[LOW], link[HIGH] = int(result[CUT_LOW]), int(result[CUT_HIGH])
+    link[BLANK_BRANCH] = int(result[CUT_BLANK])
+    link[CHILDREN] = max(column[LEVELS] if column[SHAPE] == EACH_LEVEL else 2, int(result[CUT_BLANK]) + 1)
+    if column[SHAPE] != SUBSETS:
+        link[LEVEL_COUNT], link[OTHER_BRANCH] = 0, -1
+
+
+@helper
+def push_children(link: Array, depth: int, are_counted: bool, scratch: Scratch) -> None:
+    """Put the children that have rows on the stack, in place of their parent.
+
+    The last child goes on top. Its slice is the highest, so shared-out rows have room to spread.
+    """
+    state, starts = scratch.state, scratch.cursors[STARTS]
+    state[PENDING] -= 1
+    for branch in range(link[CHILDREN]):
+        if starts[branch + 1] > starts[branch]:
+            entry = scratch.stack[state[PENDING]]
+            entry[WAITING_NODE], entry[DEPTH], entry[IS_COUNTED] = (
+                state[NEXT_NODE] + branch,
+                depth,
+                are_counted,
+            )
+            entry[START], entry[END] = starts[branch], starts[branch + 1]
+            state[PENDING] += 1
+    link[FIRST_CHILD] = state[NEXT_NODE]
+    state[NEXT_NODE] += link[CHILDREN]
+    state[NEXT_LEVEL] += link[LEVEL_COUNT]
 
 
 @Kernel
@@ -218,75 +269,54 @@ def grow_nodes(grow_data: GrowData, params: GrowParams, nodes: Nodes, scratch: S
 
     A thread that is recalled stops after its node. Returns the cells read.
     """
-    state, stack, cells = scratch.state, scratch.stack, 0
+    state, places, cells = scratch.state, len(scratch.counts), 0
     while state[PENDING] and cells < budget and not (cells and state[RECALLED]):
         if (
             state[NEXT_NODE] + params.most_children > state[NODE_END]
             or state[NEXT_LEVEL] + len(scratch.table) > state[LEVEL_END]
-            or state[PENDING] + params.most_children > len(stack)
+            or state[PENDING] + params.most_children > len(scratch.stack)
         ):
             break
         top = state[PENDING] - 1
-        node, start, end, depth = stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 3]
+        entry = scratch.stack[top]
+        node, start, end, depth = entry[WAITING_NODE], entry[START], entry[END], entry[DEPTH]
         link, stats, keys = nodes.links[node], nodes.stats[node], grow_data.keys[0, start:end]
         if params.shares_rows:
             for at in range(len(keys)):
                 scratch.row_weight[keys[at] & ROW_MASK] = grow_data.weights[start + at]
         if params.criterion >= VARIANCE:
-            count, mass, is_pure = measure_spread(keys, stats, grow_data, params, scratch)
+            classes, mass, is_pure = measure_spread(keys, stats, grow_data, params, scratch)
+            present = scratch.present[:classes]
             impurity = stats[2] * stats[2] if params.criterion == VARIANCE else stats[2]
             tie = params.tie * impurity
         else:
-            count, mass, is_pure = count_classes(keys, stats, grow_data, params, scratch)
-            impurity = 0.0 if params.criterion == ENTROPY else 1.0
-            impurity -= (
-                purity(
-                    stats, scratch.present[:count], grow_data.class_weights, grow_data.logs, params.criterion
-                )
-                / mass
-            )
-            tie = params.tie
+            classes, mass, is_pure = count_classes(keys, stats, grow_data, params, scratch)
+            present, tie = scratch.present[:classes], params.tie
+            own = purity(stats, present, grow_data.class_weights, grow_data.logs, params.criterion)
+            impurity = (0.0 if params.criterion == ENTROPY else 1.0) - own / mass
 
-        column = -1
+        chosen, counts = -1, scratch.counts[min(top, places - 1)]
+        counts = counts[: len(counts) if len(keys) > COUNTED_ROWS * classes else 0]
         if not is_pure and depth < params.max_depth and scratch.tallies[NODE, -1] >= params.min_split - SLACK:
             cells += (len(keys) + NODE_ROWS) * (len(grow_data.columns) + 1)
+            if len(counts) and not entry[IS_COUNTED]:
+                count_bins(grow_data.bins, keys, present, counts)
             # No column can beat a perfect split. The root's are all scored, for whoever ranks them.
             by_gain_alone = not (params.by_ratio or params.c45_corrections)
             enough = impurity - tie if depth and by_gain_alone else math.inf
-            column = choose_column(
-                link,
-                start,
-                end,
-                scratch.present[:count],
-                mass,
-                tie,
-                enough,
-                grow_data,
-                params,
-                nodes,
-                scratch,
+            chosen = choose_column(
+                link, start, end, counts, present, mass, tie, enough, grow_data, params, nodes, scratch
             )
-        link[COLUMN] = column
-        if column < 0 or scratch.scores[column, GAIN] < params.min_gain - tie:
+        link[COLUMN] = chosen
+        if chosen < 0 or scratch.scores[chosen, GAIN] < params.min_gain - tie:
             state[PENDING] -= 1
             state[SETTLED] += len(keys)
             link[LEVEL_COUNT] = 0
             continue
 
-        result, shape = scratch.scores[column], grow_data.columns[column, SHAPE]
-        link[LOW], link[HIGH], link[BLANK_BRANCH] = (
-            int(result[CUT_LOW]),
-            int(result[CUT_HIGH]),
-            int(result[CUT_BLANK]),
-        )
-        children = max(
-            grow_data.columns[column, LEVELS] if shape == EACH_LEVEL else 2, int(link[BLANK_BRANCH]) + 1
-        )
-        link[CHILDREN] = children
-        if shape != SUBSETS:
-            link[LEVEL_COUNT], link[OTHER_BRANCH] = 0, -1
-        assign_branches(grow_data.columns[column], link, start, end, grow_data, params, nodes, scratch)
-        starts = scratch.cursors[STARTS]
+        record_split(link, grow_data.columns[chosen], scratch.scores[chosen])
+        assign_branches(grow_data.columns[chosen], link, start, end, grow_data, params, nodes, scratch)
+        children, starts = int(link[CHILDREN]), scratch.cursors[STARTS]
         if starts[children] > grow_data.keys.shape[1]:
             state[KEYS_NEEDED] = starts[children]
             break
@@ -298,15 +328,9 @@ def grow_nodes(grow_data: GrowData, params: GrowParams, nodes: Nodes, scratch: S
                 partition_in_two(grow_data.keys[slot, start:], end - start, scratch.row_side, scratch.spare)
             else:
                 partition(grow_data.keys[slot], start, end, children, weights, scratch)
-
-        link[FIRST_CHILD] = state[NEXT_NODE]
-        # The last child goes on top. Its slice is the highest, so shared-out rows have room to spread.
-        for branch in range(children):
-            if starts[branch + 1] > starts[branch]:
-                stack[top, 0], stack[top, 3] = state[NEXT_NODE] + branch, depth + 1
-                stack[top, 1], stack[top, 2] = starts[branch], starts[branch + 1]
-                top += 1
-        state[PENDING] = top
-        state[NEXT_NODE] += children
-        state[NEXT_LEVEL] += link[LEVEL_COUNT]
+        is_large = len(counts) > 0 and len(keys) > SUBTRACTED_ROWS * classes
+        are_counted = is_large and goes_on and in_two and top + 2 < places
+        if are_counted:
+            count_children(grow_data.bins, keys, starts[1] - start, present, counts, scratch.counts[top + 1])
+        push_children(link, depth + 1, are_counted, scratch)
     return cells

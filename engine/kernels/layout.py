@@ -21,14 +21,16 @@ OWN_BRANCH, BETTER_SIDE, SHARED_OUT = range(3)  # where blanks go
 
 # Columns of `GrowData.columns`. SLOT is a row of `keys` if positive, else minus a binned column's number.
 SHAPE, SLOT, LEVELS, IN_AVERAGE = range(4)
-# Columns of `Nodes.links`. The cut lies between ranks LOW and HIGH; HIGH is 0 where it parts off the blanks.
+# Columns of `Nodes.links`. The cut lies between ranks LOW and HIGH; HIGH is 0 where it splits off the blanks.
 COLUMN, FIRST_CHILD, CHILDREN, LOW, HIGH, BLANK_BRANCH, OTHER_BRANCH, LEVEL_START, LEVEL_COUNT = range(9)
 # Entries of `Scratch.state`. Another thread sets RECALLED when it stops, so that it does not wait long.
 PENDING, NEXT_NODE, NODE_END, NEXT_LEVEL, LEVEL_END, SETTLED, KEYS_NEEDED, RECALLED = range(8)
+# Columns of `Scratch.stack`: a node, its slice of the keys, and whether `Scratch.counts` has its rows.
+WAITING_NODE, START, END, DEPTH, IS_COUNTED = range(5)
 # Columns of `Scratch.scores`, after which the cut is kept as in `Nodes.links`.
 GAIN, SPLIT_INFO, MERIT, CUT_LOW, CUT_HIGH, CUT_BLANK = range(6)
 # Rows of `Scratch.tallies`.
-NODE, LEFT, RIGHT, TERMS = range(4)
+NODE, LEFT, RIGHT, TERMS, BLOCK = range(5)
 
 
 class GrowParams(NamedTuple):
@@ -71,11 +73,13 @@ class Scratch(NamedTuple):
     """
 
     state: Array  # int64
-    stack: Array  # int64 (capacity, 4): node, start, end, depth
+    stack: Array  # int64 (capacity, 5)
     scores: Array  # float64 (columns, 6)
-    tallies: Array  # float64 (4, classes + 1)
+    tallies: Array  # float64 (5, classes + 1)
     table: Array  # float64 (ranks, classes + 1): a tally for each rank of one column; row 0 for blanks
-    counts: Array  # int32 (classes * LANES * 64,): the same in whole numbers, for LANES binned columns
+    # int32 (places, binned columns / LANES, classes, LANES * 64): rows by class, column and rank, for the
+    # node at each of the stack's first places; the last serves all later ones. A place may be empty.
+    counts: Array
     entries: Array  # int64 (4, ranks): the table rows in use, their ranks, an ordering, and their sides
     shares: Array  # float64 (ranks or children,)
     present: Array  # int64 (classes,): the classes at the node

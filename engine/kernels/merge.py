@@ -12,6 +12,7 @@ from engine.kernels.scan import SLACK
 
 PRECISION = 1e-14  # at which a series or a continued fraction stops
 TINY = 1e-300  # stands in for a zero divisor there
+UNDERFLOW = 700.0  # e to minus this is still a number
 MOST_TERMS = 100_000
 LOG_TIE = 1e-9  # p-values this close, as a ratio, are equal
 ROUNDING = 1e-12  # of a sum of squares; a spread below this part of it is noise
@@ -31,6 +32,8 @@ def lentz_step(numerator: float, denominator: float, above: float, below: float)
 def log_chi_squared_tail(statistic: float, freedom: float) -> float:
     """From the incomplete gamma function: its series near the middle, its continued fraction in the tail."""
     a, x = freedom / 2, statistic / 2
+    if freedom == 1 and x < UNDERFLOW:  # two groups of two classes, and far quicker
+        return math.log(math.erfc(math.sqrt(x)))
     front = a * math.log(x) - x - math.lgamma(a)
     if x < a + 1:
         term = total = 1 / a
@@ -115,26 +118,68 @@ def compare(tallies: Array, sizes: Array, groups: Array, is_amount: bool) -> Res
     return compare_amounts(tallies, groups) if is_amount else compare_classes(tallies, sizes, groups)
 
 
-@Kernel
-def merge_categories(
+@helper
+def most_alike(
     tallies: Array,
     sizes: Array,
     is_amount: bool,
     ordered: int,
+    groups: Array,
+    pair_p: Array,
+    merged: int,
+    small: int,
+) -> tuple[float, int, int]:
+    """The highest log p of two groups that may merge, and their places in `groups`.
+
+    One of them must be at place `small`, unless that is -1. Only the group at place `merged` has changed
+    since the last call. `pair_p` keeps each pair's log p, and on its diagonal a bound on the rest of the row.
+    """
+    best, first, second = -math.inf, 0, 0
+    for low in range(len(groups)):
+        one, only = groups[low], small if small >= 0 else merged
+        if low == only or (small < 0 and not pair_p[one, one] <= best + LOG_TIE):
+            pair_p[one, one], start, end = -math.inf, low + 1, len(groups)
+        else:
+            start, end = max(only, low + 1), only + 1
+        for high in range(start, end):
+            other = groups[high]
+            if other < ordered and high > low + 1:
+                continue
+            if math.isnan(pair_p[one, other]):
+                pair = groups[low : high + 1 : high - low]
+                pair_p[one, other] = compare(tallies, sizes, pair, is_amount)[3]
+            pair_p[one, one] = max(pair_p[one, one], pair_p[one, other])
+            if pair_p[one, other] > best + LOG_TIE:
+                best, first, second = pair_p[one, other], low, high
+    return best, first, second
+
+
+@Kernel
+def merge_categories(
+    tallies: Array,
+    is_amount: bool,
+    ordered: int,
     log_alpha: float,
     least: float,
-    pair_p: Array,
+    room: Array,
     groups: Array,
     merges: Array,
 ) -> tuple[int, Result]:
     """Merge the most alike pair while its p is above alpha, then any group of fewer than `least` rows.
 
     The first `ordered` categories merge only with a neighbour, and the others with any. A group goes by its
-    first category, and `tallies` and `sizes` are summed there. `pair_p` is (categories, categories) NaN, and
-    `groups` starts as 0, 1, 2 ... Each row of `merges` gets two groups and their log p. Returns the number of
-    groups, which are at the front of `groups`, and their test.
+    first category, and `tallies` are summed there. `room` is (categories + 1, categories) scratch. Each row
+    of `merges` gets two groups and their log p. Returns the number of groups, which are at the front of
+    `groups`, and their test.
     """
-    count, by_size = len(groups), False
+    count, by_size, merged = len(groups), False, -1
+    pair_p, sizes = room[:-1], room[-1]
+    for group in range(count):
+        groups[group], sizes[group] = group, 0.0
+        for place in range(1 if is_amount else tallies.shape[1]):
+            sizes[group] += tallies[group, place]
+        for other in range(group, count):
+            pair_p[group, other] = math.nan
     while count > 1:
         small = -1
         if by_size:
@@ -143,22 +188,14 @@ def merge_categories(
                     small = at
             if small < 0:
                 break
-        best, first, second = -math.inf, 0, 0
-        for low in range(count):
-            for high in range(low + 1, count):
-                one, other = groups[low], groups[high]
-                if (other < ordered and high > low + 1) or (by_size and small != low and small != high):
-                    continue
-                if math.isnan(pair_p[one, other]):
-                    pair = groups[low : high + 1 : high - low]
-                    pair_p[one, other] = compare(tallies, sizes, pair, is_amount)[3]
-                if pair_p[one, other] > best + LOG_TIE:
-                    best, first, second = pair_p[one, other], low, high
+        best, first, second = most_alike(
+            tallies, sizes, is_amount, ordered, groups[:count], pair_p, merged, small
+        )
         if not by_size and (count == 2 or best <= log_alpha):
             by_size = True
             continue
 
-        one, other, step = groups[first], groups[second], len(groups) - count
+        one, other, step, merged = groups[first], groups[second], len(groups) - count, first
         merges[step, 0], merges[step, 1], merges[step, 2] = one, other, best
         sizes[one] += sizes[other]
         for place in range(tallies.shape[1]):

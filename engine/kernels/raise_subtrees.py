@@ -12,6 +12,7 @@ from engine.kernels.scan import SLACK
 MARGIN = 0.1  # the simpler tree wins unless it is expected to make this many more errors
 NODE, START, END, FREE, PHASE = range(5)  # columns of the stack; the arena is unused from FREE on
 # A node's rows are first dealt to its children, then tried on its heaviest branch, then it is judged.
+# A node in the TRIAL phase only passes rows on, to add up the errors of that branch.
 DEAL, TRY, JUDGE, TRIAL = range(4)
 
 
@@ -58,69 +59,69 @@ def estimated_errors(counts: Array, class_weights: Array, confidence: float, z: 
 
 
 @helper
-def deal(
-    splits: Splits, split: int, start: int, end: int, free: int, phase: int, top: int, job: PruneState
+def partition_rows(
+    splits: Splits, split: int, start: int, end: int, free: int, phase: int, top: int, state: PruneState
 ) -> int:
     """Copy a slice of rows to a split's branches and stack them from `top`. Returns the arena needed."""
-    children, values = int(splits.rare[split, CHILDREN]), job.values[splits.slot[split]]
+    children, values = int(splits.rare[split, CHILDREN]), state.values[splits.slot[split]]
     for branch in range(children):
-        job.shares[branch], job.cursors[branch] = 0.0, 0
+        state.shares[branch], state.cursors[branch] = 0.0, 0
     known, shared = 0.0, 0
     for at in range(start, end):
-        branch = branch_of(splits, split, values[job.rows[at]])
-        job.branches[at - start] = branch
+        branch = branch_of(splits, split, values[state.rows[at]])
+        state.branches[at - start] = branch
         if branch < 0:
             shared += 1
         else:
-            job.shares[branch] += job.weights[at]
-            job.cursors[branch] += 1
-            known += job.weights[at]
+            state.shares[branch] += state.weights[at]
+            state.cursors[branch] += 1
+            known += state.weights[at]
     for branch in range(children):
-        job.shares[branch] = job.shares[branch] / known if known > SLACK else 1 / children
-        frame = job.stack[top + branch]
+        state.shares[branch] = state.shares[branch] / known if known > SLACK else 1 / children
+        frame = state.stack[top + branch]
         frame[NODE], frame[START], frame[PHASE] = splits.first_child[split] + branch, free, phase
-        free += job.cursors[branch] + (shared if job.shares[branch] > LEAST_SHARE else 0)
+        free += state.cursors[branch] + (shared if state.shares[branch] > LEAST_SHARE else 0)
         frame[END] = frame[FREE] = free  # higher branches are finished before this one starts
-        job.cursors[branch] = frame[START]
-    if free <= len(job.rows):
+        state.cursors[branch] = frame[START]
+    if free <= len(state.rows):
         for at in range(start, end):
-            own = int(job.branches[at - start])
+            own = int(state.branches[at - start])
             for branch in range(max(own, 0), own + 1 if own >= 0 else children):
-                share = 1.0 if own >= 0 else job.shares[branch]
+                share = 1.0 if own >= 0 else state.shares[branch]
                 if share > LEAST_SHARE:
-                    place = job.cursors[branch]
-                    job.rows[place], job.weights[place] = job.rows[at], share * job.weights[at]
-                    job.cursors[branch] += 1
+                    place = state.cursors[branch]
+                    state.rows[place], state.weights[place] = state.rows[at], share * state.weights[at]
+                    state.cursors[branch] += 1
     return free
 
 
 @Kernel
-def prune_nodes(splits: Splits, job: PruneState, pending: int, budget: int) -> tuple[int, int]:
+def prune_nodes(splits: Splits, state: PruneState, pending: int, budget: int) -> tuple[int, int]:
     """Work off the stack for `budget` rows. Returns what is pending, and the arena needed if it ran out."""
     while pending and budget > 0:
-        frame = job.stack[pending - 1]
+        frame = state.stack[pending - 1]
         node, start, end, phase = frame[NODE], frame[START], frame[END], frame[PHASE]
-        split = job.source[node]
+        split = state.source[node]
         budget -= end - start + 1
         if phase == DEAL or (phase == TRIAL and split < 0):
-            counts = job.stats[node if phase == DEAL else -1]
+            counts = state.stats[node if phase == DEAL else -1]
             for label in range(len(counts)):
                 counts[label] = 0.0
             for at in range(start, end):
-                counts[job.classes[job.rows[at]]] += job.weights[at]
-            errors = estimated_errors(counts, job.class_weights, job.confidence, job.z)
+                counts[state.classes[state.rows[at]]] += state.weights[at]
+            errors = estimated_errors(counts, state.class_weights, state.confidence, state.z)
             if phase == DEAL:
-                job.errors[node] = errors
+                state.errors[node] = errors
             else:
-                job.errors[-1] += errors
+                state.errors[-1] += errors
         if split < 0 or (phase == TRIAL and start == end):
             pending -= 1
             continue
 
         first, children = int(splits.first_child[split]), int(splits.rare[split, CHILDREN])
         if phase in (DEAL, TRIAL):
-            needed = deal(splits, split, start, end, frame[FREE], phase, pending, job)
-            if needed > len(job.rows):
+            needed = partition_rows(splits, split, start, end, frame[FREE], phase, pending, state)
+            if needed > len(state.rows):
                 return pending, needed
             frame[PHASE] = TRY
             if phase == TRIAL:  # nothing more to do here once its branches are tried
@@ -130,29 +131,24 @@ def prune_nodes(splits: Splits, job: PruneState, pending: int, budget: int) -> t
 
         heaviest, most, as_tree = first, 0.0, 0.0
         for child in range(first, first + children):
-            as_tree += job.errors[child]
+            as_tree += state.errors[child]
             rows = 0.0
-            for label in range(job.stats.shape[1]):
-                rows += job.stats[child, label]
+            for label in range(state.stats.shape[1]):
+                rows += state.stats[child, label]
             if rows >= most - SLACK:
                 heaviest, most = child, rows
         if phase == TRY:
-            frame[PHASE], job.errors[-1] = JUDGE, 0.0
-            evaluation = job.stack[pending]
-            evaluation[NODE], evaluation[START], evaluation[END], evaluation[FREE], evaluation[PHASE] = (
-                heaviest,
-                start,
-                end,
-                frame[FREE],
-                TRIAL,
-            )
+            frame[PHASE], state.errors[-1] = JUDGE, 0.0
+            trial = state.stack[pending]
+            trial[NODE], trial[START], trial[END] = heaviest, start, end
+            trial[FREE], trial[PHASE] = frame[FREE], TRIAL
             pending += 1
-        elif job.errors[node] <= min(as_tree, job.errors[-1]) + MARGIN + SLACK:
-            job.source[node] = -1
+        elif state.errors[node] <= min(as_tree, state.errors[-1]) + MARGIN + SLACK:
+            state.source[node] = -1
             pending -= 1
-        elif job.errors[-1] <= as_tree + MARGIN + SLACK:
-            job.source[node], frame[PHASE] = job.source[heaviest], DEAL
+        elif state.errors[-1] <= as_tree + MARGIN + SLACK:
+            state.source[node], frame[PHASE] = state.source[heaviest], DEAL
         else:
-            job.errors[node] = as_tree
+            state.errors[node] = as_tree
             pending -= 1
     return pending, 0

@@ -9,6 +9,7 @@ import math
 from engine.arrays import Array
 from engine.kernels.compiler import helper
 from engine.kernels.layout import (
+    BLOCK,
     CLASS_MASK,
     CLASS_SHIFT,
     ERROR,
@@ -28,6 +29,7 @@ from engine.kernels.layout import (
 
 NO_SPLIT = -math.inf
 SLACK = 1e-6  # in comparing numbers of rows, which may be sums of fractions
+BLOCK_ROWS = 6  # for each class; a block of fewer is quicker to scan than to rule out
 
 # The best purity, the position of the last entry left of that cut, the rows left of it, admissible cuts.
 Cut = tuple[float, int, float, int]
@@ -39,6 +41,12 @@ def log2(value: float, logs: Array) -> float:
     if whole == value and 0 <= whole < len(logs):
         return logs[whole]
     return math.log2(value) if value > 0 else 0.0
+
+
+@helper
+def two_sizes(rows_left: float, rows: float, logs: Array) -> float:
+    """The sum of n log n over the two sides of a cut."""
+    return rows_left * log2(rows_left, logs) + (rows - rows_left) * log2(rows - rows_left, logs)
 
 
 @helper
@@ -70,6 +78,30 @@ def add_row(tally: Array, key: int, sign: float, params: GrowParams, scratch: Sc
     tally[-1] += sign * size
     if params.criterion == SD:
         tally[1] += sign * amount * amount / size
+
+
+@helper
+def count_two_classes(keys: Array, second: int, params: GrowParams, scratch: Scratch) -> tuple[float, float]:
+    """The rows that are not of class `second`, and those that are. It is far quicker than `add_row`."""
+    if not params.weighs_rows:
+        count = 0
+        for at in range(len(keys)):
+            count += int((keys[at] >> CLASS_SHIFT) & CLASS_MASK == second)
+        return float(len(keys) - count), float(count)
+    firsts, seconds = 0.0, 0.0
+    for at in range(len(keys)):
+        size = scratch.row_weight[keys[at] & ROW_MASK]
+        part = size * int((keys[at] >> CLASS_SHIFT) & CLASS_MASK == second)
+        firsts += size - part
+        seconds += part
+    return firsts, seconds
+
+
+@helper
+def clear(tally: Array, present: Array) -> None:
+    for index in range(len(present)):
+        tally[present[index]] = 0.0
+    tally[-1] = 0.0
 
 
 @helper
@@ -148,17 +180,15 @@ def scan_sums(
     params: GrowParams,
     scratch: Scratch,
 ) -> Cut:
-    """The same for variance, from a running sum. Gini of two classes is twice the variance of being one.
+    """`scan_rows` for variance, from a running sum. Gini of two classes is twice the variance of being one.
 
     Cuts no purer than `floor` are passed over, and the cuts are not counted.
     """
     left, right, class_weights = scratch.tallies[LEFT], scratch.tallies[RIGHT], grow_data.class_weights
     is_amount, first = params.criterion == VARIANCE, present[0]
     rows_left, most_left = left[-1], left[-1] + right[-1] - least
-    sum_left, sum_all = (
-        left[first] * class_weights[first],
-        (left[first] + right[first]) * class_weights[first],
-    )
+    sum_left = left[first] * class_weights[first]
+    sum_all = (left[first] + right[first]) * class_weights[first]
     mass_left, mass_all, factor, shift = rows_left, left[-1] + right[-1], 1.0, 0.0
     if not is_amount:
         second = present[1]
@@ -178,7 +208,7 @@ def scan_sums(
         size = scratch.row_weight[key & ROW_MASK] if params.weighs_rows else 1.0
         rows_left += size
         if is_amount:
-            mass_left += size
+            mass_left = rows_left
             excess += scratch.row_amount[key & ROW_MASK] - mean * size
         else:
             label = (key >> CLASS_SHIFT) & CLASS_MASK
@@ -200,12 +230,16 @@ def scan_classes(
     keys: Array,
     present: Array,
     least: float,
+    best: float,
     tie: float,
     grow_data: GrowData,
     params: GrowParams,
     scratch: Scratch,
 ) -> Cut:
-    """The same for entropy or Gini, updating one class's term as each row crosses the cut."""
+    """`scan_rows` for entropy or Gini, updating one class's term as each row crosses the cut.
+
+    The position is -1 where no cut beats `best`.
+    """
     left, right, terms = scratch.tallies[LEFT], scratch.tallies[RIGHT], scratch.tallies[TERMS]
     class_weights, logs, is_gini = grow_data.class_weights, grow_data.logs, params.criterion == GINI
     rows_left, most_left = left[-1], left[-1] + right[-1] - least
@@ -223,7 +257,7 @@ def scan_classes(
             terms[label] = here * log2(here, logs) + there * log2(there, logs)
             sum_left += weight * (terms[label] + (here + there) * log2(weight, logs))
 
-    best, best_at, best_rows, cuts = NO_SPLIT, 0, 0.0, 0
+    best_at, best_rows, cuts = -1, 0.0, 0
     fractional = params.weighs_rows or params.weighs_classes
     tangent, slope = NO_SPLIT, 0.0
     for at in range(len(keys) - 1):
@@ -256,4 +290,80 @@ def scan_classes(
             score = sum_left - mass_left * log_left - mass_right * log_right
         if score > best + tie:
             best, best_at, best_rows = score, at, rows_left
+    left[-1], right[-1] = rows_left, right[-1] - (rows_left - left[-1])
+    return best, best_at, best_rows, cuts
+
+
+@helper
+def block_bound(
+    keys: Array, present: Array, grow_data: GrowData, params: GrowParams, scratch: Scratch
+) -> float:
+    """Tally the next rows to cross the cut. Returns a purity by entropy that no cut among them exceeds.
+
+    Purity is convex in each class's rows on the left, and one class's rows never add more to it for another's
+    having crossed. So no cut gains more than the sum of what each class would gain by crossing alone.
+    """
+    left, right, block = scratch.tallies[LEFT], scratch.tallies[RIGHT], scratch.tallies[BLOCK]
+    if len(present) == 2:
+        firsts, seconds = count_two_classes(keys, present[1], params, scratch)
+        block[present[0]], block[present[1]], block[-1] = firsts, seconds, firsts + seconds
+    else:
+        clear(block, present)
+        for at in range(len(keys)):
+            add_row(block, keys[at], 1.0, params, scratch)
+    mass_left, mass_all = 0.0, 0.0
+    for label in present:
+        mass_left += grow_data.class_weights[label] * left[label]
+        mass_all += grow_data.class_weights[label] * (left[label] + right[label])
+    sides = two_sizes(mass_left, mass_all, grow_data.logs)
+    bound = -sides
+    for label in present:
+        weight = grow_data.class_weights[label]
+        here, crossing, everyone = (
+            weight * left[label],
+            weight * block[label],
+            weight * (left[label] + right[label]),
+        )
+        crossed = two_sizes(here + crossing, everyone, grow_data.logs)
+        crossed += sides - two_sizes(mass_left + crossing, mass_all, grow_data.logs)
+        bound += max(two_sizes(here, everyone, grow_data.logs), crossed)
+    return bound
+
+
+@helper
+def scan_blocks(
+    keys: Array,
+    present: Array,
+    least: float,
+    floor: float,
+    tie: float,
+    grow_data: GrowData,
+    params: GrowParams,
+    scratch: Scratch,
+) -> Cut:
+    """`scan_classes`, less the blocks of rows in which no cut can beat `floor` or the best so far.
+
+    That spares entropy most of its logarithms. Gini has none, and is scanned as one block.
+    """
+    left, right, block = scratch.tallies[LEFT], scratch.tallies[RIGHT], scratch.tallies[BLOCK]
+    size = int(math.sqrt(len(keys)) * 0.7)
+    in_blocks = params.criterion != GINI and size >= BLOCK_ROWS * len(present)
+    best, best_at, best_rows, cuts, start = NO_SPLIT, 0, 0.0, 0, 0
+    while start < len(keys) - 1:
+        own = keys[start : start + size + 1 if in_blocks else len(keys)]  # with the next block's first row
+        if (
+            in_blocks
+            and left[-1] >= least
+            and block_bound(own[:-1], present, grow_data, params, scratch) <= max(best + tie / 2, floor)
+            and right[-1] - block[-1] >= least
+        ):
+            move(block, 1.0, left, right, present)
+            for at in range(len(own) - 1):
+                cuts += int(own[at] >> RANK_SHIFT != own[at + 1] >> RANK_SHIFT)
+        else:
+            best, at, rows, tried = scan_classes(own, present, least, best, tie, grow_data, params, scratch)
+            cuts += tried
+            if at >= 0:
+                best_at, best_rows = start + at, rows
+        start += len(own) - 1
     return best, best_at, best_rows, cuts

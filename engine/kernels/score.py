@@ -17,6 +17,7 @@ from engine.kernels.layout import (
     IN_AVERAGE,
     LANES,
     LEFT,
+    LEVELS,
     MERIT,
     NODE,
     OWN_BRANCH,
@@ -25,6 +26,7 @@ from engine.kernels.layout import (
     ROW_MASK,
     SD,
     SHARED_OUT,
+    SLOT,
     SPLIT_INFO,
     VARIANCE,
     GrowData,
@@ -35,65 +37,83 @@ from engine.kernels.scan import (
     NO_SPLIT,
     SLACK,
     add_row,
+    clear,
     log2,
     move,
     purity,
-    scan_classes,
+    scan_blocks,
     scan_rows,
     scan_sums,
     scan_table,
+    two_sizes,
 )
 
 USED, RANK, ORDER, SIDE = range(4)  # rows of `Scratch.entries`
-COUNTED_ROWS = 8  # for each class; with more, counting in integers first is the faster way to a table
 EVERY_SUBSET_UP_TO = 12  # levels
 MOST_ORDERINGS = 8  # past that, levels are ordered by their share of each of this many classes in turn
 AVERAGE_SLACK = 1e-3  # C4.5 admits a gain this far below the average
 
 
 @helper
-def clear(tally: Array, present: Array) -> None:
-    for index in range(len(present)):
-        tally[present[index]] = 0.0
-    tally[-1] = 0.0
+def count_bins(bins: Array, keys: Array, present: Array, counts: Array) -> None:
+    """Count these rows by class and rank in every binned column, into one place of `Scratch.counts`."""
+    for block in range(len(bins)):
+        own, ranks = counts[block], bins[block]
+        for label in present:
+            for place in range(LANES * 64):
+                own[label, place] = 0
+        for at in range(len(keys)):
+            row, label = keys[at] & ROW_MASK, (keys[at] >> CLASS_SHIFT) & CLASS_MASK
+            for lane in range(LANES):
+                own[label, lane * 64 + int(ranks[row, lane])] += 1
 
 
 @helper
-def count_lanes(bins: Array, keys: Array, present: Array, counts: Array) -> None:
-    """Count the rows by class, lane and rank."""
-    for index in range(len(present)):
-        own = counts[present[index] * LANES * 64 :]
-        for place in range(LANES * 64):
-            own[place] = 0
-    for at in range(len(keys)):
-        row, first = keys[at] & ROW_MASK, ((keys[at] >> CLASS_SHIFT) & CLASS_MASK) * LANES * 64
-        for lane in range(LANES):
-            counts[first + lane * 64 + int(bins[row, lane])] += 1
+def count_children(
+    bins: Array, keys: Array, middle: int, present: Array, first: Array, second: Array
+) -> None:
+    """Turn a node's counts, in `first`, into those of `keys[:middle]`, and fill `second` for the rest.
+
+    Only the smaller child's rows are read. The other's counts are what is left of the node's.
+    """
+    first_is_smaller = 2 * middle < len(keys)
+    count_bins(bins, keys[:middle] if first_is_smaller else keys[middle:], present, second)
+    for block in range(len(bins)):
+        for label in present:
+            own, other = first[block, label], second[block, label]
+            for place in range(LANES * 64):
+                smaller, larger = other[place], own[place] - other[place]
+                own[place] = smaller if first_is_smaller else larger
+                other[place] = larger if first_is_smaller else smaller
 
 
 @helper
 def tabulate_bins(
-    bins: Array, lane: int, levels: int, keys: Array, present: Array, params: GrowParams, scratch: Scratch
+    column: Array,
+    keys: Array,
+    counts: Array,
+    present: Array,
+    grow_data: GrowData,
+    params: GrowParams,
+    scratch: Scratch,
 ) -> int:
-    """Fill the table from one lane of `bins`. Returns how many ranks other than the blank were seen.
+    """Fill the table for a binned column, from the node's `counts` unless they are empty.
 
-    A node's lanes must be taken in order.
+    Returns how many ranks other than the blank were seen.
     """
-    seen = 0
-    if len(keys) > COUNTED_ROWS * len(present) and not params.weighs_rows and params.criterion < VARIANCE:
-        if lane == 0:
-            count_lanes(bins, keys, present, scratch.counts)
-        for rank in range(levels + 1):
+    seen, block, lane = 0, -column[SLOT] // LANES, -column[SLOT] % LANES
+    if len(counts):
+        for rank in range(column[LEVELS] + 1):
             rows = 0
             for index in range(len(present)):
-                held = scratch.counts[(present[index] * LANES + lane) * 64 + rank]
+                held = counts[block, present[index], lane * 64 + rank]
                 scratch.table[rank, present[index]] = held
                 rows += held
             scratch.table[rank, -1] = rows
             seen |= (1 if rows else 0) << rank
     else:
         for at in range(len(keys)):
-            rank = int(bins[keys[at] & ROW_MASK, lane])
+            rank = int(grow_data.bins[block, keys[at] & ROW_MASK, lane])
             seen |= 1 << (rank & 63)
             add_row(scratch.table[rank], keys[at], 1.0, params, scratch)
     count, rank = 0, 1
@@ -106,7 +126,7 @@ def tabulate_bins(
 
 @helper
 def tabulate_keys(keys: Array, params: GrowParams, scratch: Scratch) -> int:
-    """The same from a sorted column, whose equal ranks are neighbours."""
+    """`tabulate_bins` for a sorted column, whose equal ranks are neighbours."""
     count, rank = 0, 0
     for at in range(len(keys)):
         if keys[at] >> RANK_SHIFT != rank:
@@ -133,12 +153,6 @@ def start_scan(blanks_apart: bool, present: Array, scratch: Scratch) -> None:
     if blanks_apart:
         move(scratch.table[0], 1.0, scratch.tallies[LEFT], scratch.tallies[RIGHT], present)
         clear(scratch.tallies[LEFT], present)
-
-
-@helper
-def two_sizes(rows_left: float, rows: float, logs: Array) -> float:
-    """The sum of n log n over the two sides of a cut."""
-    return rows_left * log2(rows_left, logs) + (rows - rows_left) * log2(rows - rows_left, logs)
 
 
 @helper
@@ -170,13 +184,14 @@ def score_threshold(
         start_scan(blanks > 0 and not joins_a_side, present, scratch)
         if attempt == 1:
             move(blank, 1.0, left, right, present)
+            floor = max(floor, best - 2 * tie)
         if not len(keys):
             used = scratch.entries[USED, :count]
             score, at, size, cuts = scan_table(used, present, least, tie, grow_data, params, scratch)
         elif params.criterion == VARIANCE or (params.criterion == GINI and len(present) == 2):
             score, at, size, cuts = scan_sums(keys, present, least, floor, tie, grow_data, params, scratch)
         elif params.criterion <= ENTROPY:
-            score, at, size, cuts = scan_classes(keys, present, least, tie, grow_data, params, scratch)
+            score, at, size, cuts = scan_blocks(keys, present, least, floor, tie, grow_data, params, scratch)
         else:
             score, at, size, cuts = scan_rows(keys, present, least, tie, grow_data, params, scratch)
         if score > best + tie or (score > NO_SPLIT and score >= best - tie and at < best_at):
@@ -197,6 +212,8 @@ def score_threshold(
         if score > best + tie if joins_a_side else best == NO_SPLIT:
             best, rows_left = score, known
             result[CUT_LOW], result[CUT_HIGH], result[CUT_BLANK] = 0, 0, 1
+    if best == NO_SPLIT:
+        return best, 0.0, cuts
     return best, two_sizes(rows_left, rows if joins_a_side else known, grow_data.logs), cuts
 
 
@@ -204,7 +221,7 @@ def score_threshold(
 def level_purity(
     count: int, present: Array, grow_data: GrowData, params: GrowParams, scratch: Scratch
 ) -> float:
-    """Of a branch for each known level. No grouping of the levels is purer."""
+    """The purity of a branch for each known level. No grouping of the levels is purer."""
     score = 0.0
     for index in range(count):
         tally = scratch.table[scratch.entries[USED, index]]
@@ -256,12 +273,8 @@ def score_subsets(
     Returns the purity of the two sides, and the sum of their n log n. The blank is one more level where
     blanks join a side.
     """
-    left, right, used, sides = (
-        scratch.tallies[LEFT],
-        scratch.tallies[RIGHT],
-        scratch.entries[USED],
-        scratch.entries[SIDE],
-    )
+    left, right = scratch.tallies[LEFT], scratch.tallies[RIGHT]
+    used, sides = scratch.entries[USED], scratch.entries[SIDE]
     tries_all = (len(present) > 2 or params.criterion == SD) and count <= EVERY_SUBSET_UP_TO
     rows, blanks = scratch.tallies[NODE, -1], scratch.table[0, -1]
     blanks_apart = blanks > 0 and params.blanks != BETTER_SIDE
@@ -325,7 +338,10 @@ def record_gain(
     params: GrowParams,
     scratch: Scratch,
 ) -> None:
-    """From the purity of the known values' branches to the split's gain and split information."""
+    """Fill `result` with the split's gain, split information and merit, if it is admissible.
+
+    `score` and `sizes` are its branches' purity and the sum of their n log n, without blanks kept apart.
+    """
     blank, rows = scratch.table[0], scratch.tallies[NODE, -1]
     all_right(present, scratch)
     if blank[-1] > 0 and params.blanks == SHARED_OUT:
@@ -334,16 +350,8 @@ def record_gain(
         if blank[-1] < params.min_leaf - SLACK:
             return
         score += purity(blank, present, grow_data.class_weights, grow_data.logs, params.criterion)
-    gain = (
-        max(
-            score
-            - purity(
-                scratch.tallies[RIGHT], present, grow_data.class_weights, grow_data.logs, params.criterion
-            ),
-            0.0,
-        )
-        / mass
-    )
+    whole = purity(scratch.tallies[RIGHT], present, grow_data.class_weights, grow_data.logs, params.criterion)
+    gain = max(score - whole, 0.0) / mass
     if params.c45_corrections and cuts:
         gain -= math.log2(cuts) / rows
         if gain <= SLACK:

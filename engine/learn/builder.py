@@ -43,11 +43,12 @@ from engine.tree.shaping import breadth_first
 from engine.tree.tree import BLEND, COUNT, LEAF, Criterion, Tree
 from engine.work import NO_PROGRESS, Progress, free_cores, in_parallel
 
-ROUND_CELLS = 4_000_000  # read between two looks at Cancel: a few milliseconds
+ROUND_CELLS = 12_000_000  # read between two looks at Cancel: some tens of milliseconds
 PARALLEL_CELLS = 100_000  # from here on a tree is worth a second thread
 PARALLEL_KEYS = 1_000_000  # from here on they are worth a second thread to copy
-PARALLEL_THRESHOLDS = 50_000  # the same, to work out
+PARALLEL_THRESHOLDS = 300_000  # the same, to work out
 MOST_NUMBERS = 150_000_000  # in the nodes of one tree, or in one column's table of levels by class
+MOST_COUNTS, COUNTED_PLACES = 8_000_000, 24  # the most entries and places of `Scratch.counts`
 MANY_LEVELS = 0.3  # for each training row; C4.5 leaves such a column out of the average gain
 SD_TIE = 1e-7  # a square root magnifies the rounding in a spread near 0
 _CRITERIA = {
@@ -68,6 +69,14 @@ class _KernelInputs:
     size: int  # the rows to grow on
     row_weight: Floats  # for each encoded row; empty unless rows are weighed
 
+    def _new_counts(self) -> Array:
+        """Only whole rows of a class can be counted, and only so many binned columns by so many classes."""
+        blocks, classes = len(self.grow_data.bins), len(self.grow_data.class_weights)
+        places = min(MOST_COUNTS // max(blocks * classes * LANES * 64, 1), COUNTED_PLACES)
+        if not places or self.params.weighs_rows or self.params.criterion >= layout.VARIANCE:
+            places, blocks = 1, 0
+        return np.empty((places, blocks, classes, LANES * 64), np.int32)
+
     def new_scratch(self) -> Scratch:
         """Scratch arrays for one thread."""
         grow_data = self.grow_data
@@ -83,11 +92,11 @@ class _KernelInputs:
         scores[:, [layout.GAIN, layout.MERIT]] = NO_SPLIT
         return Scratch(
             state=np.zeros(RECALLED + 1, np.int64),
-            stack=np.zeros((64, 4), np.int64),
+            stack=np.zeros((64, 5), np.int64),
             scores=scores,
-            tallies=np.zeros((4, classes + 1)),
+            tallies=np.zeros((5, classes + 1)),
             table=np.zeros((ranks, classes + 1)),
-            counts=np.zeros(classes * LANES * 64, np.int32),
+            counts=self._new_counts(),
             entries=np.zeros((4, ranks), np.int64),
             shares=np.zeros(ranks),
             present=np.arange(classes, dtype=np.int64),
@@ -201,7 +210,7 @@ def _gather(
 
 def _waiting(scratch: Scratch) -> Ints:
     """The rows of each node on a thread's stack."""
-    return np.diff(scratch.stack[: scratch.state[PENDING], 1:3])[:, 0]
+    return np.diff(scratch.stack[: scratch.state[PENDING], layout.START : layout.END + 1])[:, 0]
 
 
 class Growth:
@@ -230,7 +239,7 @@ class Growth:
         alone = self._cells < PARALLEL_CELLS or self._params.max_depth < 2
         self._scratches = [inputs.new_scratch() for _ in range(1 if alone else free_cores())]
         self._grow_data_of = [inputs.grow_data] * len(self._scratches)
-        self._scratches[0].stack[0], self._scratches[0].state[PENDING] = (0, 0, self._size, 0), 1
+        self._scratches[0].stack[0], self._scratches[0].state[PENDING] = (0, 0, self._size, 0, False), 1
 
     @property
     def last_scores(self) -> Floats:
@@ -249,7 +258,9 @@ class Growth:
             kernel = grow_nodes.for_steps(cells + self._cells * min(self._params.max_depth, 4))
             # No thread stops while another is still on its first node.
             largest = max(int(_waiting(self._scratches[index])[-1]) for index in busy)
-            budget = max(ROUND_CELLS, largest * (len(self.columns) + 1))
+            # While a thread is idle, the others soon come back to share their nodes.
+            least = ROUND_CELLS if len(busy) == len(self._scratches) else PARALLEL_CELLS
+            budget = max(least, largest * (len(self.columns) + 1))
             if kernel is grow_nodes.interpreted:
                 budget = INTERPRETED_STEPS // 4
             cells += sum(in_parallel(partial(self._work, kernel, budget), busy))
@@ -274,9 +285,11 @@ class Growth:
             if (pending := busiest.state[PENDING]) > 1:
                 sizes = np.cumsum(_waiting(busiest))
                 given = 1 + int(np.abs(sizes[:-1] - sizes[-1] / 2).argmin())
+                busiest.stack[:, layout.IS_COUNTED] = False  # the nodes move, and their counts do not
                 self._scratches[index] = idle._replace(stack=busiest.stack.copy())
                 if self._params.shares_rows:
-                    self._copy_slices(giver, index, slice(busiest.stack[0, 1], busiest.stack[given - 1, 2]))
+                    ends = busiest.stack[0, layout.START], busiest.stack[given - 1, layout.END]
+                    self._copy_slices(giver, index, slice(*ends))
                 busiest.stack[: pending - given] = busiest.stack[given:pending].copy()
                 idle.state[PENDING], busiest.state[PENDING] = given, pending - given
 
@@ -298,12 +311,15 @@ class Growth:
             state[NEXT_NODE] = self._nodes_given
             self._nodes_given += children + max(min(2 * self._size, 4096), self._nodes_given // 2)
             state[NODE_END] = self._nodes_given
-            if self._nodes_given * (stats.shape[1] + 16) > MOST_NUMBERS:
+            most_nodes = MOST_NUMBERS // (stats.shape[1] + 16)
+            if self._nodes_given > most_nodes:
                 raise UserError(
                     f"The tree has passed {state[NEXT_NODE]:,} nodes. Set a maximum depth, or untick columns "
                     "that have very many values."
                 )
-            links, stats = enlarged(links, self._nodes_given), enlarged(stats, self._nodes_given)
+            if self._nodes_given > len(links):  # room that is never written to costs nothing, unlike a copy
+                room = max(min(8 * self._nodes_given, 4 * self._size, most_nodes), self._nodes_given)
+                links, stats = enlarged(links, room), enlarged(stats, room)
         if state[NEXT_LEVEL] + len(scratch.table) > state[LEVEL_END]:
             state[NEXT_LEVEL] = self._levels_given
             self._levels_given += len(scratch.table) + max(4096, self._levels_given // 2)

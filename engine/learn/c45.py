@@ -57,7 +57,7 @@ def prune(
     progress.check()
     cases = encoded.cases
     progress.check()
-    job = PruneState(
+    state = PruneState(
         values=value_matrix(tree, cases),
         classes=encoded.outcomes.astype(np.int32),
         class_weights=_miss_costs(tree),
@@ -73,17 +73,21 @@ def prune(
         confidence=float(confidence),
         z=_z_score(confidence),
     )
-    job.stack[0] = (0, 0, len(rows), len(rows), DEAL)
+    state.stack[0] = (0, 0, len(rows), len(rows), DEAL)
     kernel, pending = prune_nodes.for_steps(len(rows) * tree.depth**2), 1
     while pending:
         progress.check()
-        pending, needed = kernel(splits_of(tree), job, pending, ROUND_ROWS)
+        pending, needed = kernel(splits_of(tree), state, pending, ROUND_ROWS)
         if needed:
-            job = job._replace(rows=np.pad(job.rows, (0, needed)), weights=np.pad(job.weights, (0, needed)))
+            state = state._replace(
+                rows=np.pad(state.rows, (0, needed)), weights=np.pad(state.weights, (0, needed))
+            )
 
-    is_leaf = job.source < 0
-    nodes = breadth_first(tree.first_child[job.source], np.where(is_leaf, 0, tree.child_count[job.source]))
-    return rearrange(tree, job.source[nodes], is_leaf[nodes], job.stats[nodes] * encoded.unit)
+    is_leaf = state.source < 0
+    nodes = breadth_first(
+        tree.first_child[state.source], np.where(is_leaf, 0, tree.child_count[state.source])
+    )
+    return rearrange(tree, state.source[nodes], is_leaf[nodes], state.stats[nodes] * encoded.unit)
 
 
 def _policy(settings: Settings, is_regression: bool) -> Policy:

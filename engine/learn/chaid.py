@@ -26,7 +26,7 @@ from engine.tree.tree import BLEND, Criterion, Tree
 from engine.work import Progress, in_parallel
 
 BANDS = 10  # that a number starts in
-MOST_CATEGORIES = 500  # at a node. Merging takes the cube of their number.
+MOST_CATEGORIES = 500  # at a node. Every pair of them is tested.
 PARALLEL_ROWS = 20_000
 ALPHAS = (0.0001, 0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2)
 
@@ -170,6 +170,9 @@ class ChaidTests:
         self._evidence = (
             len(sizes) / float(sizes @ sizes) if sizes is not None and encoded.is_sampled else 1.0
         )
+        self._log_alpha = math.log(settings.alpha_merge)
+        self._least = settings.min_leaf * self._evidence if settings.min_leaf > 1 else 0.0
+        self._steps = 4 * len(encoded) * len(encoded.ranked)  # about the kernel's, over a whole tree
 
     def categories(self, column: int) -> Categories:
         if column not in self._categories:
@@ -201,45 +204,27 @@ class ChaidTests:
             else:
                 tallies = np.bincount(codes * classes + outcomes, sizes, len(known) * classes)
             tallies = tallies.reshape(len(known), -1).astype(np.float64)
-            held = tallies.any(axis=1)
-            return self._merge(column, known[held], tallies[held], centre) if held.sum() > 1 else None
+            if not tallies.all():
+                held = tallies.any(axis=1)
+                known, tallies = known[held], tallies[held]
+            return self._merge(column, known, tallies, centre) if len(known) > 1 else None
 
         return in_parallel(test, range(len(self._encoded.ranked)), progress, pays=len(rows) >= PARALLEL_ROWS)
 
     def _merge(self, column: int, codes: Ints, tallies: Floats, centre: float) -> ColumnTest | None:
-        settings, categories, count = self._settings, self.categories(column), len(codes)
+        categories, count = self.categories(column), len(codes)
         is_nominal = categories.field.kind is Kind.CATEGORICAL
-        ordered = 0 if is_nominal else int(np.count_nonzero(codes < categories.blank))
-        steps = np.empty((count, 3))
-        kernel = merge_categories.for_steps(
-            4 * len(self._encoded) * len(self._encoded.ranked) + 50 * count**2
-        )
+        ordered = 0 if is_nominal else count - (codes.item(-1) == categories.blank)
+        merges, scratch = np.empty((count, 3)), (np.empty((count + 1, count)), np.empty(count, np.int64))
+        kernel = merge_categories.for_steps(self._steps + 50 * count**2)
         groups, (statistic, df, df_within, log_p) = kernel(
-            tallies.copy(),
-            tallies[:, 0].copy() if self._is_amount else tallies.sum(axis=1),
-            self._is_amount,
-            ordered,
-            math.log(settings.alpha_merge),
-            settings.min_leaf * self._evidence if settings.min_leaf > 1 else 0.0,
-            np.full((count, count), np.nan),
-            np.arange(count),
-            steps,
+            tallies.copy(), self._is_amount, ordered, self._log_alpha, self._least, *scratch, merges
         )
         if groups < 2:
             return None
-        ways = bonferroni(count, groups, ordered)
+        made, ways = merges[: count - groups], bonferroni(count, groups, ordered)
         return ColumnTest(
-            column,
-            categories,
-            codes,
-            tallies,
-            centre,
-            steps[: count - groups],
-            statistic,
-            df,
-            df_within,
-            log_p,
-            ways,
+            column, categories, codes, tallies, centre, made, statistic, df, df_within, log_p, ways
         )
 
     def best(self, tests: list[ColumnTest | None]) -> ColumnTest | None:

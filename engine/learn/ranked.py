@@ -126,7 +126,8 @@ def _rank_numbers(
         kept = np.flatnonzero(keys >= 0)
         order, keys, is_first = order.take(kept), keys.take(kept), run_starts(ranks.take(kept))
         ranks = _running_count(is_first)
-    distinct = column.values.take(order.compress(is_first)) + 0.0  # which turns -0.0 into 0.0
+    distinct = column.values.take(order if is_first.all() else order.compress(is_first))
+    distinct += 0.0  # which turns -0.0 into 0.0
     span = (distinct.item(0), distinct.item(-1)) if len(distinct) else None
     field = replace(column.field, span=span, had_blanks=len(keys) < len(row_keys))
     if len(distinct) <= MOST_BINS:

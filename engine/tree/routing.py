@@ -6,13 +6,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, spans
-from engine.kernels.route import NEW_VALUE, TOGETHER, Splits, blend_rows, descend
+from engine.kernels.route import NEW_VALUE, TOGETHER, Blends, Splits, blend_rows, descend
 from engine.table.cases import Cases
 from engine.table.schema import BLANK, NEW, Field
 from engine.tree.tree import BLEND, Tree
 from engine.work import NO_PROGRESS, Progress, in_parallel
 
 BLOCK_CELLS = 2**19  # routed at a time, so that they stay in the processor's cache
+PLAIN_STEPS = 6  # the most in a row, in a tree whose every split is a threshold
 MOST_PIECES = 2**18  # of blended rows, held at a time
 
 # Rows, the leaf that each reaches, and the part of the row that reaches it.
@@ -21,23 +22,34 @@ Arrivals = tuple[Ints, Ints, Floats]
 _prepared: "WeakKeyDictionary[Tree, Splits]" = WeakKeyDictionary()
 
 
+def _prepare(tree: Tree) -> Splits:
+    slots = np.full(len(tree.schema.features) + 1, -1, np.int32)
+    slots[list(tree.used_columns)] = np.arange(len(tree.used_columns))
+    slot, nodes = slots[tree.column], np.arange(len(tree))
+    higher = np.empty((len(tree), 0)) if tree.higher_thresholds is None else tree.higher_thresholds.copy()
+    is_plain = ~tree.is_leaf & ~np.isnan(tree.threshold) & np.isnan(higher).all(axis=1)
+    plain_share = int(is_plain.sum()) / max(len(tree) - tree.leaf_count, 1)
+    new_branch = tree.other_branch if tree.new_is_other else np.full(len(tree), BLEND)
+    starts = tree.level_start
+    rare = [tree.child_count, tree.blank_branch, new_branch, tree.other_branch, starts[:-1], starts[1:]]
+    return Splits(
+        slot=slot,
+        first_child=tree.first_child.astype(np.uint32),
+        threshold=tree.threshold.astype(np.float64),
+        plain=np.array([slot.clip(min=0), np.where(is_plain, tree.first_child, nodes)], np.uint32),
+        plain_threshold=np.where(is_plain, tree.threshold, np.nan),
+        plain_steps=round(min(tree.depth, PLAIN_STEPS) * plain_share**2),
+        rare=np.column_stack(rare).astype(np.int32),
+        level_codes=tree.level_codes.astype(np.int32),
+        level_branches=tree.level_branches.astype(np.int32),
+        higher_thresholds=higher,
+    )
+
+
 def splits_of(tree: Tree) -> Splits:
     """The tree's splits as the arrays that the routing kernel takes. They are made once for each tree."""
     if (splits := _prepared.get(tree)) is None:
-        slots = np.full(len(tree.schema.features) + 1, -1, np.int32)
-        slots[list(tree.used_columns)] = np.arange(len(tree.used_columns))
-        new_branch = tree.other_branch if tree.new_is_other else np.full(len(tree), BLEND)
-        starts = tree.level_start
-        rare = [tree.child_count, tree.blank_branch, new_branch, tree.other_branch, starts[:-1], starts[1:]]
-        splits = _prepared[tree] = Splits(
-            slots[tree.column],
-            tree.first_child.astype(np.uint32),
-            tree.threshold.astype(np.float64),
-            np.column_stack(rare).astype(np.int32),
-            tree.level_codes.astype(np.int32),
-            tree.level_branches.astype(np.int32),
-            np.empty((len(tree), 0)) if tree.higher_thresholds is None else tree.higher_thresholds.copy(),
-        )
+        splits = _prepared[tree] = _prepare(tree)
     return splits
 
 
@@ -56,11 +68,10 @@ def value_matrix(tree: Tree, cases: Cases, rows: slice = slice(None)) -> Floats:
     return matrix
 
 
-def _descend(tree: Tree, splits: Splits, values: Floats, rows: Ints, nodes: Ints, most_steps: int) -> Ints:
-    nodes = nodes.astype(np.uint32)
-    run = descend.for_steps(len(rows) * min(most_steps, tree.depth))
-    run(splits, values, rows.astype(np.uint32, copy=False), nodes, np.empty(TOGETHER, np.uint32), most_steps)
-    return nodes.view(np.int32)
+def _descend(splits: Splits, values: Floats, rows: Array, nodes: Array, depth: int) -> int:
+    """Move `nodes`, which is int32, down in place by at most `depth` steps. Returns how many must blend."""
+    kernel, moving = descend.for_steps(len(rows) * depth), np.empty((3, TOGETHER), np.uint32)
+    return kernel(splits, values, rows.astype(np.uint32, copy=False), nodes.view(np.uint32), moving)
 
 
 def _blocks(tree: Tree, cases: Cases) -> list[slice]:
@@ -68,33 +79,34 @@ def _blocks(tree: Tree, cases: Cases) -> list[slice]:
     return [slice(start, start + size) for start in range(0, len(cases[0]), size)]
 
 
+def _reach(tree: Tree, cases: Cases, progress: Progress) -> tuple[Ints, Ints]:
+    """What `apply` gives, and the positions of the rows that stopped at a split."""
+    splits, reached, blocks = splits_of(tree), np.empty(len(cases[0]), np.int32), _blocks(tree, cases)
+    rows = np.arange(len(reached[blocks[0]]) if blocks else 0, dtype=np.uint32)
+
+    def run(block: slice) -> int:
+        nodes = reached[block]
+        nodes.fill(0)
+        return _descend(splits, value_matrix(tree, cases, block), rows[: len(nodes)], nodes, tree.depth)
+
+    any_stopped = any(in_parallel(run, blocks, progress))
+    return reached, np.flatnonzero(~tree.is_leaf.take(reached)) if any_stopped else np.arange(0)
+
+
 def apply(tree: Tree, cases: Cases, progress: Progress = NO_PROGRESS) -> Ints:
     """(rows,) the leaf that each row reaches, or else the first split at which it has no branch."""
-    splits, reached = splits_of(tree), np.empty(len(cases[0]), np.int32)
-
-    def run(block: slice) -> None:
-        values = value_matrix(tree, cases, block)
-        count = values.shape[1]
-        reached[block] = _descend(
-            tree, splits, values, np.arange(count, dtype=np.uint32), np.zeros(count, np.uint32), len(tree)
-        )
-
-    in_parallel(run, _blocks(tree, cases), progress)
-    return reached
+    return _reach(tree, cases, progress)[0]
 
 
 def route(tree: Tree, cases: Cases) -> Ints:
     """(rows,) the leaf that each row reaches, or BLEND where it reaches several."""
-    reached = apply(tree, cases)
-    reached[~tree.is_leaf.take(reached)] = BLEND
+    reached, stopped = _reach(tree, cases, NO_PROGRESS)
+    reached[stopped] = BLEND
     return reached
 
 
-def _spread(tree: Tree, cases: Cases, reached: Ints, progress: Progress) -> Iterator[Arrivals]:
+def _spread(tree: Tree, cases: Cases, reached: Ints, stopped: Ints, progress: Progress) -> Iterator[Arrivals]:
     """Carry on the rows that stopped at a split, down every branch in proportion to its training rows."""
-    stopped = np.flatnonzero(~tree.is_leaf[reached])
-    if not len(stopped):
-        return
     their_cases, splits = [values[stopped] for values in cases], splits_of(tree)
     for block in _blocks(tree, their_cases):
         values, positions = value_matrix(tree, their_cases, block), stopped[block]
@@ -110,8 +122,8 @@ def _spread(tree: Tree, cases: Cases, reached: Ints, progress: Progress) -> Iter
             nodes = spans(tree.first_child[nodes], counts)
             weights = np.repeat(weights, counts) * tree.share[nodes]
             real = weights > 0
-            rows, nodes, weights = np.repeat(rows, counts)[real], nodes[real], weights[real]
-            nodes = _descend(tree, splits, values, rows, nodes, len(tree))
+            rows, nodes, weights = np.repeat(rows, counts)[real], nodes[real].astype(np.int32), weights[real]
+            _descend(splits, values, rows, nodes, tree.depth)
             done = tree.is_leaf[nodes]
             yield positions[rows[done]], nodes[done], weights[done]
             if not done.all():
@@ -120,10 +132,10 @@ def _spread(tree: Tree, cases: Cases, reached: Ints, progress: Progress) -> Iter
 
 def arrivals(tree: Tree, cases: Cases, progress: Progress = NO_PROGRESS) -> Iterator[Arrivals]:
     """Every row's leaves, in batches. A blended row comes in several pieces."""
-    reached = apply(tree, cases, progress)
+    reached, stopped = _reach(tree, cases, progress)
     whole = np.flatnonzero(tree.is_leaf[reached])
     yield whole, reached[whole], np.ones(len(whole))
-    yield from _spread(tree, cases, reached, progress)
+    yield from _spread(tree, cases, reached, stopped, progress)
 
 
 def _blended(tree: Tree, cases: Cases, nodes: Ints, progress: Progress) -> Floats:
@@ -131,6 +143,9 @@ def _blended(tree: Tree, cases: Cases, nodes: Ints, progress: Progress) -> Float
     splits, outputs = splits_of(tree), np.zeros((len(nodes), tree.outputs.shape[1]))
     settled, inner = tree.outputs * (tree.blend_factor * tree.is_leaf)[:, None], ~tree.is_leaf
     settled[inner] = np.add.reduceat(settled * tree.share[:, None], tree.first_child[inner])
+    onward = np.flatnonzero(inner & (tree.share > 0))
+    starts = onward.searchsorted(np.append(tree.first_child, len(tree)))
+    blends = Blends(settled, onward, tree.share[onward], starts)
     kernel = blend_rows.for_steps(int(tree.leaves_below[nodes].sum()))
 
     def run(block: slice) -> None:
@@ -138,9 +153,7 @@ def _blended(tree: Tree, cases: Cases, nodes: Ints, progress: Progress) -> Float
         scratch = np.empty(len(tree), np.int64), np.empty(len(tree))
         while row < values.shape[1]:
             progress.check()
-            row = kernel(
-                splits, values, nodes[block], tree.share, settled, outputs[block], *scratch, row, 2**21
-            )
+            row = kernel(splits, values, nodes[block], blends, outputs[block], *scratch, row, 2**21)
 
     in_parallel(run, [slice(start, start + 1024) for start in range(0, len(nodes), 1024)], progress.quiet())
     return outputs
@@ -148,10 +161,9 @@ def _blended(tree: Tree, cases: Cases, nodes: Ints, progress: Progress) -> Float
 
 def tree_proba(tree: Tree, cases: Cases, progress: Progress = NO_PROGRESS) -> Floats:
     """(rows, classes) probabilities, or (rows, 1) amounts. `tree.decision` turns them into answers."""
-    reached = apply(tree, cases, progress)
+    reached, stopped = _reach(tree, cases, progress)
     few_rows = len(reached) < len(tree)
     outputs = tree.outputs_at(reached) if few_rows else tree.outputs.take(reached, axis=0)
-    stopped = np.flatnonzero(~tree.is_leaf.take(reached))
     if len(stopped):
         outputs[stopped] = _blended(tree, [values[stopped] for values in cases], reached[stopped], progress)
     if tree.discounts_blends:
@@ -177,8 +189,10 @@ def branch_taken(tree: Tree, node: int, values: Array) -> Ints:
     """The branch of one split, or BLEND, for each of these values of its column."""
     splits, line = splits_of(tree), np.empty((1, len(values)))
     _fill(line[0], tree.schema.features[tree.column[node]], values)
-    one_column = splits._replace(slot=np.minimum(splits.slot, 0))
-    reached = _descend(tree, one_column, line, np.arange(len(values)), np.full(len(values), node), 1)
+    alone = splits._replace(slot=np.full_like(splits.slot, -1), plain_steps=0)
+    alone.slot[node] = 0
+    reached = np.full(len(values), node, np.int32)
+    _descend(alone, line, np.arange(len(values)), reached, 1)
     return np.where(reached == node, BLEND, reached - tree.first_child[node])
 
 

@@ -69,10 +69,10 @@ def build_tree(
     Without `stats` its counts are zero until `recount` fills them. Without a `decision` it answers by its
     class weights.
     """
-    tests = [split or Split(LEAF) for split in splits]
-    levels = np.array([pair for test in tests for pair in sorted(test.branches.items())], np.int32).reshape(
-        -1, 2
-    )
+    leaf = Split(LEAF)
+    tests = [split or leaf for split in splits]
+    pairs = [pair for split in splits if split for pair in sorted(split.branches.items())]
+    levels = np.array(pairs, np.int32).reshape(-1, 2)
     classes = len(schema.classes)
     return Tree(
         schema,

@@ -211,6 +211,23 @@ def test_kernels_give_the_same_tree_interpreted(learner, monkeypatch):
 
 
 @pytest.mark.parametrize("learner", [Learner.ID3, Learner.C45, Learner.CART])
+@pytest.mark.parametrize(("classes", "blanks"), [(2, 0), (2, 0.1), (3, 0), (3, 0.1)])
+def test_skipping_blocks_and_subtracting_counts_change_no_tree(learner, classes, blanks, monkeypatch):
+    random = np.random.default_rng(classes)
+    numbers, codes = random.normal(size=(3, 2000)).round(2), random.integers(0, 6, (2, 2000))
+    score = numbers[0] + numbers[1] / 3 + codes[0] % 3 + random.normal(size=2000)
+    columns = {f"x{at}": np.where(random.random(2000) < blanks, np.nan, x) for at, x in enumerate(numbers)}
+    columns |= {f"word{at}": [f"w{code}" for code in each] for at, each in enumerate(codes)}
+    table = make_table(columns | {"y": np.digitize(score, [0, 1.5][: classes - 1])})
+    chosen = {"criterion": Criterion.ENTROPY, "max_depth": 3, "balance_classes": classes > 2}
+    quick = grown(table, learner, **chosen)
+    monkeypatch.setattr(Kernel, "for_steps", lambda kernel, steps: kernel.interpreted)
+    monkeypatch.setattr("engine.kernels.scan.BLOCK_ROWS", math.inf)
+    monkeypatch.setattr("engine.kernels.grow.COUNTED_ROWS", math.inf)
+    assert same_tree(quick, grown(table, learner, **chosen))
+
+
+@pytest.mark.parametrize("learner", [Learner.ID3, Learner.C45, Learner.CART])
 def test_threads_grow_the_tree_that_one_thread_grows(learner, monkeypatch):
     random = np.random.default_rng(0)
     words = [f"w{code}" for code in random.integers(0, 90, 20_000)]

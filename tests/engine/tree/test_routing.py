@@ -50,6 +50,19 @@ def test_following_the_edges_by_hand_gives_the_prediction(tree):
             assert all(holds(condition, case[condition.column]) for condition in paths.rule(leaves[row]))
 
 
+def test_a_blank_far_down_a_file_is_routed_as_it_is_alone():
+    random = np.random.default_rng(0)
+    table = make_table(
+        {"x": random.normal(size=900), "z": random.normal(size=900), "y": random.normal(size=900)}
+    )
+    tree = fit(table, table.labelled_rows, Settings(prune=False)).predictor
+    cases = [values.copy() for values in cases_of(table, tree.schema)]
+    cases[0][600] = cases[1][700] = np.nan
+    assert tree.depth > 2 * routing.PLAIN_STEPS
+    for outputs, case in zip(tree_proba(tree, cases)[590:710], np.array(cases).T[590:710], strict=True):
+        assert outputs == pytest.approx(by_hand(tree, case))
+
+
 @given(trees)
 def test_blending_in_small_batches_changes_nothing(tree):
     cases = probing_cases(tree, 40)
