@@ -153,19 +153,19 @@ class Cards:
         return key, levels, tree.other_branch.item(split)
 
     def _edge_sizes(self, split: int) -> list[tuple[float, float]]:
-        """Of the labels of a split's edges. Very many all get the size of the longest."""
+        """Of the labels of a split's edges. Of very many, the longest are measured and the rest share a size."""
         tree, children = self.tree, self.tree.children(split)
         if len(children) <= _MOST_MEASURED:
             return [self._edge_size(child) for child in children]
         words = tree.schema.features[tree.column.item(split)].words
         codes, branches = tree.listed_levels(split)
-        lengths = np.bincount(
-            branches, self.ruler.rough_widths([words[code] for code in codes.tolist()], LABEL)
-        )
-        special = tree.blank_branch.item(split), tree.other_branch.item(split)
-        longest = [*lengths.argsort()[-_MOST_MEASURED // 4 :].tolist(), *special]
-        widths, heights = zip(*(self._edge_size(children[branch]) for branch in longest), strict=True)
-        return [(max(widths), max(heights))] * len(children)
+        widths = self.ruler.rough_widths([words[code] for code in codes.tolist()], LABEL)
+        longest = np.bincount(branches, widths, len(children)).argsort()[::-1][:_MOST_MEASURED].tolist()
+        next_longest = [self._edge_size(children[branch]) for branch in longest[_MOST_MEASURED // 2 :]]
+        sizes = [tuple(np.max(next_longest, axis=0).tolist())] * len(children)
+        for branch in (*longest, tree.blank_branch.item(split), tree.other_branch.item(split)):
+            sizes[branch] = self._edge_size(children[branch])
+        return sizes
 
     def _edge_size(self, node: int) -> tuple[float, float]:
         return self._pattern_size(digit_pattern(self.tree_text.edge(node)))

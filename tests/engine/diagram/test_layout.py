@@ -72,6 +72,7 @@ def test_every_label_of_a_very_wide_split_has_room():
     diagram = whole(replace(tree, schema=replace(tree.schema, features=(place,))))
     needed = [(block.width, block.height) for block in (diagram.cards.label(n, 0) for n in range(1, 1001))]
     assert (diagram.labels[1:, 2:] - diagram.labels[1:, :2] >= needed).all()
+    assert diagram.labels[1, 3] - diagram.labels[1, 1] < 2 * LABEL.line
 
 
 def test_edges_are_as_thick_as_their_share_of_rows():
