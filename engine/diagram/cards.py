@@ -153,7 +153,7 @@ class Cards:
         return key, levels, tree.other_branch.item(split)
 
     def _edge_sizes(self, split: int) -> list[tuple[float, float]]:
-        """Of the labels of a split's edges. Of very many, the longest are measured and the rest share a size."""
+        """Of a split's edge labels. Of very many, the longest are measured and the rest share a size."""
         tree, children = self.tree, self.tree.children(split)
         if len(children) <= _MOST_MEASURED:
             return [self._edge_size(child) for child in children]
