@@ -13,11 +13,11 @@ from engine.errors import UserError
 from engine.evaluate.model import Measure, Validation
 from engine.evaluate.scorer import Scorer
 from engine.evaluate.validation import (
-    ROWS_WORTH_THREADS,
     Folds,
     RowPredictions,
     fit_part,
     folds_of,
+    is_worth_threads,
     predict_rows,
     split_rows,
 )
@@ -136,7 +136,7 @@ def compare(
     modules = [
         name for each in entries if each.settings for name in description_of(each.settings.learner).imports
     ]
-    is_large = len(folds.rows) >= ROWS_WORTH_THREADS
+    is_large = is_worth_threads(scorer.table)
     tasks = [partial(import_modules, modules, quiet)] if is_large else []
     for entry in sorted(entries, key=lambda each: each.effort):
         tasks += [partial(run, entry, fold) for fold in range(folds.count)]

@@ -232,7 +232,7 @@ def search(
         its_full_tree = partial(_full_tree, seen, settings, parameter, grouping, quiet)
         return sweeper.losses(seen, [unseen], its_full_tree, quiet)[0]
 
-    by_fold = np.array(map_folds(run, folds, progress.part(first_part, 1)))
+    by_fold = np.array(map_folds(run, table, folds, progress.part(first_part, 1)))
     loss = math.sqrt if table.is_regression else float
 
     def point(place: int, value: float) -> Point:

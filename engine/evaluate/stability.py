@@ -11,7 +11,7 @@ from engine.arrays import Floats, Ints, Mask
 from engine.errors import UserError
 from engine.evaluate.grouping import dependence_of
 from engine.evaluate.model import Model
-from engine.evaluate.validation import ROWS_WORTH_THREADS, fit_part, row_weights
+from engine.evaluate.validation import fit_part, is_worth_threads, row_weights
 from engine.learn.folds import Grouping, hold_out
 from engine.table.cases import cases_of
 from engine.table.table import Table
@@ -146,7 +146,7 @@ def stability_of(
             if announce and len(runs) % ANNOUNCED_EVERY == 0:
                 announce(so_far())
 
-    in_parallel(run, range(RESAMPLES), progress, pays=table.row_count >= ROWS_WORTH_THREADS)
+    in_parallel(run, range(RESAMPLES), progress, pays=is_worth_threads(table))
     return so_far()
 
 

@@ -158,7 +158,7 @@ def _predict_test_rows(
         predictions = predict_rows(inner.predictor, table, split.test_rows[unseen], progress.quiet())
         return SizeRound(inner.sizes, unseen), predictions
 
-    runs = map_folds(run, folds, progress)
+    runs = map_folds(run, table, folds, progress)
     rounds = tuple(size_round for size_round, _ in runs if size_round.sizes)
     return join_folds([(size_round.unseen, part) for size_round, part in runs]), rounds
 
@@ -276,7 +276,7 @@ def _predict_recounted(tree: Tree, table: Table, folds: Folds, progress: Progres
         unseen = folds.unseen(fold)
         return unseen, predict_rows(_recounted(tree, table, folds.seen(fold)), table, folds.rows[unseen])
 
-    return join_folds(map_folds(run, folds, progress))
+    return join_folds(map_folds(run, table, folds, progress))
 
 
 def without_rows(model: Model) -> Model:

@@ -26,7 +26,7 @@ from engine.work import NO_PROGRESS, Progress, in_parallel
 
 Result = TypeVar("Result")
 
-ROWS_WORTH_THREADS = 1_000
+ROWS_WORTH_THREADS, CELLS_WORTH_THREADS = 1_000, 20_000
 CELLS_A_BATCH = 4_000_000  # predicted at a time, which bounds memory and lets Cancel be heard
 MOST_LEFT_OUT = 10_000  # rows; leave-one-out trains a model for each
 RARE = 0.4  # of an even share of the rows
@@ -272,9 +272,15 @@ def fit_part(table: Table, rows: Ints, settings: Settings, progress: Progress, g
     return fit(table, rows, settings, progress, grouping)
 
 
-def map_folds(work: Callable[[int], Result], folds: Folds, progress: Progress) -> list[Result]:
+def is_worth_threads(table: Table) -> bool:
+    """Whether fits to parts of this table are long enough to gain by running side by side."""
+    rows = len(table.labelled_rows)
+    return rows >= ROWS_WORTH_THREADS or rows * len(table.features) >= CELLS_WORTH_THREADS
+
+
+def map_folds(work: Callable[[int], Result], table: Table, folds: Folds, progress: Progress) -> list[Result]:
     """The result of `work` for each fold number, on several threads where that pays."""
-    return in_parallel(work, range(folds.count), progress, pays=len(folds.rows) >= ROWS_WORTH_THREADS)
+    return in_parallel(work, range(folds.count), progress, pays=is_worth_threads(table))
 
 
 def join_folds(parts: list[tuple[Ints, RowPredictions]]) -> RowPredictions:

@@ -75,7 +75,7 @@ class HeadlineBar(QFrame):
 
     def _judge(self, model: Model | None) -> None:
         self._judged, jobs = model, self._workspace.jobs
-        jobs.cancel(RIVALS_JOB)
+        jobs.drop(RIVALS_JOB)
         if model is None:
             jobs.cancel(JOB)
             self._show_remarks([])
@@ -88,14 +88,19 @@ class HeadlineBar(QFrame):
         caveats = model.estimate.messages if model.estimate and not model.attempt else ()
         first = [*parted, *(each for each in found if each.severity != "info"), *caveats]
         rest = [each for each in found if each.severity == "info"]
-        self._show_remarks([*first, *rest])
 
-        def take_rival(rival: Message | None) -> None:
-            if rival is not None:
-                self._show_remarks([*first, rival, *rest])
+        def show(rival: Message | None) -> None:
+            self._show_remarks([*first, *filter(None, [rival]), *rest])
 
-        if rivals.has_rivals(model) and not self._trainer.staleness(model):
-            self._workspace.jobs.run(RIVALS_JOB, "", partial(rivals.stronger_rival, model), take_rival)
+        has_rivals = rivals.has_rivals(model) and not self._trainer.staleness(model)
+        # Rivals that are trained are judged at once. Showing the rest first would make the page jump twice.
+        if not (is_quick := has_rivals and bool(rivals.trained_rivals(model))):
+            show(None)
+        if has_rivals:
+            cancelled = partial(show, None) if is_quick else None
+            self._workspace.jobs.run(
+                RIVALS_JOB, "", partial(rivals.stronger_rival, model), show, None, cancelled
+            )
 
     def _show_remarks(self, remarks: list[Message], most: int = MOST_REMARKS) -> None:
         self.remarks = remarks

@@ -16,7 +16,7 @@ from engine.evaluate.scores import class_scores, number_scores
 from engine.evaluate.search import search
 from engine.evaluate.segments import segments_of
 from engine.evaluate.segments_budget import Targeting
-from engine.evaluate.training import refit, rescore, train_model, without_rows
+from engine.evaluate.training import refit, rescore, resize, train_model, without_rows
 from engine.learn.parameters import MAX_DEPTH
 from engine.learn.settings import Learner, Settings
 from engine.table.cases import cases_of
@@ -242,6 +242,17 @@ def test_a_rival_is_named_only_where_it_clearly_leads():
     assert rival([x, z], x > 0.5) is None
     assert rival([x, z], (x * 6).astype(int) % 2, leaves=2) == rivals.FULL_TREE
     assert rival(others, sum(others) > 4) == rivals.FOREST
+
+
+def test_another_size_meets_the_same_rivals_and_another_split_does_not(monkeypatch):
+    x = np.random.default_rng(0).random(900)
+    table = make_table({"x": x, "y": np.where((x * 6).astype(int) % 2, "a", "b").tolist()})
+    model = train_model(table, Settings(Learner.COMPACT, leaves=2), Validation())
+    first = rivals.stronger_rival(model, NO_PROGRESS)
+    monkeypatch.delattr(rivals, "fit")
+    second = rivals.stronger_rival(resize(model, 3), NO_PROGRESS)
+    assert first != second and first.text.split("against")[0] == second.text.split("against")[0]
+    assert not rivals.trained_rivals(replace(model, validation=Validation(seed=2)))
 
 
 @pytest.mark.filterwarnings("error")
