@@ -8,15 +8,10 @@ from engine.arrays import Floats, Ints, Mask
 from engine.kernels import layout
 from engine.kernels.scan import SLACK
 from engine.learn.builder import Growth, counts_in_average, grow
-from engine.learn.id3 import id3_policy
 from engine.learn.policy import Policy
-from engine.learn.ranked import Encoded, encode_features
-from engine.learn.settings import Settings
-from engine.table.table import Column, Table
-from engine.tree.tree import Criterion, Tree
-from engine.work import NO_PROGRESS, Progress, in_parallel
-
-BATCH_CELLS = 1_000_000  # ranked at a time for the gain chart, to keep its memory small
+from engine.learn.ranked import Encoded
+from engine.tree.tree import Tree
+from engine.work import NO_PROGRESS, Progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +62,8 @@ def rank_columns(
     )
     winner = int(growth.nodes.links[0, layout.COLUMN])
     chosen = growth.columns[winner] if winner >= 0 else None
-    return ColumnScores(
-        gain, split_info, merit, np.isfinite(gain) & np.array(counts_in_average(encoded)), chosen
-    )
+    in_average = np.isfinite(gain) & np.array(counts_in_average(encoded))
+    return ColumnScores(gain, split_info, merit, in_average, chosen)
 
 
 def best_split(
@@ -77,34 +71,3 @@ def best_split(
 ) -> Tree:
     """One feature's best split of these rows, as a tree of depth 1; a lone leaf if it has none."""
     return grow(encoded, _one_split(policy), rows, weights, columns=[column])
-
-
-def column_gains(
-    table: Table,
-    rows: Ints | None = None,
-    criterion: Criterion = Criterion.ENTROPY,
-    progress: Progress = NO_PROGRESS,
-    columns: tuple[Column, ...] | None = None,
-) -> dict[str, tuple[float, float]]:
-    """Each column's (gain, gain ratio) as ID3 would split on it, the features' unless others are given.
-
-    For a numeric target the gain is the variance that the split removes, unless the criterion is SD.
-    """
-    columns = table.features if columns is None else columns
-    rows = table.labelled_rows if rows is None else rows
-    regresses = table.is_regression
-    if regresses and not criterion.is_for_amounts:
-        criterion = Criterion.VARIANCE
-    policy = replace(id3_policy(Settings(), regresses), criterion=criterion)
-    size = max(BATCH_CELLS // max(table.row_count, 1), 1)
-
-    def score(batch: tuple[Column, ...]) -> dict[str, tuple[float, float]]:
-        encoded = encode_features(
-            table, batch, rows, Settings(), progress.quiet(), codes_as_categories=not regresses
-        )
-        ranking = rank_columns(encoded, policy, progress=progress.quiet())
-        pairs = zip(ranking.gain.clip(min=0).tolist(), ranking.ratio.tolist(), strict=True)
-        return dict(zip((column.name for column in batch), pairs, strict=True))
-
-    batches = [columns[start : start + size] for start in range(0, len(columns), size)]
-    return {name: pair for scores in in_parallel(score, batches, progress) for name, pair in scores.items()}

@@ -23,11 +23,10 @@ from engine.table.schema import Field, Kind
 from engine.tree.outliers import tamed
 from engine.tree.shaping import Split, build_tree, recount
 from engine.tree.tree import BLEND, Criterion, Tree
-from engine.work import Progress, in_parallel
+from engine.work import PARALLEL_ROWS, Progress, in_parallel
 
 BANDS = 10  # that a number starts in
 MOST_CATEGORIES = 500  # at a node. Every pair of them is tested.
-PARALLEL_ROWS = 20_000
 ALPHAS = (0.0001, 0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2)
 
 

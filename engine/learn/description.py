@@ -149,7 +149,9 @@ class LearnerDescription:
     learn_subtree: Callable[[Encoded, Settings, Ints | None, Floats | None, Progress], Tree] | None = None
     stand_in: Callable[[Settings], Settings] = lambda settings: settings
 
-    size_parameter: Parameter | None = None  # one fit gives `Fit.sizes`, a tree for each of its values
+    # `fit_sizes` is `fit` that also gives `Fit.sizes`: a tree for each value of `size_parameter`.
+    size_parameter: Parameter | None = None
+    fit_sizes: Callable[[Encoded, Settings, Progress], Fit] | None = None
     # The parameters whose every value gives a truncation of one full tree, under these settings.
     nested: Callable[[Settings], Collection[str]] = lambda settings: ()
     for_search: Callable[[Settings], Settings] = lambda settings: settings  # turns its own tuning off

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import fields, replace
-from importlib import import_module
 
 from engine.arrays import Floats, Ints
 from engine.errors import UserError
@@ -20,7 +19,7 @@ from engine.table.table import Table
 from engine.tree.routing import tree_proba
 from engine.tree.tree import Tree
 from engine.words import listed
-from engine.work import NO_PROGRESS, Progress
+from engine.work import NO_PROGRESS, Progress, import_modules
 
 Predictor = Tree | Svm
 
@@ -154,16 +153,20 @@ def fit(
     settings: Settings,
     progress: Progress = NO_PROGRESS,
     grouping: Grouping = INDEPENDENT,
+    *,
+    with_sizes: bool = True,
 ) -> Fit:
-    """Learn from these rows of the table, and from no others. `grouping` is of the whole table."""
+    """Learn from these rows of the table, and from no others. `grouping` is of the whole table.
+
+    Without `with_sizes` the predictor is the same and comes sooner, but `Fit.sizes` is empty.
+    """
     check_settings(settings)
     description = description_of(settings.learner)
-    for module in description.imports:
-        import_module(module)
+    import_modules(description.imports, progress)
     start = time.perf_counter()
     encoded = encode(table, rows, settings, progress.part(0, 0.1), grouping)
-    if description.fit:
-        fitted = description.fit(encoded, settings, progress.part(0.1, 1))
+    if own_fit := (description.fit_sizes if with_sizes else None) or description.fit:
+        fitted = own_fit(encoded, settings, progress.part(0.1, 1))
     else:
         fitted = Fit(learn_tree(encoded, settings, progress=progress.part(0.1, 1)))
     return replace(fitted, seconds=time.perf_counter() - start)

@@ -15,10 +15,9 @@ from engine.table.cases import Cases, cases_of, conform
 from engine.table.schema import Field, Kind, Schema
 from engine.table.table import Column, Table, check_classes
 from engine.tree.decision import Decision
-from engine.work import NO_PROGRESS, Progress, in_parallel
+from engine.work import NO_PROGRESS, PARALLEL_ROWS, Progress, in_parallel
 
 LARGEST_TARGET = 1e100  # its square, summed, must stay a number
-PARALLEL_ROWS = 20_000  # from here on a column is worth a thread
 
 
 @dataclass(frozen=True, eq=False)

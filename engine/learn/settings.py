@@ -43,7 +43,6 @@ class SplitCriterion(StrEnum):
 
 FOR_AMOUNTS = (SplitCriterion.VARIANCE, SplitCriterion.SD)
 GENERAL_LEARNER = Learner.CART  # takes any table and target, and stands in where another cannot
-TEXTBOOK_LEARNER = Learner.ID3  # for homework, practice and the gain chart
 
 
 @dataclass(frozen=True)
@@ -103,7 +102,7 @@ def classic_learner(table: Table) -> Learner:
         and table.outcome.field.has_levels
         and all(column.field.has_levels or column.codes is not None for column in table.features)
     )
-    return TEXTBOOK_LEARNER if suits_id3 else GENERAL_LEARNER
+    return Learner.ID3 if suits_id3 else GENERAL_LEARNER
 
 
 def default_settings(table: Table | None, learner: Learner | None = None) -> Settings:

@@ -41,6 +41,7 @@ class LevelSet(Set[int]):
         return self._hash()
 
     def both(self, other: "LevelSet") -> "LevelSet":
+        """The intersection."""
         if self._out_of is None:
             return LevelSet(
                 self._codes & other._codes if other._out_of is None else self._codes - other._codes
@@ -50,6 +51,7 @@ class LevelSet(Set[int]):
         return LevelSet(self._codes | other._codes, self._out_of)
 
     def others(self, level_count: int) -> "LevelSet":
+        """The complement, among the codes below `level_count`."""
         return LevelSet(self._codes, level_count if self._out_of is None else None)
 
 
@@ -75,14 +77,11 @@ class Condition:
         return bool(self.levels or self.new) if self.field.has_levels else self.low < self.high
 
     def both(self, other: "Condition") -> "Condition":
-        return replace(
-            self,
-            low=max(self.low, other.low),
-            high=min(self.high, other.high),
-            levels=self.levels.both(other.levels),
-            blank=self.blank and other.blank,
-            new=self.new and other.new,
-        )
+        """The values that meet this condition and another on the same column."""
+        low, high = max(self.low, other.low), min(self.high, other.high)
+        levels = self.levels.both(other.levels) if self.field.has_levels else NO_LEVELS
+        blank, new = self.blank and other.blank, self.new and other.new
+        return Condition(self.column, self.field, low, high, levels, blank, new, self.float32)
 
     def label(self, most: int | None = MOST_NAMED) -> str:
         """For an edge: `reduced`, `≤ 2.45`, `almond, anise or none`, `> 30 or blank`."""
@@ -159,16 +158,16 @@ def _listable(word: str) -> str:
 
 def branch_condition(tree: Tree, node: int, branch: int) -> Condition:
     """The condition of one branch of a split alone, without those above it."""
-    column = int(tree.column[node])
-    field, threshold = tree.schema.features[column], float(tree.threshold[node])
-    blank = bool(branch == tree.blank_branch[node])
+    column = tree.column.item(node)
+    field, threshold = tree.schema.features[column], tree.threshold.item(node)
+    blank = int(branch) == tree.blank_branch.item(node)
     if not field.has_levels:
         ends = [-math.inf, *tree.thresholds(node), math.inf, math.inf]
         return Condition(
             column, field, ends[branch], ends[branch + 1], blank=blank, float32=tree.float32_thresholds
         )
 
-    is_other = bool(branch == tree.other_branch[node])
+    is_other = int(branch) == tree.other_branch.item(node)
     if not math.isnan(threshold):
         levels = LevelSet(code for code in range(len(field.levels)) if (code > threshold) == branch)
     elif is_other:
@@ -191,29 +190,32 @@ class Paths:
         while self._merged:
             self._merged.popitem()
 
-    def _asked(self, node: int) -> Condition:
-        parent = int(self.tree.parent[node])
-        return branch_condition(self.tree, parent, int(node - self.tree.first_child[parent]))
+    def _own_condition(self, node: int) -> Condition:
+        parent = self.tree.parent.item(node)
+        return branch_condition(self.tree, parent, node - self.tree.first_child.item(parent))
 
     def _merge(self, node: int) -> dict[int, Condition]:
+        """By column, all that the path to a node asks."""
         unknown = []
         while node not in self._merged:
             unknown.append(node)
-            node = int(self.tree.parent[node])
+            node = self.tree.parent.item(node)
         merged = self._merged[node]
         for node in reversed(unknown):
-            asked = self._asked(node)
+            asked = self._own_condition(node)
             earlier = merged.get(asked.column)
             merged = self._merged[node] = merged | {asked.column: earlier.both(asked) if earlier else asked}
         return merged
 
     def edge(self, node: int) -> Condition:
         """The condition on the edge into a node, less the levels that cannot get that far."""
-        asked = self._asked(node)
-        if not asked.field.has_levels:
-            return asked
-        reachable = self._merge(node)[asked.column]
-        return replace(reachable, blank=asked.blank) if reachable.takes_values else asked
+        tree, parent = self.tree, self.tree.parent.item(node)
+        column = tree.column.item(parent)
+        reachable = self._merge(node)[column] if tree.schema.features[column].has_levels else None
+        if reachable is None or not reachable.takes_values:
+            return self._own_condition(node)
+        blank = int(node) - tree.first_child.item(parent) == tree.blank_branch.item(parent)
+        return reachable if reachable.blank == blank else replace(reachable, blank=blank)
 
     def rule(self, node: int) -> list[Condition]:
         """One merged condition for each column on the way to a node, in the order first asked."""

@@ -1,5 +1,7 @@
 """Compact as a learner: its steps from start to end, and its description."""
 
+from functools import partial
+
 import numpy as np
 
 from engine.learn.compact.conversion import RealNode, one_leaf, to_tree
@@ -19,16 +21,14 @@ from engine.work import Progress
 ACCURACY, CRAMPED_ACCURACY, FEW_LEAVES = 0.6, 16.0, 8
 
 
-def fit_compact(encoded: Encoded, settings: Settings, progress: Progress) -> Fit:
-    """The tree for `settings.leaves`, or of its own choice, and the best of at most 2, 3, ... 32 leaves."""
-    random, root = (
-        np.random.default_rng(settings.seed),
-        RealNode(encoded, np.arange(len(encoded), dtype=np.int32)),
-    )
+def fit_compact(encoded: Encoded, settings: Settings, progress: Progress, with_sizes: bool = False) -> Fit:
+    """The tree for `settings.leaves` or of its own choice, and if asked the best of each size."""
+    random = np.random.default_rng(settings.seed)
+    root = RealNode(encoded, np.arange(len(encoded), dtype=np.int32))
     sample = sample_of(encoded, random, progress.part(0, 0.1))
     if sample is None:
         leaf = one_leaf(root)
-        return Fit(leaf, sizes=(leaf,) * len(COMPACT_LEAVES))
+        return Fit(leaf, sizes=(leaf,) * len(COMPACT_LEAVES) if with_sizes else ())
     progress.step(0.1)
     teacher = fit_teacher(sample, random, progress.part(0.1, 0.6))
     progress.step(0.6)
@@ -36,13 +36,15 @@ def fit_compact(encoded: Encoded, settings: Settings, progress: Progress) -> Fit
     progress.step(0.9)
     binned, gains = rivals.best(ACCURACY)
     own_choice = choose_size(sample, teacher, binned, gains, random, progress.quiet())
-    if sample.are_rates and own_choice > 1:
-        cramped = min(FEW_LEAVES, own_choice)
-        binned[:cramped] = rivals.best(CRAMPED_ACCURACY)[0][:cramped]
     chosen = settings.leaves - 1 if settings.leaves else own_choice
-    distinct = {id(links): links for links in binned}
+    cramped = min(FEW_LEAVES, own_choice)
+    if sample.are_rates and cramped > 1 and (with_sizes or chosen < cramped):
+        binned[:cramped] = rivals.best(CRAMPED_ACCURACY)[0][:cramped]
+    wanted = [binned[chosen], *(binned[1:] if with_sizes else ())]
+    distinct = {id(links): links for links in wanted}  # a smaller tree stands in for a size that has none
     trees = {key: to_tree(links, sample, root, progress) for key, links in distinct.items()}
-    return Fit(trees[id(binned[chosen])], sizes=tuple(trees[id(links)] for links in binned[1:]))
+    tree, *sizes = (trees[id(links)] for links in wanted)
+    return Fit(tree, sizes=tuple(sizes))
 
 
 LEAVES = Parameter(
@@ -65,4 +67,5 @@ DESCRIPTION = LearnerDescription(
     is_greedy=False,
     policy=two_way_policy,
     size_parameter=LEAVES,
+    fit_sizes=partial(fit_compact, with_sizes=True),
 )

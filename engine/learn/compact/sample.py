@@ -212,15 +212,18 @@ def sample_of(encoded: Encoded, random: np.random.Generator, progress: Progress)
     for position, values in zip(positions.tolist(), cases, strict=True):
         progress.check()
         binnings.append(binning_of(encoded.schema.features[position], values))
-    cuts = _clear_cuts(bin_cases(binnings, cases, progress), cases, targets, weights, random, progress)
+    data = bin_cases(binnings, cases, progress)
+    cuts = _clear_cuts(data, cases, targets, weights, random, progress)
     for column in {cut.column for cut in cuts}:
         wanted = np.array([cut.threshold for cut in cuts if cut.column == column])
         steps = np.array([cut.threshold for cut in cuts if cut.column == column and cut.is_step])
         binnings[column] = binning_of(binnings[column].field, cases[column], wanted, steps)
+        for whole, part in zip(data, bin_cases([binnings[column]], [cases[column]], progress), strict=True):
+            whole[column] = part[0]
     return Sample(
         positions,
         binnings,
-        bin_cases(binnings, cases, progress),
+        data,
         targets,
         0 < classes <= MOST_INDICATORS,
         weights,

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -36,21 +37,26 @@ class Teacher(Member):
     consensus: Floats
 
 
+def _across_targets(combine: np.ufunc, values: Floats) -> Floats:
+    """`combine.reduce` along the last axis, which NumPy does ten times as slowly where that is short."""
+    return reduce(combine, (values[..., place] for place in range(values.shape[-1])))
+
+
 def _outputs(sample: Sample, scores: Floats) -> Floats:
     """The scores of rates are log-odds, and amounts are their own."""
     if not sample.are_rates:
         return scores
     if scores.shape[-1] == 1:
         return 0.5 + 0.5 * np.tanh(scores / 2)
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    odds = np.exp(scores - _across_targets(np.maximum, scores)[..., None])
+    return odds / _across_targets(np.add, odds)[..., None]
 
 
 def _curvature(sample: Sample, outputs: Floats) -> Floats:
     """One second derivative of the loss for each row, to stand for those of all its targets."""
     if not sample.are_rates:
         return np.ones(outputs.shape[:-1])
-    return (outputs * (1 - outputs)).max(axis=-1) + 0.005
+    return _across_targets(np.maximum, outputs * (1 - outputs)) + 0.005
 
 
 def _first_scores(sample: Sample, rows: Array) -> Floats:

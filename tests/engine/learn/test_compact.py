@@ -310,3 +310,13 @@ def test_a_small_but_plain_effect_is_kept_beside_a_large_one(seed):
     columns = {"age": age, "region": region, "plan": plan, "churn": 1 * churn}
     table = make_table({name: [f"c{code}" for code in codes] for name, codes in columns.items()})
     assert set(compact(table).predictor.used_columns) == {0, 1, 2}
+
+
+@pytest.mark.parametrize("leaves", [None, 3, 20])
+def test_a_fit_without_the_other_sizes_gives_the_same_tree(leaves):
+    random = np.random.default_rng(0)
+    x, z = random.normal(size=(2, 1500))
+    table = make_table({"x": x, "z": z, "y": np.where(x + z + random.normal(size=1500) > 1, "yes", "no")})
+    alone = fit(table, table.labelled_rows, Settings(Learner.COMPACT, leaves=leaves), with_sizes=False)
+    assert not alone.sizes
+    assert same_trees([alone.predictor], [compact(table, leaves=leaves).predictor])
