@@ -96,8 +96,8 @@ class ExportDialog(QDialog):
         self.preview = code_view("Preview")
         self._summary = EmptyState("export", "", " ")
         self._middle = QStackedWidget()
-        self.sheet = QLabel(alignment=Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignHCenter)
-        self._sheet_area = QScrollArea(widgetResizable=True)
+        self.sheet, self._sheet_area = QLabel(), QScrollArea()
+        self._sheet_area.setAlignment(Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignHCenter)
         self._sheet_area.setAccessibleName("Preview")
         self._sheet_area.setWidget(self.sheet)
         for widget in (self.preview, self._sheet_area, self._summary):
@@ -191,7 +191,7 @@ class ExportDialog(QDialog):
         self.save_button.setEnabled(True)
         if isinstance(preview, QImage):
             self.sheet.setPixmap(QPixmap.fromImage(preview))
-            self.sheet.setMinimumSize(preview.deviceIndependentSize().toSize())
+            self.sheet.resize(preview.deviceIndependentSize().toSize())
             self._sheet_area.verticalScrollBar().setValue(0)
             self._middle.setCurrentWidget(self._sheet_area)
         else:

@@ -296,7 +296,7 @@ def test_the_export_dialog_shows_what_has_no_text_as_a_sheet(trained, settle):
         )
         assert dialog.sheet.width() < dialog.width() - dialog.forms.width()
         sheet = dialog.sheet.pixmap().toImage()
-        assert sheet not in sheets and not sheet.allGray() and dialog.sheet.height() >= sheet.height()
+        assert sheet not in sheets and not sheet.allGray() and dialog.sheet.size() == sheet.size()
         sheets.append(sheet)
 
 
