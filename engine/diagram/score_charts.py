@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -51,6 +52,10 @@ def precision_recall_chart(
 ) -> Figure:
     figure, axes = new_chart(colours)
     curves = [precision_recall_curve(ScoredRows.of(evaluation).ranking(code), code) for code in codes]
+    if len(curves) == 1:  # the precision of guessing, which is that at full recall
+        axes.axhline(curves[0].y[0], color=colours.border, linewidth=1)
+    # The customary last point, 100% at no recall, would draw a spike that no cut-off reaches.
+    curves = [replace(curve, y=np.append(curve.y[:-1], curve.y[-2])) for curve in curves]
     _draw_curves(axes, curves, classes, "average", "best", steps=True)
     axes.set(xlabel="Recall", ylabel="Precision")
     return figure

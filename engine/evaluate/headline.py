@@ -163,6 +163,10 @@ def subheading(model: Model) -> str:
         return _joined(_beside_guessing(model, estimate), interval)
     auc = None if estimate.auc is None else text_by(Measure.AUC, estimate.auc)
     accuracy = f"accuracy {score_figure(estimate.score)}"
+    if measure is Measure.AUC and model.decision.cutoff is not None and estimate.top_rows:
+        # A budget gives up accuracy on purpose, so the yardstick is acting on as many rows at random.
+        lift = (estimate.top_cases or 0) / estimate.top_rows
+        return _joined(f"{lift:.1f} times as many as a random choice", f"{auc} {_source(estimate)}")
     if measure is Measure.AUC:
         return _joined(auc, f"accuracy {_beside_guessing(model, estimate)}")
     cost, constant = (figure_by(measure, cost) for cost in (figures.score, figures.baseline))

@@ -152,9 +152,9 @@ class Targeting:
                 )
             return f"With no budget, the model answers “{name}” for {counted(count, 'segment')}."
         budget, planned, judged = percent(self.budget), percent(self.planned), segments.judged
-        top = "the top segment" if count == 1 else f"the top {count:,} segments"
+        top = "The top segment is" if count == 1 else f"The top {count:,} segments are"
         if abs(self.budget - self.planned) <= EXACT:
-            return f"{budget} of the training rows is {top}."
+            return f"{top} {budget} of the training rows."
         is_over, tier, name = self.planned > self.budget, self._cut, self._cut_name
         part = (self.budget - self.planned) / segments.training.share[tier].sum()
         cases = self.cases + part * judged.cases[tier].sum()

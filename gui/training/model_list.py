@@ -78,7 +78,9 @@ class ModelList(QWidget):
                     self.list.addItem(QListWidgetItem())
             for position, model in enumerate(self._models):
                 item = self.list.item(position)
-                item.setText(f"{model.name}\n{self._summary(model)}")
+                budget = model.settings.goal.budget
+                name = f"{model.name}, top {percent(budget)}" if budget else model.name
+                item.setText(f"{name}\n{self._summary(model)}")
                 item.setToolTip(
                     plain_tip(f"{model.name}. Predicts {model.schema.target.name}: {headline(model)}")
                 )
@@ -91,9 +93,7 @@ class ModelList(QWidget):
 
     def _summary(self, model: Model) -> str:
         score = text_by(model.measure, model.figures.score) if model.figures else "not scored"
-        budget = model.settings.goal.budget
-        top = f"top {percent(budget)}" if budget else ""
-        return " · ".join(filter(None, [score, size_text(model.predictor), top, self._difference(model)]))
+        return " · ".join(filter(None, [score, size_text(model.predictor), self._difference(model)]))
 
     def _difference(self, model: Model) -> str:
         """Why this score cannot be set beside one that Train would give now."""

@@ -25,11 +25,10 @@ from engine.evaluate.scores import (
 )
 from engine.messages import Message
 from engine.table.remarks import doubts
-from engine.table.table import Column, Table
 from engine.words import percent, short_number
 from gui import theme
 from gui.training.importance import ImportanceView
-from gui.training.parts import card
+from gui.training.parts import card, columns_by_use
 from gui.training.score_tables import NEW_CLASS, ClassTables, ScoresByColumn, cell_words
 from gui.widgets.buttons import Segmented, button, tool_button
 from gui.widgets.chart_view import ChartView
@@ -326,7 +325,7 @@ class ScoresPage(LazyPage):
 
     def _open_test_rows(self, title: str, positions: Ints) -> None:
         if self._report and (evaluation := self._report.model.evaluation):
-            columns = _telling_first(self._report.model, evaluation.test_table)
+            columns = columns_by_use(self._report.model, evaluation.test_table)
             self.rows_title.setText(title)
             show_rows(self.rows, columns, np.unique(evaluation.test_rows[positions]))
             self._rows_pane.show()
@@ -336,9 +335,3 @@ class ScoresPage(LazyPage):
     def _close_rows(self) -> None:
         self._rows_pane.hide()
         self.tables.matrix.clearSelection()
-
-
-def _telling_first(model: Model, table: Table) -> list[Column]:
-    """The target, then the columns that the tree asks about, then the rest."""
-    used = [model.schema.features[place].name for place in model.tree.used_columns] if model.tree else []
-    return [table.column(name) for name in dict.fromkeys([model.schema.target.name, *used, *table.positions])]

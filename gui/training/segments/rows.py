@@ -14,6 +14,7 @@ from engine.table.table import Table
 from engine.tree.conditions import MOST_NAMED
 from engine.words import clipped, counted
 from gui import theme
+from gui.training.parts import columns_by_use
 from gui.widgets.buttons import button
 from gui.widgets.file_dialogs import TABLES_TO_SAVE, ask_save_path
 from gui.widgets.grid import Grid, show_rows
@@ -42,7 +43,7 @@ class SegmentRowsPanel(QWidget):
     def show_leaf(self, model: Model, leaf: int) -> None:
         assert model.tree is not None and model.paths is not None and model.evaluation is not None
         table, number = model.evaluation.table, model.tree.rule_numbers[leaf]
-        rule = f"Rule {number:,}: {clipped(model.paths.rule_text(leaf, MOST_NAMED), LONGEST_RULE)}."
+        rule = f"Rule {number:,}: {clipped(model.paths.rule_text(leaf, MOST_NAMED), LONGEST_RULE)}"
         self._name = f"{Path(table.name).stem} rule {number}"
 
         def show(found: tuple[Ints, Floats]) -> None:
@@ -50,8 +51,10 @@ class SegmentRowsPanel(QWidget):
             self._found = table, rows, parts
             shared = int((parts < 1).sum())
             blended = f" {shared:,} of them are shared with other rules, for a blank or a new value."
-            self.title.setText(f"{rule} {counted(len(rows), 'row')} of {table.name}.{blended * (shared > 0)}")
-            show_rows(self.grid, table.columns, rows)
+            self.title.setText(
+                f"{rule} · {counted(len(rows), 'row')} of {table.name}.{blended * (shared > 0)}"
+            )
+            show_rows(self.grid, columns_by_use(model, table), rows)
             self.save_button.setEnabled(True)
 
         self.title.setText(rule)

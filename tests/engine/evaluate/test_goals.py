@@ -287,3 +287,13 @@ def test_a_simpler_model_is_advised_only_where_a_smaller_size_does_better():
         return next(each.text for each in diagnose(overfit) if each.code == diagnostics.OVERFITS)
 
     assert "simpler" in advice(0.8) and "simpler" not in advice(0.6)
+
+
+def test_a_budget_is_set_against_acting_on_as_many_rows_at_random():
+    table = replace(rare_table(), chosen_outcome="yes")
+    model = with_budget(
+        train_model(table, Settings(Learner.CART, prune=False, max_depth=1), Validation()), 0.35
+    )
+    is_case, is_taken = model.evaluation.actual == 1, model.evaluation.answers == 1
+    lift = is_case[is_taken].mean() / is_case.mean()
+    assert subheading(model).startswith(f"{lift:.1f} times as many as a random choice · AUC")

@@ -187,13 +187,13 @@ def test_scaling_sampling_weights_changes_no_rate_or_interval():
 @pytest.mark.parametrize(
     ("budget", "chosen", "remark"),
     [
-        (0.25, 1, "25% of the training rows is the top segment."),
+        (0.25, 1, "The top segment is 25% of the training rows."),
         (0.3, 1, "stops at 25% of the training rows. Any 20% of the rows there would fill the budget, "
          "and catch about 57% in all."),
         (0.1, 1, "the model acts on 25% of the training rows. Any 40% of them would keep to the budget, "
          "and catch about 20% in all."),
-        (0.5, 2, "50% of the training rows is the top 2 segments."),
-        (1.0, 3, "100% of the training rows is the top 3 segments."),
+        (0.5, 2, "The top 2 segments are 50% of the training rows."),
+        (1.0, 3, "The top 3 segments are 100% of the training rows."),
         (None, 1, "With no budget, the model answers “yes” for 1 segment."),
     ],
 )  # fmt: skip

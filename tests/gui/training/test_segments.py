@@ -122,7 +122,7 @@ def test_the_cut_off_follows_the_pointer_and_decides_on_release(page, workspace,
     QTest.mouseRelease(chart, Qt.MouseButton.LeftButton, pos=at(end) - QPoint(2, 0))
     settle()
     assert workspace.model.settings.goal.budget == pytest.approx(end, abs=0.001)
-    assert page.gains.remark.text().endswith("is the top 2 segments.")
+    assert page.gains.remark.text().startswith("The top 2 segments are")
 
 
 def test_costs_are_counted(tab_on, workspace, settle):
