@@ -14,6 +14,11 @@ MOST_PROBES = 2_000  # twins that are looked into
 SURPRISE = 4  # the log of how much likelier a count of twins is than chance makes it
 COMMON_ROW = 50  # times as many twins as the usual row with twins: a value that many truly share
 FEW_ROWS = 60  # with no more, counts of twins alone cannot tell copies from chance
+# Copies may differ in one column. It is looked for among so many, in a table of up to so many cells.
+LABELS_TRIED, MOST_RELABELLED_CELLS = 2, 2_000_000
+FEWEST_AGREEING = 3  # other features, on which such copies agree
+MERGED_SHARE = 0.1  # of the different rows, which must turn out alike without that column
+DISAGREEING_SHARE = 0.02  # of the sets of alike rows, which may differ in the target
 SIEVE_BITS = 20
 
 
@@ -55,8 +60,11 @@ def _prints_if_twinned(columns: Sequence[Array]) -> Array | None:
     return prints
 
 
-def copy_groups(features: Sequence[Array], outcomes: Array) -> Ints | None:
-    """(rows,) a number that a row shares with its copies; None where chance explains the twins."""
+def copy_groups(features: Sequence[Array], outcomes: Array, trusts_counts: bool = True) -> Ints | None:
+    """(rows,) a number that a row shares with its copies; None where chance explains the twins.
+
+    Without `trusts_counts`, only the twins' values count as evidence, and not how often they come.
+    """
     columns = [*features, outcomes]
     prints = _prints_if_twinned(columns)
     if prints is None:
@@ -64,15 +72,47 @@ def copy_groups(features: Sequence[Array], outcomes: Array) -> Ints | None:
     _, groups, sizes = np.unique(prints, return_inverse=True, return_counts=True)
     one_of = np.empty(len(sizes), np.int64)
     one_of[groups] = np.arange(len(groups))
-    if not (
-        (len(groups) <= FEW_ROWS and (_is_multiplied(sizes) or _repeats_rare_values(features, one_of, sizes)))
+    is_few = len(groups) <= FEW_ROWS
+    counts_tell = trusts_counts and (
+        (is_few and _is_multiplied(sizes))
         or _repeats_evenly(sizes)
         or _repeats_in_one_class(outcomes[one_of], sizes)
+    )
+    if not (
+        counts_tell
+        or (is_few and _repeats_rare_values(features, one_of, sizes))
         or _are_isolated([*_without_dummies(features), outcomes], one_of, sizes)
     ):
         return None
     is_common = (sizes > COMMON_ROW * np.median(sizes[sizes > 1]))[groups]
     return np.where(is_common, len(sizes) + np.arange(len(groups)), groups)
+
+
+def relabelled_copy_groups(features: Sequence[Array], outcomes: Array) -> tuple[Ints, int] | None:
+    """As `copy_groups`, for copies that differ in one column of labels, with that column's position.
+
+    Even counts prove nothing here: a designed table repeats exactly once any column is left out.
+    """
+    half = len(features) // 2
+    if len(features) <= FEWEST_AGREEING or len(outcomes) * len(features) > MOST_RELABELLED_CELLS:
+        return None
+    if _prints_if_twinned(features[:half]) is None and _prints_if_twinned(features[half:]) is None:
+        return None  # such copies would agree on all of one half
+    labels = [place for place, values in enumerate(features) if not (values % 1 > 0).any()]
+    labels.sort(key=lambda place: -_count_distinct(features[place]))
+    whole, target = fingerprints(features), _column_prints(outcomes, len(features))
+    most = (1 - MERGED_SHARE) * _count_distinct(whole + target)
+    for place in labels[:LABELS_TRIED]:
+        others = whole - _column_prints(features[place], place)
+        if _count_distinct(others + target) <= min(most, (1 + DISAGREEING_SHARE) * _count_distinct(others)):
+            groups = copy_groups([*features[:place], *features[place + 1 :]], outcomes, trusts_counts=False)
+            if groups is not None:
+                return groups, place
+    return None
+
+
+def _count_distinct(values: Array) -> int:
+    return int(run_starts(np.sort(values)).sum())
 
 
 def _is_multiplied(sizes: Ints) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints, run_starts
 from engine.errors import UserError
-from engine.evaluate.copies import copy_groups, fingerprints, times_seen
+from engine.evaluate.copies import copy_groups, fingerprints, relabelled_copy_groups, times_seen
 from engine.evaluate.model import Validation
 from engine.evaluate.subjects import find_subjects
 from engine.io.names import name_words
@@ -98,14 +98,20 @@ def _look_for(table: Table) -> Dependence:
 
 
 def _copies(table: Table, features: dict[str, Array]) -> tuple[Ints, Message] | None:
-    """A number for each labelled row, which its copies share. A copy may have its own number or date."""
+    """A number for each labelled row, which its copies share. A copy may have its own label or date."""
     rows = table.labelled_rows
-    columns = [values for name, values in features.items() if not _are_serial(table.column(name), values)]
-    copies = copy_groups(columns, table.outcome.values[rows]) if columns else None
+    names = [name for name, values in features.items() if not _are_serial(table.column(name), values)]
+    columns, outcomes, apart = [features[name] for name in names], table.outcome.values[rows], ""
+    if relabelled := relabelled_copy_groups(columns, outcomes):
+        copies: Ints | None = relabelled[0]
+        apart = f" but for “{names[relabelled[1]]}”"
+    else:
+        copies = copy_groups(columns, outcomes) if columns else None
     if copies is None:
         return None
     count = len(rows) - int(np.count_nonzero(np.bincount(copies)))
-    text = f"{counted(count, 'row')} are copies of others, so each is kept on the same side as its original."
+    text = f"{counted(count, 'row')} are copies of others{apart}, "
+    text += "so each is kept on the same side as its original."
     return copies, Message(text, code=COPIES, values={"rows": count})
 
 

@@ -10,7 +10,7 @@ from data.examples import load_example
 from engine import topics
 from engine.errors import UserError
 from engine.evaluate import diagnostics, grouping
-from engine.evaluate.copies import copy_groups
+from engine.evaluate.copies import copy_groups, relabelled_copy_groups
 from engine.evaluate.diagnostics import diagnose
 from engine.evaluate.model import Method, Validation
 from engine.evaluate.overlap import training_overlap
@@ -165,6 +165,22 @@ def test_copies_scattered_over_the_groups_score_as_noise(method, is_exact):
     table = table if is_exact else beside(table, "shop", random.integers(0, 4, 1200) + random.random(1200))
     assert train_model(table, FULL, Validation(method)).estimate.score < 0.62
     assert is_parted(table, origins)
+
+
+@pytest.mark.parametrize(("rows", "times", "shops"), [(300, 4, 8), (300, 2, 100), (12, 2, 8)])
+def test_copies_are_found_though_they_differ_in_a_label_that_is_a_feature(rows, times, shops):
+    random, origins = np.random.default_rng(0), np.arange(rows * times) % rows
+    columns = {f"x{n}": random.choice(list("abcde"), rows).tolist() for n in range(8)} if rows > 12 else {}
+    table = make_table(columns | {"y": random.choice(["p", "q"], rows).tolist()}) if columns else noise(rows)
+    table = beside(keep_rows(table, origins), "shop", random.integers(0, shops, len(origins)))
+    groups, (note,) = (found := grouping.dependence_of(table, Validation())).grouping.groups, found.notes
+    assert (groups == groups[origins]).all() and "but for “shop”" in note.text
+
+
+@pytest.mark.parametrize("rule", [lambda a, b, c, d: a > b, lambda a, b, c, d: (a + b + c) % 3])
+def test_a_table_of_every_combination_holds_no_relabelled_copies(rule):
+    features = list(np.indices((4, 4, 3, 9)).reshape(4, -1))
+    assert relabelled_copy_groups(features, rule(*features).astype(np.int8)) is None
 
 
 def test_a_copy_under_another_identifier_does_not_draw_its_original_from_its_patient():
