@@ -153,7 +153,7 @@ def _predict_test_rows(
         return predictions, (only_round,) if fitted.sizes else ()
 
     def run(fold: int) -> tuple[SizeRound, RowPredictions]:
-        inner = fit_part(table, folds.seen(fold), settings, progress.quiet(), split.grouping)
+        inner = fit_part(table, folds.seen(fold), settings, progress.quiet(), split.grouping, with_sizes=True)
         unseen = np.flatnonzero(fold_of == fold)
         predictions = predict_rows(inner.predictor, table, split.test_rows[unseen], progress.quiet())
         return SizeRound(inner.sizes, unseen), predictions

@@ -265,11 +265,18 @@ def score_by_counts(tree: Tree) -> float:
     return score_from(losses.sum() / tree.rows[0], tree.schema.is_regression)
 
 
-def fit_part(table: Table, rows: Ints, settings: Settings, progress: Progress, grouping: Grouping) -> Fit:
+def fit_part(
+    table: Table,
+    rows: Ints,
+    settings: Settings,
+    progress: Progress,
+    grouping: Grouping,
+    with_sizes: bool = False,
+) -> Fit:
     """Fit a fold's training rows. If they have one class and the learner needs two, a leaf answers."""
     if description_of(settings.learner).needs_two_classes and np.ptp(table.outcome.values[rows]) == 0:
         settings = Settings(GENERAL_LEARNER, goal=settings.goal)
-    return fit(table, rows, settings, progress, grouping)
+    return fit(table, rows, settings, progress, grouping, with_sizes=with_sizes)
 
 
 def is_worth_threads(table: Table) -> bool:

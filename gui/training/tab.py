@@ -111,7 +111,7 @@ class TrainingTab(LazyPage):
         self.bar.fold_button.clicked.connect(lambda: self.show_settings(self.side.isHidden()))
         self.pages.currentChanged.connect(self._build_page)
         for fold in (self.settings.costs.fold, self.settings.advanced_fold, self.settings.scoring):
-            fold.toggled.connect(lambda is_open, fold=fold: is_open and self._reveal(fold))
+            fold.toggled.connect(lambda is_open, fold=fold: self._reveal(fold) if is_open else None)
 
     def _build_page(self, index: int) -> None:
         if PAGES[index] in self._holders:
