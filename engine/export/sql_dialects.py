@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 
 from engine.errors import UserError
 
@@ -77,10 +77,7 @@ class Dialect:
 
     def number(self, value: float) -> str:
         """An exact literal. Its cast makes SQLite compare as numbers even in a column imported as text."""
-        digits = repr(value := float(value))
-        # SQLite misreads a decimal that lies almost midway between two doubles, and DuckDB a long one.
-        is_safe = len(digits) <= 15 and abs(Decimal(digits) - Decimal(value)) <= 0.49 * math.ulp(value)
-        return self.phrase("double", digits if is_safe else format(value, ".17e"))
+        return self.phrase("double", _exact_digits(float(value)))
 
     def among(self, expression: str, texts: Iterable[str], negated: bool = False) -> str:
         literals = list(map(self.text, dict.fromkeys(texts)))
@@ -93,6 +90,14 @@ class Dialect:
         rest = self.phrase("without leading", expression, self.text(characters))
         # To Oracle an empty text is NULL, so each gets an end mark.
         return self.among(self.phrase("joined", rest, "'|'"), [text + "|" for text in remainders])
+
+
+@lru_cache(4096)  # a threshold comes again in every rule below it
+def _exact_digits(value: float) -> str:
+    """SQLite misreads a decimal that lies almost midway between two doubles, and DuckDB a long one."""
+    digits = repr(value + 0.0)
+    is_safe = len(digits) <= 15 and abs(Decimal(digits) - Decimal(value)) <= 0.49 * math.ulp(value)
+    return digits if is_safe else format(value, ".17e")
 
 
 def _checked(words: str) -> str:

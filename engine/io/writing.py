@@ -197,7 +197,8 @@ class _ColumnRun:
             codes += self._starts.astype(np.int32)
             fields = self._dictionary.take(from_numpy(codes.ravel()))
         elif _holds_text((parts := [cells[rows] for cells in self._columns])[0]):
-            fields = self._as_fields(strings(list(chain.from_iterable(zip(*parts, strict=True)))))
+            texts = parts[0] if len(parts) == 1 else list(chain.from_iterable(zip(*parts, strict=True)))
+            fields = self._as_fields(_texts(texts))
         else:
             fields = self._number_fields(np.stack(parts, axis=1).ravel())
         _, starts, content = fields.buffers()

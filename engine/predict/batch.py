@@ -80,9 +80,7 @@ def _predictions(
     support, rules = tree.rows.take(reached), tree.rule_numbers.astype(np.float64).take(reached)
     is_below = dict(zip(blanks, _below_splits(tree, list(blanks)), strict=True))
     needed = {column: blank & is_below[column].take(reached) for column, blank in blanks.items()}
-    # The rows of one leaf share their outputs, so each leaf's are decided on once.
-    is_reached = np.bincount(reached, minlength=len(tree)) > 0
-    outputs, which = tree.outputs_at(np.flatnonzero(is_reached)), (is_reached.cumsum() - 1).take(reached)
+    outputs, which = tree.outputs, reached.astype(np.int64)  # a leaf is decided on once, not each of its rows
     # The rows that stopped at a split go down several branches.
     if len(stopped := np.flatnonzero(~tree.is_leaf.take(reached))):
         cases = [
