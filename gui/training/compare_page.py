@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QSizePolicy
 
@@ -43,6 +43,7 @@ TIPS = {  # by column
     3: "In a fold's model, on average.",
     4: "To train one fold's model, on one core.",
 }
+CHART_PAUSE_MS = 700  # without a new result; drawing after each would slow a quick comparison
 SIDE_BY_SIDE_WIDTH = 1_000  # of the page; with less, the chart goes below the table
 LEAST_CHART_HEIGHT = 190  # any lower, and the learners' names run into each other
 
@@ -94,6 +95,8 @@ class ComparePage(LazyPage):
         self._body = panel(column(top, self.notices, (Scrolling(self._results), 1), margin=(16, 8, 16, 8)))
         self._body.hide()
         self.setLayout(column(self.empty, self._body))
+        self._chart_pause = QTimer(self, singleShot=True, interval=CHART_PAUSE_MS)
+        self._chart_pause.timeout.connect(self._draw_chart)
         self.grid.row_chosen.connect(self._offer_use)
         self.grid.activated.connect(self._adopt)
         self.follow(workspace.table_changed, workspace.settings_changed)
@@ -220,8 +223,17 @@ class ComparePage(LazyPage):
         fit_height(self.grid, len(entries), least_in_view=len(entries))
         if selected in entries:
             self.grid.selectRow(entries.index(selected))
-        known = [(entry, standings[entry]) for entry in entries if entry in standings]
-        self.chart.set_chart((lambda colours: standings_chart(known, measure, colours)) if known else None)
+        if is_running and standings:
+            self._chart_pause.start()
+        else:
+            self._draw_chart()
+
+    def _draw_chart(self) -> None:
+        self._chart_pause.stop()
+        if comparison := self._comparison:
+            standings = comparison.standings
+            known = [(entry, standings[entry]) for entry in comparison.entries if entry in standings]
+            self.chart.set_chart(partial(standings_chart, known, comparison.measure) if known else None)
 
     def _selected(self) -> Contender | None:
         rows = self.grid.selected_rows()
