@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from engine.arrays import Array, Ints
 from engine.diagram.palette import class_colour, mix, tint
 from engine.evaluate.headline import score_figure
+from engine.io.writing import cell_text
 from engine.predict.answer import answer_text
 from engine.predict.batch import Batch
 from engine.predict.case import InputColumn
@@ -67,9 +68,7 @@ def _answer_columns(batch: Batch) -> Iterator[_ShownColumn]:
     if (is_wrong := batch.is_wrong) is not None and (truth := batch.truth) is not None:
         yield _ShownColumn("check", lambda row: _check(truth, row, bool(is_wrong[row])), lambda: ~is_wrong)
     if batch.predictions.notes:
-        yield _ShownColumn(
-            _NOTES, lambda row: batch.added["notes"][row : row + 1][0], lambda: ~batch.has_notes
-        )
+        yield _ShownColumn(_NOTES, lambda row: cell_text(batch.added["notes"], row), lambda: ~batch.has_notes)
 
 
 class ResultGrid(Grid):
