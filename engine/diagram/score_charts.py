@@ -75,7 +75,12 @@ def _draw_curves(
         for place, curve in enumerate(curves)
     ]
     labels = [f"{shorten(classes[curve.code], 16)} ({area} {curve.area:.3f})" for curve in curves]
-    add_legend(axes, lines, labels, loc=corner, handlelength=2)
+    backing = {
+        "frameon": True,
+        "facecolor": axes.get_facecolor(),
+        "edgecolor": "none",
+    }  # curves may run under it
+    add_legend(axes, lines, labels, loc=corner, handlelength=2, **backing)
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     _as_percent(axes.xaxis)
     _as_percent(axes.yaxis)

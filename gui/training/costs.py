@@ -79,14 +79,17 @@ class CostsSection(QWidget):
         self.miss_cost.finish_typing()
         return not (self.complaint.text() and self.miss_cost.property("role") == "invalid")
 
-    def offer(self) -> None:
-        """Put the cursor where a cost is typed."""
+    def offer(self) -> bool:
+        """Put the cursor where a cost is typed. False where there are too many classes for a matrix."""
         if self.miss_cost.isVisible():
             self.miss_cost.setFocus()
             self.miss_cost.selectAll()
+        elif self._matrix.isHidden():
+            return False
         else:
             self.fold.set_open(True)
             self.matrix.setFocus()
+        return True
 
     def show_state(self) -> None:
         table = self._workspace.table

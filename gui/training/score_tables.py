@@ -24,11 +24,11 @@ from gui.widgets.layouts import STRETCH, column, row
 from gui.workspace import Workspace
 
 NEW_CLASS = "(new class)"
-NARROWEST_CELL = 28
+BOLD_WIDTH = 1.1  # of plain text's
 MISTAKES_NAMED = 3
 WHOLE_FROM = 10
 LEAST_IN_VIEW = 6  # rows of the matrix
-FEW_CLASSES = 3  # whose columns share the width between them
+FEW_CLASSES = 3  # whose names are cut short so that the matrix never scrolls
 JOB = "scores by column"
 FEW_LEVELS = 12
 
@@ -120,16 +120,11 @@ class ClassTables(QWidget):
             bold=lambda down, across: down == across,
         )
         header = self.matrix.horizontalHeader()
-        header.setMinimumSectionSize(NARROWEST_CELL)
         is_few = len(classes) <= FEW_CLASSES
-        header.setSectionResizeMode(
-            QHeaderView.ResizeMode.Stretch if is_few else QHeaderView.ResizeMode.Interactive
-        )
-        if not is_few:  # as narrow as they can be, so that more are in view
-            measure = self.fontMetrics().horizontalAdvance
-            for code, most in enumerate(counts.max(axis=0)):
-                widest = max(1.1 * measure(_count(most)), measure(shorten(classes[code], 16)))
-                header.resizeSection(code, round(widest) + 2 * theme.GAP)
+        names = [] if is_few else [shorten(word, 16) for word in classes]
+        widest = max(map(self.fontMetrics().horizontalAdvance, [_count(counts.max()), *names]))
+        header.setMinimumSectionSize(round(BOLD_WIDTH * widest) + 2 * theme.GAP)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.mistakes.say(_commonest_mistakes(scores, classes) if len(classes) > LEAST_IN_VIEW else "")
         padding = theme.GAP * (2 if is_few else 1)
         self.matrix.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + padding)

@@ -289,7 +289,7 @@ class ScoresPage(LazyPage):
             if len(codes) == 1:
                 caption = f"How well it finds “{class_name(model.schema.target, codes[0])}”."
             if len(report.curved) > MOST_CURVES:
-                caption = f"The {MOST_CURVES} commonest classes. Click one under Each class for its own."
+                caption = f"The {MOST_CURVES} commonest. Click any class for its own."
                 if self._curved_class in report.curved:
                     codes, caption = [self._curved_class], "The chosen class against the rest."
             draw, name = (

@@ -199,8 +199,11 @@ class TrainingTab(LazyPage):
             self.compare()
         elif code == diagnostics.NEVER_PREDICTED:
             self.show_settings(True)
-            self.settings.costs.offer()
-            self._reveal(self.settings.costs)
+            if self.settings.costs.offer():
+                self._reveal(self.settings.costs)
+            else:  # class weights are the costs of missing each class
+                self.settings.advanced_fold.set_open(True)
+                self.settings.class_weights.kind.setFocus()
         else:
             self.show_settings(True)
             self.settings.scoring.set_open(True)

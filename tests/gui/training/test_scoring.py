@@ -162,3 +162,10 @@ def test_among_many_classes_the_commonest_mistakes_are_named(tab_on, settle):
     settle()
     tables = tab.scores_page.tables
     assert tables.mistakes.text() == f"Commonest mistakes: “h” as “g” ({cells(tables.matrix)[7][6]})."
+
+
+def test_with_too_many_classes_for_a_cost_matrix_the_link_leads_to_class_weights(tab_on, settle):
+    table = make_table({"x": np.arange(400) / 7, "y": [f"kind {row // 10}" for row in range(400)]})
+    tab = tab_on(table, STUMP)
+    click(link(tab, "Set a cost"))
+    assert tab.settings.class_weights.kind.isVisible()
