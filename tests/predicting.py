@@ -5,6 +5,7 @@ import csv
 from data.examples import load_example
 from engine.evaluate.model import Method, Model, Validation
 from engine.evaluate.training import train_model
+from engine.io.cells import Cells
 from engine.learn.settings import Learner, Settings
 from engine.predict.answer import answer
 from engine.predict.case import read_case
@@ -37,5 +38,7 @@ def write_file(path, rows):
 
 
 def result_rows(batch):
-    columns = [list(cells[:]) for cells in batch.columns]
+    columns = [
+        part.tolist() if isinstance(part := cells[:], Cells) else list(part) for cells in batch.columns
+    ]
     return [dict(zip(batch.header, row, strict=True)) for row in zip(*columns, strict=True)]

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import tempfile
 import textwrap
 from codecs import BOM_UTF8
@@ -16,7 +17,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Array, offsets
+from engine.arrays import Array
 from engine.errors import UserError
 from engine.files import replacing
 from engine.io.arrow import (
@@ -44,11 +45,12 @@ _LINE_END = "\r\n"
 _NOTHING, _QUOTE = strings(["", '"'])
 _DICTIONARY_BYTES_IN_A_RUN = 64_000_000
 _BYTES_MOVED_AT_A_TIME = 4_000_000
+_VIEW = np.dtype("V16")  # an entry of Arrow's string_view: a short text, or where a long one lies
 _SAMPLE = 1_000  # numbers, to tell whether they repeat
 
 
 class OutputColumn(Protocol):
-    """One column to write. A slice is texts, or an array of numbers (NaN is empty) or of datetime64."""
+    """One column to write. A slice is texts, Cells, numbers (NaN is empty) or an array of datetime64."""
 
     def __len__(self) -> int: ...
 
@@ -123,6 +125,8 @@ def _write_utf8(path: Path, pieces: Iterable[Array]) -> None:
             if is_ascii and not (is_ascii := piece.max() < 128):
                 _prepend(file, BOM_UTF8)
             file.write(piece.data)
+            if sys.platform == "linux":  # the disk starts on it now, so that the final sync has little to do
+                os.posix_fadvise(file.fileno(), file.tell() - len(piece), 0, os.POSIX_FADV_DONTNEED)
 
 
 def _prepend(file: BinaryIO, start: bytes) -> None:
@@ -160,14 +164,16 @@ def _csv_pieces(
 
 def _runs(columns: Sequence[OutputColumn]) -> Iterator[slice]:
     """Neighbouring columns of one type, whose dictionaries are small enough to join. The last is alone."""
-    kinds: list[object] = []
+    kinds: list[str] = []
     size = 0
     for cells in columns[:-1]:
         if isinstance(cells, Cells):
             size += cells.dictionary.nbytes
             kinds.append(f"coded {size // _DICTIONARY_BYTES_IN_A_RUN}")
+        elif isinstance(first := cells[:1], Cells):
+            kinds.append(f"coded by the slice, so alone {len(kinds)}")
         else:
-            kinds.append("text" if _holds_text(first := cells[:1]) else first.dtype.str)
+            kinds.append("text" if _holds_text(first) else first.dtype.str)
     start = 0
     for _, run in groupby([*kinds, "last"] if columns else []):
         yield slice(start, start := start + len(list(run)))
@@ -176,8 +182,8 @@ def _runs(columns: Sequence[OutputColumn]) -> Iterator[slice]:
 class _ColumnRun:
     """Columns that are turned into text together, so that a wide table costs no more calls than a narrow one.
 
-    Their texts form one dictionary, each with the separator or line end after it. One gather from that, in
-    row order, gives this part of every line.
+    Each cell's text gets the separator or line end after it. Laid out in row order, the texts are then this
+    part of every line.
     """
 
     def __init__(
@@ -187,18 +193,19 @@ class _ColumnRun:
         self._ending = strings([_LINE_END if ends_line else separator])[0]
         self._coded = [cells for cells in columns if isinstance(cells, Cells)]
         if self._coded:  # a text is then escaped once, however many rows use it
-            self._dictionary = self._as_fields(pa.concat_arrays([cells.as_written for cells in self._coded]))
-            self._starts = offsets(np.array([len(cells.dictionary) for cells in self._coded]))[:-1]
+            joined = self._as_fields(pa.concat_arrays([cells.as_written for cells in self._coded]))
+            _, views, *self._long_texts = joined.cast(pa.string_view()).buffers()
+            ends = np.cumsum([len(cells.dictionary) for cells in self._coded])
+            self._views = np.split(np.frombuffer(views or b"", _VIEW, len(joined)), ends[:-1])
 
     def lines(self, rows: slice) -> Strings:
         """For each of these rows, its cells in these columns."""
         if self._coded:
-            codes = np.stack([cells.codes[rows] for cells in self._coded], axis=1, dtype=np.int32)
-            codes += self._starts.astype(np.int32)
-            fields = self._dictionary.take(from_numpy(codes.ravel()))
-        elif _holds_text((parts := [cells[rows] for cells in self._columns])[0]):
-            texts = parts[0] if len(parts) == 1 else list(chain.from_iterable(zip(*parts, strict=True)))
-            fields = self._as_fields(_texts(texts))
+            fields = self._gathered(rows)
+        elif isinstance(first := (parts := [cells[rows] for cells in self._columns])[0], Cells):
+            fields = self._as_fields(first.as_written).take(from_numpy(first.codes))
+        elif _holds_text(first):
+            fields = self._as_fields(strings(list(chain.from_iterable(zip(*parts, strict=True)))))
         else:
             fields = self._number_fields(np.stack(parts, axis=1).ravel())
         _, starts, content = fields.buffers()
@@ -206,6 +213,14 @@ class _ColumnRun:
         return pa.Array.from_buffers(
             pa.string(), len(line_starts) - 1, [None, pa.py_buffer(line_starts), content]
         )
+
+    def _gathered(self, rows: slice) -> Strings:
+        """NumPy gathers views from one column's dictionary at a time, twice as fast as Arrow takes texts."""
+        views = np.empty((len(self._coded[0].codes[rows]), len(self._coded)), _VIEW)
+        for place, cells in enumerate(self._coded):
+            views[:, place] = self._views[place].take(cells.codes[rows])
+        buffers = [None, pa.py_buffer(views), *self._long_texts]
+        return pa.Array.from_buffers(pa.string_view(), views.size, buffers).cast(pa.string())
 
     def _as_fields(self, texts: Strings, is_plain: bool = False) -> Strings:
         """`is_plain` texts are numbers or dates, which need no escaping unless they are alone."""
@@ -254,6 +269,10 @@ def _escaped(texts: Strings, separator: str, is_alone: bool) -> Strings:
     return texts
 
 
+def _as_list(cells: Any) -> Any:
+    return cells.tolist() if isinstance(cells, np.ndarray | Cells) else cells
+
+
 def _holds_text(cells: Any) -> bool:
     return not isinstance(cells, np.ndarray) or cells.dtype.kind not in "fiuM"
 
@@ -261,7 +280,7 @@ def _holds_text(cells: Any) -> bool:
 def _texts(cells: Any) -> Strings:
     """A slice of a column as text. A number is the shortest that reads back as itself."""
     if _holds_text(cells):
-        return strings(cells.tolist() if isinstance(cells, np.ndarray) else cells)
+        return strings(_as_list(cells))
     if cells.dtype.kind == "M":
         return strings(["" if moment is None else _moment_text(moment) for moment in cells.tolist()])
     texts = from_numpy(cells).cast(pa.string())
@@ -294,10 +313,7 @@ def _write_workbook(
         sheet = _Worksheet(book, styles)
         sheet.add_row(header)
         for rows in _slices(columns, _SHEET_CELLS_AT_A_TIME, progress):
-            block = [cells[rows] for cells in columns]
-            for row in zip(
-                *(cells if _holds_text(cells) else cells.tolist() for cells in block), strict=True
-            ):
+            for row in zip(*(_as_list(cells[rows]) for cells in columns), strict=True):
                 sheet.add_row(row)
         try:
             book.close()

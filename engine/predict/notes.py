@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Array, Floats, Ints, Mask
 from engine.evaluate.copies import fingerprints
 from engine.evaluate.model import Model
-from engine.io.cells import quoted
+from engine.io.cells import Cells, quoted
 from engine.messages import Message
 from engine.predict.case import InputColumn
 from engine.table.computed import searched_texts
@@ -67,17 +67,17 @@ class NotesColumn:
     def __len__(self) -> int:
         return self.row_count
 
-    def __getitem__(self, rows: slice) -> list[str]:
+    def __getitem__(self, rows: slice) -> Cells:
         numbers = range(self.row_count)[rows]
-        texts = [""] * len(numbers)
+        texts, codes = [""], np.zeros(len(numbers), np.int32)
         for note in self.notes:
             if len(places := np.flatnonzero(note.rows[rows])):
-                keys = fingerprints([values[rows][places] for values in note.facts])
+                keys = fingerprints([codes[places], *(values[rows][places] for values in note.facts)])
                 _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
-                sentences = [note.sentence(numbers[place]) for place in places[firsts].tolist()]
-                for place, code in zip(places.tolist(), which.tolist(), strict=True):
-                    texts[place] = f"{texts[place]} {sentences[code]}" if texts[place] else sentences[code]
-        return texts
+                worded = [(texts[codes[at]], note.sentence(numbers[at])) for at in places[firsts].tolist()]
+                codes[places] = len(texts) + which
+                texts += [f"{earlier} {sentence}" if earlier else sentence for earlier, sentence in worded]
+        return Cells.coded(texts, codes)
 
 
 def count_notes(notes: Sequence[RowNote]) -> Message | None:

@@ -43,7 +43,7 @@ def test_a_saved_model_computes_its_columns_from_a_file(table, tmp_path):
     for header in ("height,weight,notes\n", ""):
         batch = predict_file(model, written(tmp_path, header + rows))
         assert batch.answers[:3].tolist() == [1, 0, 0]
-        notes = batch.added["notes"][:]
+        notes = batch.added["notes"][:].tolist()
         assert notes[:3] == [""] * 3 and "“height” needs a number" in notes[3]
 
 
