@@ -62,6 +62,7 @@ class Jobs(QObject):
         super().__init__(parent)
         self._jobs: dict[str, Job] = {}
         self._threads: list[threading.Thread] = []
+        self._is_closed = False
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self._last_beat = 0.0
         self._heartbeat = QTimer(self, interval=_BEAT_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
@@ -84,6 +85,8 @@ class Jobs(QObject):
         cancelled: Callable[[], object] | None = None,
     ) -> None:
         """Start `work`, in place of any job with this key. The three callbacks run on the UI thread."""
+        if self._is_closed:  # a widget may ask for work as it is hidden or deleted
+            return
         self._stop(key)
         job = self._jobs[key] = Job(key, label, done, failed, cancelled)
         thread = threading.Thread(target=self._work, args=(job, work), name=key, daemon=True)
@@ -127,7 +130,8 @@ class Jobs(QObject):
                 self.cancel(job.key)
 
     def close(self, patience: float = 2.0) -> bool:
-        """Stop everything. False if some thread has not noticed within `patience` seconds."""
+        """Stop everything, for good. False if some thread has not noticed within `patience` seconds."""
+        self._is_closed = True
         for job in self.running:
             job.stop.set()
         self._jobs.clear()

@@ -60,16 +60,10 @@ class ProbabilityBars(QWidget):
         if outputs is not None and not schema.is_regression:
             order = np.argsort(-outputs, kind="stable").tolist()
             order.sort(key=lambda code: code != predicted)
-            shares = [(schema.classes[code], float(outputs[code]), class_colour(code)) for code in order]
-            told = "\n".join(f"{name}: {percent(share)}" for name, share, _ in shares[:_MOST_IN_TIP])
-            if len(shares) <= _MOST_BARS:  # few enough to keep their places as the user types
-                self.shares = [shares[order.index(code)] for code in range(len(shares))]
-            else:
-                self.shares = [shares[0], *(bar for bar in shares[1:] if bar[1] > 0)]
-            if len(self.shares) > _MOST_BARS:
-                rest = self.shares[_MOST_BARS - 1 :]
-                others = (counted(len(rest), "other"), sum(share for _, share, _ in rest), "")
-                self.shares[_MOST_BARS - 1 :] = [others]
+            told = "\n".join(
+                f"{schema.classes[code]}: {percent(outputs[code])}" for code in order[:_MOST_IN_TIP]
+            )
+            self.shares = _class_bars(schema, outputs, order)
         elif outputs is not None and schema.target.span:
             self._gauge = (schema.target.span[0], float(outputs[0]), schema.target.span[1])
             self._show_end = schema.target.show_rounded
@@ -114,6 +108,17 @@ class ProbabilityBars(QWidget):
         painter.drawText(captions, LEFT, self._show_end(low))
         painter.drawText(captions, Qt.AlignmentFlag.AlignCenter, "training range")
         painter.drawText(captions, RIGHT, self._show_end(high))
+
+
+def _class_bars(schema: Schema, outputs: Floats, order: list[int]) -> list[tuple[str, float, str]]:
+    """Few classes keep their places as the user types. Of many, the first in `order` get a bar each."""
+    is_few = len(order) <= _MOST_BARS
+    codes = sorted(order) if is_few else [order[0], *(code for code in order[1:] if outputs[code] > 0)]
+    own = len(codes) if len(codes) <= _MOST_BARS else _MOST_BARS - 1
+    bars = [(schema.classes[code], float(outputs[code]), class_colour(code)) for code in codes[:own]]
+    if rest := codes[own:]:
+        bars.append((counted(len(rest), "other"), float(outputs[rest].sum()), ""))
+    return bars
 
 
 def _paint_bar(painter: QPainter, room: QRectF, share: float, colour: str) -> None:

@@ -1,5 +1,6 @@
 """One case, from the form or the interview: its answer, and its path through the tree."""
 
+import numpy as np
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget
 
@@ -190,7 +191,7 @@ class CasePage(LazyPage):
             self._invite(model, [*wanted, *case.originals][0])
 
     def _invite(self, model: Model, first_name: str) -> None:
-        odds = None if model.tree is None else model.tree.outputs[0]
+        odds = None if model.tree is None else model.tree.outputs_at(np.array([0]))[0]
         advice = f"Start with {first_name}. Any field may stay blank."
         self.answer.show_no_answer(model.schema, advice, odds, _ALL_CASES)
         self.answer.anyway.setVisible(not self._is_asking)

@@ -46,6 +46,7 @@ def test_a_random_walk(walker):
 
 @pytest.mark.parametrize("seed", [0])
 def test_a_dialog_that_leads_to_a_file_dialog_outlives_its_signal(walker):
+    walker.patience = 1
     walker.window.dataset.open_example("loan")
     walker.rest()
     for command in ("practice", "hand_in"):

@@ -130,7 +130,7 @@ class Walker:
     def leave(self):
         self.workspace.jobs.close()
         self.window.hide()
-        delete(self.window)  # at once, or one of its timers could start another job
+        delete(self.window)
 
     def answer_box(self, box):
         self._wait_as_a_native_dialog()
