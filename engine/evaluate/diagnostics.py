@@ -130,7 +130,8 @@ def _score_messages(model: Model, estimate: Estimate, figures: Figures) -> Itera
                 f"Later rows go worse than those it learnt from: {gap}. It overfits, or things have changed."
             )
         else:
-            text = f"It overfits: {gap}." + " Try a simpler model." * _simpler_may_help(model, unseen)
+            beyond_luck = low if measure.is_loss else high
+            text = f"It overfits: {gap}." + " Try a simpler model." * _simpler_may_help(model, beyond_luck)
         yield Message(text, "warning", OVERFITS, values={"training": seen, "unseen": unseen})
 
 

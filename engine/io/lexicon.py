@@ -46,6 +46,10 @@ MONTHS = {
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
     for spelling in (name, name[:3], name[:4])
 }
+_DAY_NAMES = "monday tuesday wednesday thursday friday saturday sunday"
+WEEKDAYS = {
+    name[:end]: number for number, name in enumerate(_DAY_NAMES.split(), 1) for end in (3, 4, 5, None)
+}
 WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +"
 _HALF = "[ \u202f]?([ap])\\.? ?m\\.?"  # 9 PM, with a thin space too, and the Spanish 9 p. m.
 # Groups: hour, minute, second, a or p, and the zone's sign, hours and minutes.

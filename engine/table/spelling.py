@@ -23,7 +23,7 @@ from engine.io.arrow import (
     utf8_of,
 )
 from engine.io.cells import Cells, quoted, watched
-from engine.io.lexicon import NA_MARKS, NON_ANSWERS, SCALES
+from engine.io.lexicon import MONTHS, NA_MARKS, NON_ANSWERS, SCALES, WEEKDAYS
 from engine.io.numerals import Numerals, is_number
 from engine.messages import Message
 from engine.table.schema import BLANK, Field, Kind
@@ -117,7 +117,7 @@ def bare_na_marks(cells: Cells) -> Mask:
 
 
 def in_order(levels: Sequence[str]) -> list[str]:
-    """By value if all are numbers, else alphabetical."""
+    """By value if all are numbers, as the calendar has months or weekdays, and else alphabetical."""
     return to_list(_sorted(strings(levels)))
 
 
@@ -125,6 +125,10 @@ def _sorted(levels: Strings) -> Strings:
     levels = levels.take(pc.array_sort_indices(levels))
     if len(levels) and is_number(levels[0].as_py()) and (numerals := Numerals.of(levels)).readable.all():
         return levels.take(from_numpy(np.argsort(numerals.values(".", False), kind="stable")))
+    for calendar in (MONTHS, WEEKDAYS) if len(levels) <= len(MONTHS) else ():
+        places = [calendar.get(level.lower(), 0) for level in to_list(levels)]
+        if all(places):
+            return levels.take(from_numpy(np.argsort(places, kind="stable")))
     return levels
 
 

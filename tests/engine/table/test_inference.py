@@ -136,3 +136,11 @@ def test_a_spreadsheets_serial_dates_are_pointed_out_and_become_dates_when_asked
     assert cells_in(retype(table.column("joined"), Kind.DATE)[0])[:2] == ["2024-01-31", "2024-02-01"]
     stated = read_file(tmp_path, content, kinds={"birth date": "date"}).table
     assert cells_in(stated.column("birth date"))[:2] == ["1990-01-01", "1990-01-01 12:00:00"]
+
+
+@pytest.mark.parametrize(
+    "levels", [("jan", "feb", "Sept", "December"), ("Mon", "Tues", "Thur", "Sun"), ("April", "June", "Zoe")]
+)
+def test_months_and_weekdays_are_listed_as_the_calendar_has_them(levels):
+    field = column_from_texts("x", levels[::-1]).field
+    assert (field.kind, field.levels) == (Kind.CATEGORICAL, levels)
