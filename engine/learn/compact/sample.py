@@ -1,6 +1,7 @@
 """The real rows and columns that Compact learns from, in bins, with their inner folds."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,8 @@ from engine.work import Progress
 MOST_ROWS, MOST_TARGETS = 30_000, 300_000  # the second is rows times classes
 MOST_COLUMNS = 64
 SCOUTED_CELLS = 4_000_000
+# One inner fold is enough past these many rows. It takes more if few lie outside the commonest class.
+ONE_FOLD_ROWS, ONE_FOLD_RARE_ROWS, FEW_OUTCOMES = 4000, 10_000, 800
 EXTREMES = 2  # the amounts at each end that may be slips of the pen
 GREEDY_DEPTH, GREEDY_LEAF = 6, 5  # of the greedy trees that find columns and thresholds
 BEYOND_CHANCE = 25  # about a chi-squared: no cut of a column of noise removes this many rows' variance
@@ -163,12 +166,16 @@ def _drawn_rows(encoded: Encoded, random: np.random.Generator, progress: Progres
 
 
 def _folds(outcomes: Array, grouping: Grouping, random: np.random.Generator) -> list[Fold]:
-    """One fold is enough for many rows. Where the grouping allows none, it is set aside."""
-    count, seed = 5 if len(outcomes) < 1000 else 3, int(random.integers(2**31))
-    folds = make_folds(outcomes, count, seed=seed, grouping=grouping) or make_folds(
-        outcomes, count, seed=seed
+    """The inner folds. Where the grouping allows none, it is set aside."""
+    rows, seed = len(outcomes), int(random.integers(2**31))
+    folds_of = partial(make_folds, outcomes, 5 if rows < 1000 else 3, seed=seed)
+    folds = folds_of(grouping=grouping) or folds_of()
+    is_rare = outcomes.dtype.kind == "i" and rows - np.bincount(outcomes).max() < FEW_OUTCOMES
+    return (
+        folds[-1:]
+        if grouping.is_independent and rows > (ONE_FOLD_RARE_ROWS if is_rare else ONE_FOLD_ROWS)
+        else folds
     )
-    return folds[-1:] if len(outcomes) > 10_000 and grouping.is_independent else folds
 
 
 def _useful_columns(encoded: Encoded, rows: Ints, progress: Progress) -> Ints:

@@ -11,8 +11,12 @@ from engine.learn.compact.sample import Sample
 from engine.learn.compact.teacher import Teacher
 from engine.work import Progress
 
-# A leaf must gain this many times its noise, and a part of all that the best tree gains.
-NOISE_PRICE, RATE_PRICE, AMOUNT_PRICE = 3.0, 0.006, 0.0007
+# A leaf must gain this many times its noise, and this part of all that the best tree gains. A real row's
+# class has a say in the search and its amount has none, so more of what rates gain is chance.
+RATE_PRICES, AMOUNT_PRICES = (3.0, 0.006), (1.5, 0.0007)
+# A tree that gains more on its own rows than this many times what the teacher gains out of fold has fitted
+# chance, as it does where a pattern is weak. Its gains are scaled down to that, but by no lower a factor.
+BEYOND_TEACHER, LEAST_CREDIBLE = 1.2, 0.4
 # A tree has caught all there is unless the teacher leads it by LEAD times the noise of a leaf, once it is
 # charged OPTIMISM times its splits' noise, or tells rows within its leaves apart by CLEAR standard errors.
 LEAD, OPTIMISM, CLEAR = 30.0, 12.0, 2.7
@@ -80,11 +84,15 @@ def choose_size(
     errors = targets - teacher.unseen[rows]
     leaves = [leaves_of(links, sample.data.bins, rows) for links in trees]
     noise = np.array([_noise(errors - weights @ errors, each, weights, groups) for each in leaves])
-    share = RATE_PRICE if sample.are_rates else AMOUNT_PRICE
-    prices = NOISE_PRICE * noise * len(rows) / len(sample.weights) + share * gains.max() * np.arange(
-        len(trees)
-    )
+    noise_price, size_price = RATE_PRICES if sample.are_rates else AMOUNT_PRICES
+    prices = noise_price * noise * len(rows) / len(sample.weights)
+    prices += size_price * gains.max() * np.arange(len(trees))
     most = int(np.argmax(gains - prices))
+    whole = mean_square(targets - weights @ targets)
+    own_gain = whole - mean_square(_within_leaves(targets, leaves[most], weights))
+    if most and own_gain > 0:
+        credible = np.clip(BEYOND_TEACHER * (whole - mean_square(errors)) / own_gain, LEAST_CREDIBLE, 1)
+        most = 1 + int(np.argmax((credible * gains - prices)[1:]))
 
     def is_plainly_bettered(size: int) -> bool:
         """Whether the real rows alone show that the next size is better."""

@@ -320,3 +320,15 @@ def test_a_fit_without_the_other_sizes_gives_the_same_tree(leaves):
     alone = fit(table, table.labelled_rows, Settings(Learner.COMPACT, leaves=leaves), with_sizes=False)
     assert not alone.sizes
     assert same_trees([alone.predictor], [compact(table, leaves=leaves).predictor])
+
+
+def test_a_weak_pattern_gets_a_small_tree():
+    """The best model there is has an AUC of 0.57, so most of what many leaves would find is chance."""
+    leaves = []
+    for seed in range(4):
+        random = np.random.default_rng(seed)
+        x = random.normal(size=(8, 4500))
+        y = np.where(random.logistic(size=4500) < 0.12 * x[:4].sum(axis=0), "yes", "no")
+        table = make_table({**{f"x{at}": values for at, values in enumerate(x)}, "y": y})
+        leaves.append(compact(table).predictor.leaf_count)
+    assert 2 <= np.mean(leaves) <= 16
