@@ -135,6 +135,13 @@ class Paper:
         return f"{counted(len(self.diagram), 'node')} would be unreadable on paper of this size."
 
 
+def with_legend(diagram: Diagram, options: FigureOptions) -> Paper:
+    """A diagram with the legend that the options ask for, not yet scaled to its paper."""
+    room = max(diagram.size[0], _NARROWEST_TEXT * (1.5 if options.size is FigureSize.SLIDE else 1))
+    legend = lay_out_legend(diagram.cards, room, MOST_IN_LEGEND) if options.legend else Legend()
+    return Paper(options, diagram, legend, A4, 1.0)
+
+
 def compose(tree: Tree, ruler: Ruler, options: FigureOptions, progress: Progress = NO_PROGRESS) -> Paper:
     """Lay out a tree and its legend as the options ask, choosing the direction where they leave it open."""
     cards = Cards(tree, ruler, options.details)
@@ -143,9 +150,7 @@ def compose(tree: Tree, ruler: Ruler, options: FigureOptions, progress: Progress
 
     def laid_out(sideways: bool, progress: Progress) -> Paper:
         diagram = lay_out(cards, nodes, sideways, options.splits is not None, progress)
-        room = max(diagram.size[0], _NARROWEST_TEXT * (1.5 if is_slide else 1))
-        legend = lay_out_legend(cards, room, MOST_IN_LEGEND) if options.legend else Legend()
-        return _fitted(Paper(options, diagram, legend, A4, 1.0))
+        return _fitted(with_legend(diagram, options))
 
     first = laid_out(bool(options.sideways), progress.part(0, 0.5))
     if is_slide:

@@ -1,5 +1,6 @@
 """The Save Image dialog with its live preview, and sending a picture to the clipboard or a printer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -39,7 +40,14 @@ from engine.work import Progress
 from gui import theme
 from gui.theme import GAP
 from gui.viewer.figure_form import KINDS, FigureForm
-from gui.viewer.image_files import classic_bytes, paper_image, paper_of, picture_image, save_picture
+from gui.viewer.image_files import (
+    classic_bytes,
+    paper_image,
+    paper_of,
+    picture_image,
+    save_picture,
+    source_pieces,
+)
 from gui.viewer.overview import OverviewPainter
 from gui.viewer.painter import PaperPainter
 from gui.widgets.buttons import button, primary_button
@@ -146,6 +154,10 @@ class Preview(QWidget):
             painter.drawImage(box, self.image)
 
 
+def _name_of(tree: Tree) -> str:
+    return f"{tree.schema.target.name} tree"
+
+
 def _chequers() -> QBrush:
     """What shows through a transparent picture."""
     tile = QImage(2, 2, QImage.Format.Format_RGB32)
@@ -161,7 +173,7 @@ class FigureDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         self._workspace, self._tree = workspace, tree
-        self._name = f"{tree.schema.target.name} tree"
+        self._name = _name_of(tree)
         self._key = f"picture preview {id(self)}"
         self.form = FigureForm(tree, shown, selected, workspace.picture_title)
         self.preview = Preview()
@@ -233,11 +245,10 @@ class FigureDialog(QDialog):
         self._allow(False)
 
     def _allow(self, allowed: bool) -> None:
-        is_picture = self.form.is_picture
         self.save_button.setEnabled(allowed)
         self.save_as_button.setEnabled(allowed)
-        self.copy_button.setEnabled(allowed and is_picture)
-        self.print_button.setEnabled(is_picture and not self.form.options.classic)
+        self.copy_button.setEnabled(allowed)
+        self.print_button.setEnabled(self.form.is_picture and not self.form.options.classic)
 
     def _use_pdf(self) -> None:
         self.form.choose_kind("pdf")
@@ -257,7 +268,10 @@ class FigureDialog(QDialog):
         self.accept()
 
     def _copy(self) -> None:
-        copy_picture(self._workspace, self._tree, self.form.options)
+        if self.form.is_picture:
+            copy_picture(self._workspace, self._tree, self.form.options)
+        else:
+            _copy_source(self._workspace, self._tree, self.form.kind, self.form.options)
         self.accept()
 
     def _print(self) -> None:
@@ -274,12 +288,22 @@ def copy_picture(workspace: Workspace, tree: Tree, options: FigureOptions) -> No
     workspace.jobs.run("copy picture", "Copying the picture", partial(picture_image, tree, options), done)
 
 
+def _copy_source(workspace: Workspace, tree: Tree, kind: str, options: FigureOptions) -> None:
+    def done(pieces: Sequence[str]) -> None:
+        QGuiApplication.clipboard().setText("".join(pieces))
+        workspace.status_message.emit("Copied the picture's source")
+
+    workspace.jobs.run(
+        "copy picture", "Copying the source", partial(source_pieces, tree, kind, options), done
+    )
+
+
 def print_picture(
     parent: QWidget, workspace: Workspace, tree: Tree, options: FigureOptions, is_tall: bool
 ) -> bool:
     """Ask for a printer and print on one page. False if the user cancels."""
     printer = QPrinter(QPrinter.PrinterMode.HighResolution)
-    printer.setDocName("Decision tree")
+    printer.setDocName(_name_of(tree))
     printer.setPageOrientation(
         QPageLayout.Orientation.Portrait if is_tall else QPageLayout.Orientation.Landscape
     )

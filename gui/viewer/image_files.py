@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -46,15 +46,8 @@ def save_picture(
 ) -> None:
     """PNG, SVG, PDF, LaTeX or DOT, by the file's suffix."""
     kind = path.suffix.lower().lstrip(".")
-    if kind in ("dot", "gv"):
-        from engine.export.dot import dot_text
-
-        write_text(path, *gathered(dot_text(tree, progress, options.title)))
-        return
-    if kind == "tex":
-        from engine.export.latex import latex_text
-
-        write_text(path, latex_text(tree, options))
+    if kind in ("tex", "dot", "gv"):
+        write_text(path, *source_pieces(tree, kind, options, progress))
         return
     if kind not in ("png", "svg", "pdf"):
         raise UserError(
@@ -70,6 +63,14 @@ def save_picture(
         content = png_bytes(picture_image(tree, options, progress.part(0, 0.6)))
     progress.check()
     write_bytes(path, content)
+
+
+def source_pieces(tree: Tree, kind: str, options: FigureOptions, progress: Progress) -> Sequence[str]:
+    """The text that LaTeX (for "tex") or else Graphviz draws the tree from."""
+    from engine.export.dot import dot_text
+    from engine.export.latex import latex_text
+
+    return [latex_text(tree, options)] if kind == "tex" else gathered(dot_text(tree, progress, options.title))
 
 
 def paper_of(tree: Tree, options: FigureOptions, progress: Progress = NO_PROGRESS) -> Paper:

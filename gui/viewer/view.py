@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from engine.diagram.camera import room_in
 from engine.diagram.cards import Cards
-from engine.diagram.figure import FigureOptions
+from engine.diagram.figure import FigureOptions, with_legend
 from engine.diagram.layout import Diagram, lay_out
 from engine.diagram.view_state import MOST_LIT_OPEN, Folding, ViewState, nearest_counterpart
 from engine.tree.shaping import counterparts
@@ -28,7 +28,7 @@ from gui.widgets.buttons import show_caption, tool_button
 from gui.widgets.layouts import STRETCH, column, panel, row
 from gui.workspace import Workspace
 
-NARROWEST_VIEW = 280  # pixels
+NARROWEST_VIEW = 240  # pixels
 RESIZE_PAUSE_MILLISECONDS = 120
 
 
@@ -145,7 +145,7 @@ class TreeView(QWidget):
         zoom_in = tool_button("zoom-in", "Zoom in", self.zoom_in)
         fit = tool_button("fit", "Fit the tree to the view", self.fit)
         self._captioned = [self.save_button]
-        self._spare_tools = [zoom_out, zoom_in, search, fit]  # the menus and the keys have these too
+        self._spare_tools = [zoom_out, zoom_in, search, fit, self.sideways_button]  # in the order they go
         tools = row(
             self.depth_box,
             self.sideways_button,
@@ -330,8 +330,9 @@ class TreeView(QWidget):
         from gui.viewer.figure_dialog import print_picture
 
         if tree := self.tree:
-            width, height = self.canvas.diagram.size if self.canvas.diagram else (0, 0)
-            print_picture(self, self._workspace, tree, self.as_shown(), is_tall=height > width)
+            diagram, options = self.canvas.diagram, self.as_shown()
+            width, height = with_legend(diagram, options).content if diagram else (0, 0)
+            print_picture(self, self._workspace, tree, options, is_tall=height > width)
 
     def add_node_actions(self, menu: QMenu, node: int) -> None:
         """Append the viewer's own commands for a node to a context menu."""

@@ -421,6 +421,16 @@ def test_the_dialog_saves_latex_and_refuses_too_many_leaves(viewing, settle, own
     assert (own_folders / "y tree.tex").read_text().count("+ 64 leaves") == 4
 
 
+@pytest.mark.parametrize(("kind", "sign"), [("LaTeX", r"\begin{forest}"), ("DOT", "digraph")])
+def test_the_dialog_copies_source_as_text(viewing, settle, kind, sign):
+    dialog = open_dialog(viewing(lenses()), settle)
+    press(dialog, kind)
+    settle()
+    click(dialog.copy_button)
+    settle()
+    assert sign in QApplication.clipboard().text()
+
+
 def test_a_narrow_tool_row_sheds_captions_and_spare_tools_and_crushes_nothing(viewing, settle):
     view = viewing(lenses())
     view.add_tool(tool_button("regions", "Regions", show_text=True))
