@@ -67,6 +67,7 @@ def _root(term: Term) -> Term:
 class CriterionFormula(ABC):
     name: str  # of the impurity, within a sentence
     gain_name: str  # what a fall in it is called
+    gain_header = "Gain"  # above a column of them
     unit = ""  # follows a figure, so it starts with a space
     symbol: Symbol  # the H of H(D)
     definition: Term
@@ -137,6 +138,7 @@ class EntropyFormula(CriterionFormula):
 
 class GiniFormula(CriterionFormula):
     name, gain_name = "Gini impurity", "Gini gain"
+    gain_header = gain_name  # or it would be taken for the information gain
     symbol = Symbol("Gini", SymbolStyle.NAME)
     definition = (Symbol("1"), MINUS, _SUM, _SHARE, _SQUARED)
 

@@ -160,12 +160,13 @@ def hand_in(context: TrainingContext, marks: Sequence[Mark], name: str, is_compl
     for (node, split, line), answers in answers_by_question(marks, attempt).items():
         first, last = (one.answer or "leaf" for one in (answers[0], answers[-1]))
         verdict = "right" if answers[0].is_right else "corrected" if answers[-1].is_right else "wrong"
-        row = [split, line or "The pick", first, last if len(answers) > 1 else "", verdict]
+        asked = f"{split}, {line}" if split else line or "The pick"
+        row = [asked, first, last if len(answers) > 1 else "", verdict]
         rows_by_node.setdefault(node, []).append(row)
     root = rule_of(context.node_rows(0))
     for node, rows in rows_by_node.items():
         blocks += [
             Heading("At the root" if node == root else f"Where {node}"),
-            TableBlock(["Split", "Line", "First answer", "Last answer", "Mark"], rows, 5),
+            TableBlock(["Question", "First answer", "Last answer", "Mark"], rows, 4),
         ]
     return blocks

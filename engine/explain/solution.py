@@ -32,7 +32,8 @@ MOST_NARROW_CLASSES = 3  # with more, the working needs the width of the page
 
 
 def title_of(table: Table) -> str:
-    return PurePath(table.name).stem
+    """A table that was typed in has no name of its own, and goes by its target."""
+    return table.target if table.is_typed_in and table.target else PurePath(table.name).stem
 
 
 def check_size(tree: Tree) -> None:

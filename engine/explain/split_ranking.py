@@ -128,7 +128,7 @@ class SplitRanking:
         """Those of `score_texts`. The last is what the learner goes by."""
         if self.context.chaid:
             return ["F" if self.context.tree.schema.is_regression else "χ²", "Adjusted p"]
-        gain = "Explained" if self.whole else "Gain"
+        gain = "Explained" if self.whole else self.context.formula.gain_header
         return [gain, "Ratio"] if self.context.policy.by_ratio else [gain]
 
     def score_texts(self, candidate: SplitCandidate) -> list[str]:

@@ -1,7 +1,9 @@
 import re
+from dataclasses import replace
 
 import pytest
 
+from data.examples import load_example
 from engine.errors import UserError
 from engine.explain.document import Paragraph, markdown
 from engine.explain.solution import solution
@@ -60,3 +62,8 @@ def test_a_large_tree_is_refused_with_what_to_do():
     context = trained({"x": [row + 0.5 for row in range(60)], "y": list("pq") * 30}, Learner.ID3)
     with pytest.raises(UserError, match=r"this tree has 119\. Set a maximum depth"):
         solution(context)
+
+
+def test_a_typed_table_is_named_for_its_target():
+    typed = replace(load_example("tennis").table, name="New table", is_typed_in=True)
+    assert markdown(solution(trained(typed, Learner.ID3))).startswith(f"# {typed.target}: the worked")
