@@ -256,7 +256,7 @@ class Inspector(QFrame):
         self.working.changed.connect(self.changed)
         workspace.marks_changed.connect(self.candidates.viewport().update)
         self.working.worksheet.reached.connect(
-            lambda: QTimer.singleShot(SETTLE_MILLISECONDS, self, self._reveal_figure)
+            lambda place: QTimer.singleShot(SETTLE_MILLISECONDS, self, partial(self._reveal_figure, place))
         )
         for tie in self.ties:
             tie.settled.connect(self.tie_settled)
@@ -335,10 +335,11 @@ class Inspector(QFrame):
                 next(at for at, one in enumerate(listed) if one is inspection.candidate)
             )
 
-    def _reveal_figure(self) -> None:
-        for figure in self.working.worksheet.rows:
-            if figure.box.hasFocus():
-                self._scroller.ensureWidgetVisible(figure, 0, figure.height())
+    def _reveal_figure(self, place: int) -> None:
+        """Scroll to a row of the worksheet, with its remark, and then to the row that has the focus."""
+        rows = self.working.worksheet.rows
+        for figure in (*rows[place : place + 1], *(one for one in rows if one.box.hasFocus())):
+            self._scroller.ensureWidgetVisible(figure, 0, figure.height())
 
     def _typed_score(self, ranking: SplitRanking, column: str) -> str:
         """The user's latest figure for what the learner ranks this column by."""

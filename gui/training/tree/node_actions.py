@@ -1,6 +1,6 @@
 """Under the inspector: the buttons that change the selected node."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -37,7 +37,13 @@ class NodeActions(QWidget):
             margin=(12, theme.GAP, 12, theme.GAP),
         )
         self.setLayout(column(divider(), buttons, gap=0))
+        for one in (self.split, self.prune, self.finish, self.correct, self.stop, self.next):
+            one.installEventFilter(self)
         self.hide()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A click puts other buttons in this place, which a double click must not press too."""
+        return event.type() is QEvent.Type.MouseButtonDblClick
 
     def show_for(self, mode: Mode, inspector: Inspector, tree_editor: TreeEditor) -> None:
         """Suit the buttons to the inspector's node. Until it is ranked they are disabled where they stand."""

@@ -39,7 +39,7 @@ class TreePage(LazyPage):
         self._model: Model | None = None  # the one in the view, unless a step of its making is
         self._node = 0  # the one in the inspector
         self._tied_node: int | None = None  # to select again in the tree that settles its tie
-        self._moves_focus = False  # to what practice wants next, so that it can go on by keyboard
+        self._moves_focus = False  # to what the mode wants next, so that it can go on by keyboard
         self.tree_editor = TreeEditor(workspace, self._contexts, self)
         self.view = TreeView(workspace)
         self.steps = StepBar(workspace, self._contexts, "work out the steps")
@@ -182,7 +182,8 @@ class TreePage(LazyPage):
     def _enter_mode(self) -> None:
         mode, model = self.mode, self._model_with_tree
         self.panels.open_for_mode()
-        self._moves_focus = mode is Mode.PRACTICE
+        is_by_keys = self.modes.buttons[mode].hasFocus()  # the arrows may be on their way to a later mode
+        self._moves_focus = mode is Mode.PRACTICE or (mode is Mode.STEPS and not is_by_keys)
         was_playing = self.steps.current is not None
         self.steps.stop()
         if was_playing:
@@ -244,12 +245,16 @@ class TreePage(LazyPage):
     def _show_controls(self) -> None:
         self.panels.arrange()
         self.node_actions.show_for(self.mode, self.inspector, self.tree_editor)
-        if self._moves_focus and self.mode is Mode.PRACTICE and (wanted := self._next_control()):
+        if self._moves_focus and (wanted := self._next_control()):
             self._moves_focus = False
             wanted.setFocus()
 
     def _next_control(self) -> QWidget | None:
-        """What a student uses next in practice, once it is ready."""
+        """What is used next in the steps or in practice, once it is ready."""
+        if self.mode is Mode.STEPS:
+            return self.steps.slider if self.steps.isEnabled() else None
+        if self.mode is not Mode.PRACTICE:
+            return None
         if self.inspector.is_asking:
             return self.inspector.candidates
         onward = (self.node_actions.correct, self.node_actions.next)

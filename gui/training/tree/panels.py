@@ -87,13 +87,14 @@ class RowsPanel(Grid):
 
 class TreePanels(QWidget):
     inspector_toggled = Signal()  # by the user, or to make room for the regions
+    room_wanted = Signal(int)  # pixels that practice lacks as it begins; 0 once it is over
 
     def __init__(
         self, workspace: Workspace, view: TreeView, inspector: Inspector, bar: ModeBar, strip: ModeStrip
     ) -> None:
         super().__init__()
         self._inspector, self._bar, self._strip = inspector, bar, strip
-        self._has_tree = self._is_folded_by_user = False
+        self._has_tree = self._is_folded_by_user = self._has_asked_for_room = False
         self._rows_width: int | None = None  # while they stand beside the tree
         self._is_homework: bool | None = None  # of the table that the panels were last suited to
         self.regions, self.rows, self.notices = RegionsPanel(workspace, view), RowsPanel(), NoticeBar()
@@ -169,16 +170,30 @@ class TreePanels(QWidget):
             ranking.node_rows if ranking and shows_rows else None, picked.column if picked else None
         )
         self.rows.setVisible(shows_rows)
+        self._ask_for_room()
         self._place_rows()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place_regions()
         self._place_rows()
 
+    @property
+    def _width_lacking(self) -> int:
+        """For the tree, a small table's rows and the inspector to stand side by side, with two handles."""
+        least = NARROWEST_VIEW + (self.rows.whole_width or 0) + self._inspector.minimumWidth() + 2
+        return max(least - self.width(), 0)
+
+    def _ask_for_room(self) -> None:
+        """Once for each spell of practice, so that the user can take the room back."""
+        is_practice = self._bar.mode is Mode.PRACTICE
+        if is_practice != self._has_asked_for_room and (self._inspector.ranking or not is_practice):
+            self._has_asked_for_room = is_practice
+            self.room_wanted.emit(self._width_lacking if is_practice and self.rows.whole_width else 0)
+
     def _place_rows(self) -> None:
         """A small table stands beside the tree if there is room, so that all its rows can be counted."""
-        needed, room = self.rows.whole_width, self.width() - self._inspector.minimumWidth()
-        if self.rows.isHidden() or not self.regions.isHidden() or (needed or 0) + NARROWEST_VIEW >= room:
+        needed = self.rows.whole_width
+        if self.rows.isHidden() or not self.regions.isHidden() or self._width_lacking:
             needed = None
         if needed == self._rows_width:
             return

@@ -62,7 +62,7 @@ class FigureRow(QWidget):
 
 
 class Worksheet(QWidget):
-    reached = Signal()  # a row was marked or moved to, and may lie out of sight
+    reached = Signal(int)  # the place of a row that was marked or moved to, and may lie out of sight
 
     def __init__(self, workspace: Workspace, before: QWidget) -> None:
         """Tab goes from `before` to the first box."""
@@ -92,22 +92,24 @@ class Worksheet(QWidget):
             self._rows.addWidget(one)
             QWidget.setTabOrder(self.rows[place - 1].box if place else self._before, one.box)
             mark = partial(Mark, attempt, rule, one.line.label, split=split, column=name)
-            one.box.editingFinished.connect(partial(self._mark, one, mark))
+            one.box.editingFinished.connect(partial(self._mark, place, mark))
             one.box.returnPressed.connect(partial(self.move_to, place + 1))
 
     def move_to(self, place: int) -> None:
         """Focus a row's box, or the last if there are fewer."""
-        self.rows[min(place, len(self.rows) - 1)].box.setFocus()
-        self.reached.emit()
+        place = min(place, len(self.rows) - 1)
+        self.rows[place].box.setFocus()
+        self.reached.emit(place)
 
-    def _mark(self, one: FigureRow, mark: "partial[Mark]") -> None:
+    def _mark(self, place: int, mark: "partial[Mark]") -> None:
+        one = self.rows[place]
         typed, is_new = one.box.text().strip(), one.box.isModified()
         one.box.setModified(False)
         if not (is_new and typed):
             return
         if (code := one.check()) != UNREADABLE:
             self._workspace.add_mark(mark(answer=typed, is_right=code == RIGHT))
-        self.reached.emit()
+        self.reached.emit(place)
 
 
 def _chart(field: Field, curve: ThresholdGains, threshold: float, gain: float, whole: float | None) -> Chart:
