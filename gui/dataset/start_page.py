@@ -13,7 +13,7 @@ from gui import recent, theme
 from gui.theme import GAP
 from gui.widgets.buttons import button, primary_button
 from gui.widgets.items import ENTER_KEYS
-from gui.widgets.labels import ElidedLabel, IconLabel, Label, plain_tip
+from gui.widgets.labels import ElidedLabel, IconLabel, Label, plain_tip, wrapping
 from gui.widgets.layouts import STRETCH, Scrolling, clear, column, panel, row
 
 _CARDS_ACROSS = 3
@@ -126,9 +126,7 @@ class StartPage(QWidget):
         title = row(Label(example.title, "heading"), STRETCH, Label(example.shape, "muted"))
         story = Label(example.story, wrap=True)
         card.setLayout(
-            column(
-                title, story, STRETCH, ElidedLabel(example.credit, "muted"), gap=2, margin=(12, GAP, 12, GAP)
-            )
+            column(title, story, STRETCH, wrapping("muted", example.credit), gap=2, margin=(12, GAP, 12, GAP))
         )
         return card
 

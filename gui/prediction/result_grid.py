@@ -20,7 +20,7 @@ from gui.widgets.file_dialogs import TABLES_TO_SAVE, ask_save_path
 from gui.widgets.grid import Grid
 from gui.workspace import Workspace
 
-_NOTES, _NOTES_WIDTH = "notes", 240
+_NOTES, _NOTES_WIDTH = "notes", 120
 _DEEPEST_SHADE = 0.55  # of the outcome's colour, at a probability of 1
 
 

@@ -1,4 +1,4 @@
-"""Asking for a file, starting from the folder last used for the same purpose.
+"""Asking for a file, starting from the folder last used for the same purpose, or else for any.
 
 Never ask from the signal of a dialog that has closed and deletes itself. The system's file dialog delivers
 events with no event loop of Qt's, so the other would be deleted while its own code is running.
@@ -76,7 +76,7 @@ def _safe_name(name: str, known_suffixes: Sequence[str]) -> tuple[str, str]:
 
 
 def _likely_folders(folder: str) -> list[Path]:
-    remembered = (str(preferences().value(f"folders/{key}", "")) for key in (folder, "tables"))
+    remembered = (str(preferences().value(f"folders/{key}", "")) for key in (folder, "last", "tables"))
     beside_last_file = (str(path.parent) for path in recent_files()[:1])
     documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
     places = (*remembered, *beside_last_file, documents)
@@ -97,5 +97,6 @@ def _answer(dialog: QFileDialog, folder: str) -> Path | None:
     path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
     if path:
-        preferences().setValue(f"folders/{folder}", str(path.parent))
+        for key in (folder, "last"):
+            preferences().setValue(f"folders/{key}", str(path.parent))
     return path

@@ -5,11 +5,12 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel
 
 from engine.diagram.chart import new_chart
 from engine.messages import Message
-from gui.widgets.buttons import Fold, Segmented, button
+from gui.widgets.buttons import Fold, Segmented, button, list_box
 from gui.widgets.chart_view import ChartView
 from gui.widgets.file_dialogs import ask_open_path, ask_save_path
 from gui.widgets.grid import Grid
 from gui.widgets.labels import ElidedLabel, Label, plain_tip
+from gui.widgets.layouts import panel, row
 from gui.widgets.notice_bar import NoticeBar, Offer
 from gui.widgets.pages import LazyPage
 
@@ -185,3 +186,14 @@ def test_a_notice_keeps_its_control_when_another_is_dismissed(show, settle):
     next(each for each in bar.findChildren(QAbstractButton) if each.text() == "Dismiss").click()
     settle()
     assert [label.text() for label in bar.findChildren(QLabel) if label.isVisible()] == ["b", "chooser"]
+
+
+def test_a_long_drop_down_list_has_a_scroll_bar(show, settle):
+    box = list_box("Columns")
+    box.addItems([f"column {number}" for number in range(40)])
+    view = box.view()
+    shown = show(panel(row(box)))
+    box.showPopup()
+    settle()
+    assert shown.isVisible() and view.verticalScrollBar().isVisible()
+    box.hidePopup()
