@@ -113,6 +113,7 @@ class _KernelInputs:
 def _kernel_inputs(
     encoded: Encoded, policy: Policy, rows: Ints | None, weights: Floats | None, columns: Sequence[int]
 ) -> _KernelInputs:
+    """For these parts of these rows, on these features in their order of ties."""
     has_blanks = any(encoded.ranked[column].has_blanks for column in columns)
     shares_rows = policy.blanks is Blanks.SHARED_OUT and has_blanks
     weights = encoded.sizes(rows, weights)
@@ -158,6 +159,7 @@ def _shape_of(field: Field, policy: Policy) -> int:
 
 @lru_cache(maxsize=2)
 def _logs(bits: int) -> Floats:
+    """log2 of the whole numbers below 2 ** bits, that of 0 being taken as 0."""
     return np.log2(np.arange(2**bits).clip(min=1))
 
 
@@ -169,6 +171,7 @@ def _gather(
     row_weight: Floats,
     shares_rows: bool,
 ) -> GrowData:
+    """The `chosen` features of these rows, copied into the kernel's layout."""
     size, in_average = len(encoded) if rows is None else len(rows), counts_in_average(encoded)
     bins: list[Array] = []
     columns, keys = [], [encoded.row_keys]
@@ -247,6 +250,7 @@ class Growth:
         return self._scratches[0].scores[np.argsort(self.columns)]
 
     def run(self, progress: Progress) -> None:
+        """Grow until every node is a split or a leaf."""
         cells = 0
         while any(scratch.state[PENDING] for scratch in self._scratches):
             progress.step(min(sum(scratch.state[SETTLED] for scratch in self._scratches) / self._size, 1.0))
@@ -264,8 +268,10 @@ class Growth:
             if kernel is grow_nodes.interpreted:
                 budget = INTERPRETED_STEPS // 4
             cells += sum(in_parallel(partial(self._work, kernel, budget), busy))
+        self._grow_data_of.clear()  # the keys are the largest arrays, and their memory can now serve the tree
 
     def _work(self, kernel: Callable[..., int], budget: int, index: int) -> int:
+        """One thread's round. The first to finish recalls the others. Returns the cells read."""
         cells = kernel(self._grow_data_of[index], self._params, self.nodes, self._scratches[index], budget)
         for scratch in self._scratches:
             scratch.state[RECALLED] = True
@@ -276,11 +282,8 @@ class Growth:
         for index, idle in enumerate(self._scratches):
             if idle.state[PENDING]:
                 continue
-            giver = int(
-                np.argmax(
-                    [_waiting(scratch).sum() * (scratch.state[PENDING] > 1) for scratch in self._scratches]
-                )
-            )
+            spare_rows = [_waiting(each).sum() * (each.state[PENDING] > 1) for each in self._scratches]
+            giver = int(np.argmax(spare_rows))
             busiest = self._scratches[giver]
             if (pending := busiest.state[PENDING]) > 1:
                 sizes = np.cumsum(_waiting(busiest))
@@ -376,49 +379,60 @@ def grow_limited(
     return limit_leaves(grow(encoded, policy, rows, weights, progress), most_leaves)
 
 
+def _thresholds(growth: Growth, links: Array, columns: Ints, shapes: Ints) -> Floats:
+    """The threshold of each of these splits, as `Tree` holds it, from the two ranks that it lies between."""
+    encoded, is_threshold = growth.encoded, shapes == layout.THRESHOLD
+    thresholds = np.where(is_threshold, np.inf, np.nan)
+    between_values = np.flatnonzero(is_threshold & (links[:, layout.HIGH] > 0))
+    their_columns = columns.take(between_values)
+
+    def place(column: int) -> None:
+        splits, feature = between_values.compress(their_columns == column), encoded.ranked[column]
+        low, high = (feature.distinct.take(links[splits, end] - 1) for end in (layout.LOW, layout.HIGH))
+        if growth.policy.c45_corrections:
+            thresholds[splits] = seen_below_middle(feature.distinct, low, high)
+        else:
+            thresholds[splits] = readable_between(feature.field, low, high, exact=encoded.table.is_homework)
+
+    used_columns = np.flatnonzero(np.bincount(their_columns)).tolist()
+    in_parallel(place, used_columns, pays=len(between_values) >= PARALLEL_THRESHOLDS)
+    return thresholds
+
+
 def _freeze(growth: Growth) -> Tree:
     """The kernel's nodes in breadth-first order, with its ranks turned back into values."""
     encoded, (links, stats, levels) = growth.encoded, growth.nodes
     order = breadth_first(links[:, layout.FIRST_CHILD], links[:, layout.CHILDREN])
-    links = links.take(order, axis=0).T.copy()
-    is_split = links[layout.CHILDREN] > 0
-    column = np.where(is_split, np.array(growth.columns)[links[layout.COLUMN]], LEAF).astype(np.int32)
-    shape = np.where(is_split, growth.shapes[links[layout.COLUMN]], -1)
+    child_count = links[order, layout.CHILDREN]
+    splits = np.flatnonzero(child_count)
+    links = links.take(order.take(splits), axis=0)  # from here on, only the splits'
+    columns = np.array(growth.columns, np.int32).take(links[:, layout.COLUMN])
+    shapes = growth.shapes.astype(np.int8).take(links[:, layout.COLUMN])
 
-    threshold = np.where(shape == layout.THRESHOLD, np.inf, np.nan)
-    between_values = np.flatnonzero((shape == layout.THRESHOLD) & (links[layout.HIGH] > 0))
-    their_columns = column[between_values]
-
-    def place_thresholds(used: int) -> None:
-        nodes, feature = between_values[np.flatnonzero(their_columns == used)], encoded.ranked[used]
-        low, high = (feature.distinct.take(links[end].take(nodes) - 1) for end in (layout.LOW, layout.HIGH))
-        if growth.policy.c45_corrections:
-            threshold[nodes] = seen_below_middle(feature.distinct, low, high)
-        else:
-            threshold[nodes] = readable_between(feature.field, low, high, exact=encoded.table.is_homework)
-
-    used_columns = np.flatnonzero(np.bincount(their_columns)).tolist()
-    in_parallel(place_thresholds, used_columns, pays=len(between_values) >= PARALLEL_THRESHOLDS)
-
-    level_count = links[layout.LEVEL_COUNT]
     if growth.policy.is_binary:
-        level_codes, level_branches = levels[spans(links[layout.LEVEL_START], level_count)].T
+        level_count = links[:, layout.LEVEL_COUNT]
+        level_codes, level_branches = levels[spans(links[:, layout.LEVEL_START], level_count)].T
     else:
         levels_of = np.array([len(field.levels) for field in encoded.schema.features], np.int32)
-        level_count = np.where(shape == layout.EACH_LEVEL, levels_of[column], 0)
+        level_count = np.where(shapes == layout.EACH_LEVEL, levels_of[columns], 0)
         level_codes = level_branches = spans(np.zeros_like(level_count), level_count).astype(np.int32)
+
+    def for_all_nodes(values: Array, at_leaves: float) -> Array:
+        spread = np.full(len(order), at_leaves, values.dtype)
+        spread[splits] = values
+        return spread
 
     stats = stats.take(order, axis=0)
     if encoded.unit != 1:
         stats[:, COUNT if encoded.schema.is_regression else slice(None)] *= encoded.unit
     return Tree(
         encoded.schema,
-        column=column,
-        child_count=links[layout.CHILDREN],
-        threshold=threshold,
-        blank_branch=np.where(is_split, links[layout.BLANK_BRANCH], BLEND),
-        other_branch=np.where(is_split, links[layout.OTHER_BRANCH], BLEND),
-        level_count=level_count,
+        column=for_all_nodes(columns, LEAF),
+        child_count=child_count,
+        threshold=for_all_nodes(_thresholds(growth, links, columns, shapes), np.nan),
+        blank_branch=for_all_nodes(links[:, layout.BLANK_BRANCH], BLEND),
+        other_branch=for_all_nodes(links[:, layout.OTHER_BRANCH], BLEND),
+        level_count=for_all_nodes(level_count, 0),
         level_codes=level_codes,
         level_branches=level_branches,
         stats=stats,

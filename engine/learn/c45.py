@@ -91,7 +91,7 @@ def prune(
 
 
 def _policy(settings: Settings, is_regression: bool) -> Policy:
-    return Policy.within(
+    return Policy.from_settings(
         settings,
         Criterion.ENTROPY,
         Blanks.SHARED_OUT,

@@ -36,7 +36,7 @@ PARALLEL_CELLS = 20_000
 
 
 def inner_folds(row_count: int) -> int:
-    """Large tables estimate their errors well enough from fewer folds."""
+    """How many folds choose the pruning. Large tables estimate their errors well enough from fewer folds."""
     return 10 if row_count <= 20_000 else 5 if row_count <= 200_000 else 3
 
 
@@ -49,7 +49,7 @@ def prune_by_cross_validation(
     progress: Progress,
     weights: Floats | None = None,
 ) -> Tree:
-    """Of the weakest-link sequence, the smallest tree within one standard error of the best.
+    """The smallest tree of the weakest-link sequence that is within one standard error of the best.
 
     `tree` was grown on these parts of `rows`, and `grow_on` grows one the same way on some of those rows.
     """
@@ -97,7 +97,7 @@ def prune_by_cross_validation(
 
 
 def _standard_error(losses: Floats, sizes: Floats, is_sampled: bool) -> float:
-    """Of the sum of these rows' losses. A size is a sampling weight, or else so many rows."""
+    """The standard error of the sum of these losses. A size is a sampling weight, or else so many rows."""
     squares = (losses - np.average(losses, weights=sizes)) ** 2
     return float(np.sqrt(squares @ (sizes**2 if is_sampled else sizes)))
 
@@ -145,6 +145,7 @@ def _pruning(settings: Settings) -> PruningMethod:
 
 
 def _nested(settings: Settings) -> list[str]:
+    """The parameters whose every value gives a truncation of one full tree."""
     if _pruning(settings) is not PruningMethod.NONE:
         return ["pruning_strength"]
     return ["pruning_strength", "max_leaves", *["max_depth"] * (settings.max_leaves is None)]

@@ -70,7 +70,7 @@ class ColumnTest:
 
     @property
     def log_adjusted_p(self) -> float:
-        """It may be above 0, so that columns far from significance are still ranked."""
+        """log(p x `bonferroni`). It may be above 0, so that weak columns are still ranked."""
         return self.log_p + math.log(self.bonferroni)
 
     @property
@@ -92,7 +92,7 @@ class ColumnTest:
 
     @property
     def groups(self) -> list[tuple[int, ...]]:
-        """In the order of the split's branches."""
+        """The final groups, as positions in `codes`, in the order of the split's branches."""
         return self._history[1]
 
     @cached_property
@@ -227,7 +227,7 @@ class ChaidTests:
         )
 
     def best(self, tests: list[ColumnTest | None]) -> ColumnTest | None:
-        """The one with the least adjusted p-value, significant or not."""
+        """The test with the least adjusted p-value, significant or not."""
         best = None
         for column in tie_order(self._encoded, self._settings.tie_columns):
             test = tests[column]
@@ -270,7 +270,7 @@ def _learn(
 def _policy(settings: Settings, is_regression: bool) -> Policy:
     """The grower's nearest way, for figures about a split that is made by hand."""
     criterion = Criterion.VARIANCE if is_regression else Criterion.ENTROPY
-    return Policy.within(settings, criterion, Blanks.OWN_BRANCH, is_binary=False)
+    return Policy.from_settings(settings, criterion, Blanks.OWN_BRANCH, is_binary=False)
 
 
 ALPHA_SPLIT = Parameter(

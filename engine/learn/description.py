@@ -105,6 +105,8 @@ class Parameter:
 
 
 class PruningMethod(Enum):
+    """How a learner cuts back the tree that it has grown."""
+
     NONE = auto()
     COLLAPSE = auto()  # only the subtrees that mend no training error go
     ESTIMATED_ERRORS = auto()  # after collapsing; it may raise a subtree into its parent's place
@@ -116,6 +118,8 @@ class PruningMethod(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """What one run of a learner gives."""
+
     predictor: Tree | Svm
     seconds: float = 0.0  # from the typed table to the finished model, sorting included
     sizes: tuple[Tree, ...] = ()  # the best tree for each value of the learner's `size_parameter`
@@ -123,6 +127,8 @@ class Fit:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LearnerDescription:
+    """All that the rest of the program knows of one learner."""
+
     key: Learner
     about: str  # one line
     parameters: tuple[Parameter, ...]  # in the form's order
@@ -131,12 +137,12 @@ class LearnerDescription:
 
     regresses: bool = False  # every learner predicts classes; this one predicts numbers too
     makes_tree: bool = True
-    needs_two_classes: bool = False
+    needs_two_classes: bool = False  # it cannot fit rows that are all of one class
     uses_kernels: bool = True  # otherwise a library fits it
-    is_slow: bool = False  # even on a small table
+    is_slow: bool = False  # it takes long even on a small table
     is_greedy: bool = True  # each split is the best for its own node
     chooses_by_test: bool = False  # by significance, as CHAID does, and not by its `policy`
-    codes_as_categories: bool = False  # whole numbers that look like codes
+    codes_as_categories: bool = False  # it takes whole numbers that look like codes for categories
     encodes_categories: bool = False  # as numbers, so that it splits off one level or cuts the alphabet
     ties_by_seed: bool = False  # otherwise the earliest column wins
 

@@ -29,6 +29,7 @@ LEARNERS: tuple[LearnerDescription, ...] = tuple(
 
 
 def description_of(key: str) -> LearnerDescription:
+    """The learner with this key. An unknown one is refused."""
     for description in LEARNERS:
         if description.key == key:
             return description
@@ -36,7 +37,7 @@ def description_of(key: str) -> LearnerDescription:
 
 
 def learners_for(is_regression: bool) -> list[LearnerDescription]:
-    """Those that can predict a number, or else classes."""
+    """The learners that can predict a number, or else those that can predict classes."""
     return [description for description in LEARNERS if description.regresses or not is_regression]
 
 

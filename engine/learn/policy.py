@@ -21,9 +21,11 @@ class Blanks(IntEnum):
 
 @dataclass(frozen=True)
 class Policy:
+    """How the grower scores splits, where it sends blanks, and when it stops."""
+
     criterion: Criterion = Criterion.GINI
     blanks: Blanks = Blanks.BETTER_SIDE
-    is_binary: bool = True  # categories are parted into two groups; otherwise each has a branch
+    is_binary: bool = True  # categories are split into two groups; otherwise each has a branch
     ignores_order: bool = False  # ordered categories split as any others; otherwise at a threshold
     by_ratio: bool = False  # the column is chosen by gain ratio; otherwise by gain
     # Only two branches need `min_leaf` rows, a threshold needs more and is charged for the cuts tried and is
@@ -42,7 +44,9 @@ class Policy:
             raise ValueError("C4.5's corrections are for multiway splits by entropy.")
 
     @classmethod
-    def within(cls, settings: Settings, criterion: Criterion, blanks: Blanks, **choices: Any) -> "Policy":
+    def from_settings(
+        cls, settings: Settings, criterion: Criterion, blanks: Blanks, **choices: Any
+    ) -> "Policy":
         """A policy with the limits and the order of ties that the user has set."""
         names = ("max_depth", "min_split", "min_leaf", "min_gain", "tie_columns")
         return cls(criterion, blanks, **{name: getattr(settings, name) for name in names} | choices)
@@ -52,7 +56,7 @@ def chosen_policy(settings: Settings, chosen: SplitCriterion, blanks: Blanks, **
     """The policy of a learner whose criterion the user chooses."""
     by_ratio = chosen == SplitCriterion.GAIN_RATIO
     criterion = Criterion.ENTROPY if by_ratio else Criterion(chosen)
-    return Policy.within(settings, criterion, blanks, by_ratio=by_ratio, **choices)
+    return Policy.from_settings(settings, criterion, blanks, by_ratio=by_ratio, **choices)
 
 
 def two_way_policy(settings: Settings, is_regression: bool) -> Policy:

@@ -1,1 +1,1 @@
-"""The Tree value: splits, routing, pruning and rules."""
+"""The Tree value: its splits and their wording, routing, reshaping, pruning and the decision rule."""

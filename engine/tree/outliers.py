@@ -9,6 +9,7 @@ WILD_GAP = 1.5  # times the range of the other amounts
 
 
 def _few(rows: int) -> int:
+    """The most rows, of so many, that can count as outliers."""
     return min(rows // 10, 5 + rows // 1_000)
 
 

@@ -52,6 +52,7 @@ def leaves_order(tree: Tree, most: float = np.inf) -> Floats:
 
 
 def _judge(tree: Tree, by_cost: bool) -> Decision:
+    """The rule that prices mistakes: the tree's own, or one under which each costs 1."""
     return tree.decision if by_cost else Decision(tree.schema.is_regression)
 
 
@@ -130,11 +131,8 @@ def losses_along(
             smaller = truncate(tree, order, levels[first])
             losses = row_losses(smaller, their_cases, outcomes[blended], by_cost=by_cost)
             totals[made == count] = losses @ weights[blended]
-        cases, outcomes, weights = (
-            [values[~blended] for values in cases],
-            outcomes[~blended],
-            weights[~blended],
-        )
+        cases = [values[~blended] for values in cases]
+        outcomes, weights = outcomes[~blended], weights[~blended]
     losses = leaf_losses(tree, node_stats(tree, cases, outcomes, progress, weights), by_cost=by_cost)
     saved = np.concatenate(([0], np.cumsum(_saved_by_splits(tree, losses)[splits])))
     unknown_classes = 0 if tree.schema.is_regression else weights[outcomes < 0].sum()

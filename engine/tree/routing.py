@@ -54,6 +54,7 @@ def splits_of(tree: Tree) -> Splits:
 
 
 def _fill(line: Floats, field: Field, values: Array) -> None:
+    """Copy one column of cases into a row of the value matrix."""
     line[:] = values
     if field.has_levels and len(values) and not values.min() >= 0:
         line[values == BLANK] = np.nan
@@ -75,6 +76,7 @@ def _descend(splits: Splits, values: Floats, rows: Array, nodes: Array, depth: i
 
 
 def _blocks(tree: Tree, cases: Cases) -> list[slice]:
+    """The rows in stretches that are routed at a time."""
     size = max(BLOCK_CELLS // max(len(tree.used_columns), 8), 1024)
     return [slice(start, start + size) for start in range(0, len(cases[0]), size)]
 
@@ -107,6 +109,8 @@ def route(tree: Tree, cases: Cases) -> Ints:
 
 def _spread(tree: Tree, cases: Cases, reached: Ints, stopped: Ints, progress: Progress) -> Iterator[Arrivals]:
     """Carry on the rows that stopped at a split, down every branch in proportion to its training rows."""
+    if not len(stopped):
+        return
     their_cases, splits = [values[stopped] for values in cases], splits_of(tree)
     for block in _blocks(tree, their_cases):
         values, positions = value_matrix(tree, their_cases, block), stopped[block]

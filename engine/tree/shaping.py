@@ -37,6 +37,7 @@ class Split:
 
 
 def split_at(tree: Tree, node: int) -> Split | None:
+    """A node's test, or None at a leaf."""
     if tree.is_leaf[node]:
         return None
     codes, branches = tree.listed_levels(node)
@@ -142,6 +143,7 @@ def cut(tree: Tree, leaves: Mask) -> Tree:
 
 
 def subtree(tree: Tree, node: int) -> Tree:
+    """A node and all below it, as a tree of its own."""
     nodes = breadth_first(tree.first_child, tree.child_count, node)
     return rearrange(tree, nodes, tree.is_leaf[nodes])
 

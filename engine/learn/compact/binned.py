@@ -14,10 +14,10 @@ from engine.table.schema import Field, Kind
 from engine.words import SECONDS_A_DAY
 from engine.work import Progress
 
-QUANTILE_CUTS = 46
+QUANTILE_CUTS = 46  # which leaves 15 of a number's cuts for exact thresholds
 ROUNDNESS = 0.02  # the part of its gain that the least round cut gives up
 BUDGET = 30_000_000  # additions between two looks at Cancel
-MOST_INDICATORS, CODE_LENGTH = 32, 16
+MOST_INDICATORS, CODE_LENGTH = 32, 16  # see `target_vectors`
 NO_CUTS, NO_EXTRAS = np.empty(0), np.empty((0, 0))
 
 
@@ -41,15 +41,14 @@ def roundest(field: Field, low: Floats, high: Floats) -> Floats:
 
 
 def _appeal(cuts: Floats) -> Floats:
-    """From 1 for a multiple of about a third of the cuts' range, down as more digits are needed."""
+    """(BINS,) the factor on the gain of a cut above each bin: 1 if it is round, less with more digits."""
     appeal = np.ones(BINS)
     if len(cuts) > 10:
         with np.errstate(all="ignore"):
             power = 10.0 ** math.floor(math.log10(cuts[-3] / 2 - cuts[2] / 2 or 1) + 0.2)
             multiples = cuts[:, None] / (power * np.array([1, 0.5, 0.1, 0.05]))
-            appeal[1 : len(cuts) + 1] -= ROUNDNESS * (np.abs(multiples - multiples.round()) > 1e-6).mean(
-                axis=1
-            )
+            is_uneven = np.abs(multiples - multiples.round()) > 1e-6
+            appeal[1 : len(cuts) + 1] -= ROUNDNESS * is_uneven.mean(axis=1)
     return appeal
 
 
@@ -63,12 +62,12 @@ class Binning:
     count: int
 
     def __call__(self, values: Array) -> Array:
+        """Each value's bin, as uint8."""
         if self.level_bins is not None:
             return self.level_bins[values]
         assert self.cuts is not None
-        return np.where(self.field.is_blank(values), 0, np.searchsorted(self.cuts, values) + 1).astype(
-            np.uint8
-        )
+        bins = np.where(self.field.is_blank(values), 0, np.searchsorted(self.cuts, values) + 1)
+        return bins.astype(np.uint8)
 
     def among(self, values: Array, chosen: Mask) -> Mask:
         """Whether each value's bin is chosen. Of an ordered feature, the chosen bins must be the highest."""
@@ -80,7 +79,7 @@ class Binning:
 
 
 def _cuts(field: Field, known: Floats, wanted: Floats, steps: Floats) -> Floats:
-    """`known` is sorted."""
+    """The rising cuts of a number, given its sorted `known` values. `binning_of` describes the rest."""
     distinct = np.unique(known)
     if len(distinct) < BINS:
         return roundest(field, distinct[:-1], distinct[1:])
@@ -90,9 +89,8 @@ def _cuts(field: Field, known: Floats, wanted: Floats, steps: Floats) -> Floats:
     usual = roundest(field, edges[:-1], edges[1:])
     gaps = np.abs(np.searchsorted(known, usual)[:, None] - np.searchsorted(known, steps))
     usual = usual[(gaps > len(known) / QUANTILE_CUTS).all(axis=1)]
-    above = np.searchsorted(distinct, wanted[: BINS - 2 - len(usual)], side="right").clip(
-        1, len(distinct) - 1
-    )
+    wanted = wanted[: BINS - 2 - len(usual)]
+    above = np.searchsorted(distinct, wanted, side="right").clip(1, len(distinct) - 1)
     return np.union1d(usual, roundest(field, distinct[above - 1], distinct[above]))
 
 
@@ -113,6 +111,7 @@ def binning_of(field: Field, sample: Array, wanted: Floats = NO_CUTS, steps: Flo
 
 
 def bin_cases(binnings: Sequence[Binning], cases: Sequence[Array], progress: Progress) -> BinnedData:
+    """These columns of values in their bins, as the kernels take them."""
     bins = np.empty((len(binnings), len(cases[0])), np.uint8)
     for column, (binning, values) in enumerate(zip(binnings, cases, strict=True)):
         progress.check()
@@ -140,6 +139,15 @@ def target_vectors(outcomes: Array, classes: int, random: np.random.Generator) -
 def class_columns(outputs: Floats) -> Floats:
     """Probabilities with a column for each class, where two classes had one."""
     return np.hstack([1 - outputs, outputs]) if outputs.shape[1] == 1 else outputs
+
+
+def greedy_task(
+    targets: Floats, weights: Floats, depth: int, columns: int, min_weight: float, ridge: float = 0.0
+) -> BinnedTask:
+    """The task of an ordinary tree, with no rivals, that tries so many columns at each node."""
+    return BinnedTask(
+        targets, weights, NO_EXTRAS, np.ones(depth, np.int64), columns, float(min_weight), 0.0, ridge
+    )
 
 
 class BinnedGrower:
@@ -174,7 +182,7 @@ class BinnedGrower:
         )
 
     def grow(self, task: BinnedTask, rows: Array) -> BinnedTree:
-        """`task.rivals`, with 1 added to each, must sum to less than 1,024."""
+        """A tree on these rows. `task.rivals`, with 1 added to each, must sum to less than 1,024."""
         scratch, state = self._scratch, self._scratch.state
         scratch.rows[: len(rows)], scratch.stack[0] = rows, (0, 0, len(rows), 0)
         state[kernels.PENDING] = state[kernels.NODES] = 1

@@ -25,17 +25,14 @@ class RealNode:
 
 def _stats(encoded: Encoded, rows: Ints) -> Floats:
     """These rows' entry in `Tree.stats`."""
-    outcomes, weights = (
-        encoded.outcomes.take(rows),
-        None if encoded.weights is None else encoded.weights[rows],
-    )
+    outcomes = encoded.outcomes.take(rows)
+    weights = None if encoded.weights is None else encoded.weights[rows]
     if not encoded.schema.is_regression:
         return np.bincount(outcomes, weights, len(encoded.schema.classes)).astype(np.float64)
     offsets = outcomes - outcomes[0]  # so that equal amounts have their own mean, and no spread
     mean, count = np.average(offsets, weights=weights, returned=True)
-    return np.array(
-        [count, outcomes[0] + mean, math.sqrt(np.average((offsets - mean) ** 2, weights=weights))]
-    )
+    spread = math.sqrt(np.average((offsets - mean) ** 2, weights=weights))
+    return np.array([count, outcomes[0] + mean, spread])
 
 
 def _split(position: int, binning: Binning, values: Array, right: Mask) -> tuple[Split, bool]:
@@ -71,7 +68,7 @@ def one_leaf(root: RealNode) -> Tree:
 
 
 def to_tree(links: Array, sample: Sample, root: RealNode, progress: Progress) -> Tree:
-    """Every leaf of `links` must have rows of the sample."""
+    """The Tree for a binned tree's `links`, every leaf of which must have rows of the sample."""
     encoded, waiting = root.encoded, [(0, root)]
     splits: list[Split | None] = []
     for node, real in waiting:

@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask
-from engine.kernels.compact import BinnedData, BinnedTask
+from engine.kernels.compact import BinnedData
 from engine.learn.builder import grow
 from engine.learn.candidates import rank_columns
 from engine.learn.compact.binned import (
     MOST_INDICATORS,
-    NO_EXTRAS,
     BinnedGrower,
     Binning,
     bin_cases,
     binning_of,
     gains_by_column,
+    greedy_task,
     target_vectors,
 )
 from engine.learn.folds import Fold, Grouping, make_folds
@@ -30,7 +30,7 @@ from engine.work import Progress
 
 MOST_ROWS, MOST_TARGETS = 30_000, 300_000  # the second is rows times classes
 MOST_COLUMNS = 64
-SCOUTED_CELLS = 4_000_000
+SCOUTED_CELLS = 4_000_000  # the most that are read to choose among more columns than that
 # One inner fold is enough past these many rows. It takes more if few lie outside the commonest class.
 ONE_FOLD_ROWS, ONE_FOLD_RARE_ROWS, FEW_OUTCOMES = 4000, 10_000, 800
 EXTREMES = 2  # the amounts at each end that may be slips of the pen
@@ -70,9 +70,7 @@ def _clear_cuts(
     """The thresholds of a greedy tree, the best first. The bins pick a node's column, and `cases` its cut."""
     columns = len(data.bins)
     grower = BinnedGrower(data, np.arange(columns), targets.shape[1], random, progress)
-    task = BinnedTask(
-        targets, weights, NO_EXTRAS, np.ones(1, np.int64), columns, float(GREEDY_LEAF), 0.0, 0.0
-    )
+    task = greedy_task(targets, weights, 1, columns, GREEDY_LEAF)
     cuts, waiting = [], [(np.arange(len(weights)), 1)]
     for rows, depth in waiting:
         stump = grower.grow(task, rows)
@@ -100,6 +98,8 @@ class InnerFold:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """Some of the training rows and columns. Every array has an entry for each of those rows or columns."""
+
     positions: Ints  # of the columns, among the schema's features
     binnings: list[Binning]
     data: BinnedData
@@ -117,6 +117,7 @@ class Sample:
         return np.concatenate([fold.test for fold in self.folds])
 
     def mean(self, rows: Array) -> Floats:
+        """(targets,) the weighted mean of these rows' targets."""
         return self.weights[rows] @ self.targets[rows] / self.weights[rows].sum()
 
 
@@ -129,9 +130,8 @@ def _without_copies(encoded: Encoded, progress: Progress) -> tuple[Ints, Array]:
     hashes = groups.astype(np.uint64)
     for values in (encoded.outcomes, *encoded.cases):
         progress.check()
-        hashes = (hashes ^ hashes >> 29) * np.uint64(0x9E3779B97F4A7C15) + values.astype(np.float64).view(
-            np.uint64
-        )
+        hashes = (hashes ^ hashes >> 29) * np.uint64(0x9E3779B97F4A7C15)
+        hashes += values.astype(np.float64).view(np.uint64)
     _, firsts, copy_of = np.unique(hashes, return_index=True, return_inverse=True)
     order = np.argsort(firsts)
     return firsts[order], np.bincount(copy_of, weights)[order]
@@ -192,29 +192,16 @@ def _useful_columns(encoded: Encoded, rows: Ints, progress: Progress) -> Ints:
     return np.sort(np.argsort(-worth, kind="stable")[:MOST_COLUMNS])
 
 
-def sample_of(encoded: Encoded, random: np.random.Generator, progress: Progress) -> Sample | None:
-    """None where there is nothing to learn."""
-    rows, weights = _drawn_rows(encoded, random, progress)
-    classes, grouping = len(encoded.schema.classes), encoded.grouping.take(rows)
-    outcomes = encoded.outcomes[rows]
-    if outcomes.min() == outcomes.max():
-        return None
-    if not classes:
-        outcomes = (outcomes - outcomes.mean()) / np.ptp(outcomes)  # first, so that no square underflows
-        outcomes /= outcomes.std()
-    groups = (
-        np.arange(len(rows))
-        if grouping.groups is None
-        else np.unique(grouping.groups, return_inverse=True)[1]
-    )
-    if groups.max() in (0, len(rows) - 1):
-        groups, grouping = np.arange(len(rows)), Grouping(time=grouping.time)
-
-    parts = [*_folds(outcomes, grouping, random), (np.arange(len(rows)), np.arange(0))]
-    chosen = [_useful_columns(encoded, rows[train], progress.quiet()) for train, _ in parts]
-    positions = np.unique(chosen)
-    targets, weights = target_vectors(outcomes, classes, random), weights / weights.mean()
-
+def _binned(
+    encoded: Encoded,
+    positions: Ints,
+    rows: Ints,
+    targets: Floats,
+    weights: Floats,
+    random: np.random.Generator,
+    progress: Progress,
+) -> tuple[list[Binning], BinnedData]:
+    """These features of these rows in bins: near their quantiles at first, and then at the clear cuts too."""
     cases, binnings = [encoded.cases[position][rows] for position in positions], []
     for position, values in zip(positions.tolist(), cases, strict=True):
         progress.check()
@@ -227,6 +214,28 @@ def sample_of(encoded: Encoded, random: np.random.Generator, progress: Progress)
         binnings[column] = binning_of(binnings[column].field, cases[column], wanted, steps)
         for whole, part in zip(data, bin_cases([binnings[column]], [cases[column]], progress), strict=True):
             whole[column] = part[0]
+    return binnings, data
+
+
+def sample_of(encoded: Encoded, random: np.random.Generator, progress: Progress) -> Sample | None:
+    """What Compact learns from, or None where every drawn row has the same outcome."""
+    rows, weights = _drawn_rows(encoded, random, progress)
+    classes, grouping = len(encoded.schema.classes), encoded.grouping.take(rows)
+    outcomes = encoded.outcomes[rows]
+    if outcomes.min() == outcomes.max():
+        return None
+    if not classes:
+        outcomes = (outcomes - outcomes.mean()) / np.ptp(outcomes)  # first, so that no square underflows
+        outcomes /= outcomes.std()
+    groups = np.unique(rows if grouping.groups is None else grouping.groups, return_inverse=True)[1]
+    if groups.max() in (0, len(rows) - 1):
+        groups, grouping = np.arange(len(rows)), Grouping(time=grouping.time)
+
+    parts = [*_folds(outcomes, grouping, random), (np.arange(len(rows)), np.arange(0))]
+    chosen = [_useful_columns(encoded, rows[train], progress.quiet()) for train, _ in parts]
+    positions = np.unique(chosen)
+    targets, weights = target_vectors(outcomes, classes, random), weights / weights.mean()
+    binnings, data = _binned(encoded, positions, rows, targets, weights, random, progress)
     return Sample(
         positions,
         binnings,

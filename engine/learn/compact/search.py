@@ -13,18 +13,18 @@ from engine.learn.compact.teacher import Teacher
 from engine.learn.settings import COMPACT_LEAVES
 from engine.work import Progress
 
-TAUGHT_ROWS, MOST_CROSSES = 3000, 40  # a smaller table is filled up, with at most so many for each real row
+FILLED_ROWS, MOST_CROSSES = 3000, 40  # a smaller table is filled up, with at most so many for each real row
 MOST_COLUMNS = 16
 # The splits that are grown out in full at each depth: in a table of up to FEW_ROWS, and in a larger one.
 RIVALS, FEWER_RIVALS, FEW_ROWS = (4, 3, 3, 2, 2, 2, 1, 1), (4, 3, 2, 1, 1, 1, 1, 1, 1, 1), 4000
-OWN_SAY = 0.5  # of a real row's class, beside the teacher's view; an amount would only add noise
+LABEL_SHARE = 0.5  # of a real row's own class in its target. Its own amount would only add noise.
 MIN_ROWS = 3  # real rows in a leaf
 MIN_WEIGHT = 4  # of a leaf's real and synthetic rows, in real rows
 MIN_GAIN = 3e-4  # of the whole squared error
 # Beside closeness to the teacher's outputs, how much the order of its probabilities counts, and how much it
 # counts that a leaf's observed rate agrees with them.
 ORDER, AGREEMENT = 1.5, 2.5
-KNOTS = 65
+KNOTS = 65  # the quantiles that `_with_order` interpolates between
 DISTINCT = 1.0  # the standard errors between two sibling leaves
 FINE = 100.0  # for being closer; far more than any tree earns
 # Rows of `BinnedTask.extras`: the real rows' number, weight and weighted squares. Their weighted targets
@@ -112,7 +112,7 @@ class RivalTrees:
         return [trees[size] for size in sizes], gains[np.array(sizes) - 1]
 
     def _pruned(self, choices: Array, leaves: int) -> Array:
-        """In breadth-first order."""
+        """The links, in breadth-first order, of the best tree with this many leaves."""
         nodes, sizes, kept = [0], [leaves], []
         for node, size in zip(nodes, sizes, strict=True):
             if size == 1:
@@ -156,19 +156,23 @@ def _observed(real: Floats) -> Floats:
 
 
 def _variance(real: Floats) -> Floats:
+    """(nodes,) the variance of the real rows' targets, summed over the targets."""
     return real[:, SQUARES] / real[:, WEIGHT] - (_observed(real) ** 2).sum(axis=1)
 
 
-def _task(sample: Sample, taught: Floats, columns: int) -> BinnedTask:
-    """`taught` has the teacher's outputs for the real rows, and then for the synthetic ones."""
-    (real, width), count = sample.targets.shape, len(taught)
+def _task(sample: Sample, soft_targets: Floats, columns: int) -> BinnedTask:
+    """The search's task. `soft_targets` has the teacher's outputs for the real rows, then the synthetic."""
+    (real, width), count = sample.targets.shape, len(soft_targets)
     weights = np.append(sample.weights, np.ones(count - real)) / count
-    targets = _with_order(taught) if sample.are_rates else taught
+    targets = _with_order(soft_targets) if sample.are_rates else soft_targets
     targets = targets - weights @ targets
     extras = np.zeros((TARGETS + 2 * width, count))
     extras[ROWS, :real], extras[WEIGHT, :real] = 1, sample.weights
     extras[SQUARES, :real] = sample.weights * (sample.targets**2).sum(axis=1)
-    extras[TARGETS:-width, :real], extras[-width:] = sample.weights * sample.targets.T, weights * taught.T
+    extras[TARGETS:-width, :real], extras[-width:] = (
+        sample.weights * sample.targets.T,
+        weights * soft_targets.T,
+    )
     min_weight, min_gain = min(MIN_WEIGHT / real, 1 / 8), MIN_GAIN * float((weights @ targets**2).sum())
     rivals = np.array(RIVALS if real <= FEW_ROWS else FEWER_RIVALS, np.int64)
     return BinnedTask(targets, weights, extras, rivals, columns, min_weight, min_gain, 0.0)
@@ -177,16 +181,16 @@ def _task(sample: Sample, taught: Floats, columns: int) -> BinnedTask:
 def grow_rivals(
     sample: Sample, teacher: Teacher, random: np.random.Generator, progress: Progress
 ) -> RivalTrees:
+    """Grow on the teacher's outputs for real and synthetic rows, and rate each node as a leaf."""
     data, (real, width) = sample.data, sample.targets.shape
     columns = np.sort(np.argsort(-teacher.importance, kind="stable")[:MOST_COLUMNS])
-    if (count := min(TAUGHT_ROWS - real, MOST_CROSSES * real)) > 0:
-        data = data._replace(
-            bins=np.hstack([data.bins, synthesise(data, columns, sample.weights, count, random)])
-        )
-    taught = teacher.outputs(data.bins)
+    if (count := min(FILLED_ROWS - real, MOST_CROSSES * real)) > 0:
+        synthetic = synthesise(data, columns, sample.weights, count, random)
+        data = data._replace(bins=np.hstack([data.bins, synthetic]))
+    soft_targets = teacher.outputs(data.bins)
     if sample.are_rates:
-        taught[:real] += OWN_SAY * (sample.targets - taught[:real])
-    task = _task(sample, taught, len(columns))
+        soft_targets[:real] += LABEL_SHARE * (sample.targets - soft_targets[:real])
+    task = _task(sample, soft_targets, len(columns))
     grower = BinnedGrower(data, columns, width, random, progress, len(task.extras))
     links, sums, extras = grower.grow(task, np.arange(len(task.weights)))
 

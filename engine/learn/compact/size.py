@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
-from engine.kernels.compact import COLUMN, BinnedTask
-from engine.learn.compact.binned import NO_EXTRAS, BinnedGrower, gains_by_column, leaves_of
+from engine.kernels.compact import COLUMN
+from engine.learn.compact.binned import BinnedGrower, gains_by_column, greedy_task, leaves_of
 from engine.learn.compact.sample import Sample
 from engine.learn.compact.teacher import Teacher
 from engine.work import Progress
@@ -52,10 +52,9 @@ def _beats_shuffles(sample: Sample, column: int, random: np.random.Generator, pr
         return False
     grower = BinnedGrower(sample.data, np.array([column]), sample.targets.shape[1], random, progress)
     rows = np.arange(len(sample.weights))
-    limits = np.ones(1, np.int64), 1, LEAST_SIDE * len(rows), 0.0, 0.0
 
     def gain(order: Ints) -> float:
-        task = BinnedTask(sample.targets[order], sample.weights[order], NO_EXTRAS, *limits)
+        task = greedy_task(sample.targets[order], sample.weights[order], 1, 1, LEAST_SIDE * len(rows))
         return float(gains_by_column(grower.grow(task, rows), column + 1)[column])
 
     by_chance = np.array([gain(random.permutation(rows)) for _ in range(SHUFFLES)])
@@ -73,7 +72,7 @@ def choose_size(
     random: np.random.Generator,
     progress: Progress,
 ) -> int:
-    """The position in `trees` (the links for at most 1, 2, ... leaves) of the one to use."""
+    """The position of the tree to use, among the `trees` and `gains` that `RivalTrees.best` gives."""
     rows = sample.tested
     targets, unseen, groups = sample.targets[rows], teacher.consensus[rows], sample.groups[rows]
     weights = sample.weights[rows] / sample.weights[rows].sum()
@@ -103,7 +102,7 @@ def choose_size(
         )
         return loss - next_loss > PLAIN * max(noise[size + 1] - noise[size], noise[size] / (2 * size + 2))
 
-    def has_it_all(size: int) -> bool:
+    def leaves_nothing_to_learn(size: int) -> bool:
         """Whether the teacher knows nothing clearly that this size does not."""
         left_over, foreseen = (_within_leaves(values, leaves[size], weights) for values in (targets, unseen))
         lead = mean_square(left_over) + OPTIMISM * (noise[size] - noise[0]) - mean_square(errors)
@@ -115,4 +114,7 @@ def choose_size(
         return bool(weights @ evidence <= CLEAR * (caught / CAUGHT if size else 1) * np.linalg.norm(by_group))
 
     # The teacher always finds something more, even in noise, so see whether a smaller tree will do.
-    return next((size for size in range(most) if has_it_all(size) and not is_plainly_bettered(size)), most)
+    return next(
+        (size for size in range(most) if leaves_nothing_to_learn(size) and not is_plainly_bettered(size)),
+        most,
+    )

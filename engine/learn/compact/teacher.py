@@ -8,16 +8,17 @@ from functools import reduce
 import numpy as np
 
 from engine.arrays import Array, Floats
-from engine.kernels.compact import BinnedData, BinnedTask, BinnedTree
-from engine.learn.compact.binned import NO_EXTRAS, BinnedGrower, gains_by_column, leaves_of
+from engine.kernels.compact import BinnedData, BinnedTree
+from engine.learn.compact.binned import BinnedGrower, gains_by_column, greedy_task, leaves_of
 from engine.learn.compact.sample import Sample
 from engine.work import Progress, in_parallel
 
 FOREST_TREES, FOLD_TREES, FOREST_DEPTH, FOREST_COLUMNS = 30, 8, 16, 0.3
 MOST_ROUNDS, PATIENCE, LEARNING_RATE, BOOSTED_DEPTH, BOOSTED_COLUMNS = 80, 8, 0.2, 4, 0.4
 BOOSTED_LEAF, BOOSTED_RIDGE, LINEAR_RIDGE = 4, 10, 12  # in rows
-NEWTON_STEPS, LINEAR_WORK, MOST_INPUTS = 5, 3e8, 400
-EVEN_PULL = 4.0
+NEWTON_STEPS, MOST_INPUTS = 5, 400
+LINEAR_WORK = 3e8  # the most rows times inputs squared; past that, rows are left out
+EVEN_PULL = 4.0  # how strongly the members' shares are drawn toward equal ones, in rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ def _across_targets(combine: np.ufunc, values: Floats) -> Floats:
 
 
 def _outputs(sample: Sample, scores: Floats) -> Floats:
-    """The scores of rates are log-odds, and amounts are their own."""
+    """Probabilities from log-odds, or amounts as they are. The last axis is the targets."""
     if not sample.are_rates:
         return scores
     if scores.shape[-1] == 1:
@@ -60,6 +61,7 @@ def _curvature(sample: Sample, outputs: Floats) -> Floats:
 
 
 def _first_scores(sample: Sample, rows: Array) -> Floats:
+    """(targets,) the log-odds or the mean of these rows, from which a model starts."""
     mean = sample.mean(rows)
     if not sample.are_rates:
         return mean
@@ -78,13 +80,8 @@ def _summed(trees: Sequence[tuple[Array, Floats]], bins: Array, progress: Progre
 
 def _fit_forest(sample: Sample, random: np.random.Generator, progress: Progress) -> Member:
     data, targets, unseen = sample.data, sample.targets, np.zeros(sample.targets.shape)
-    tried, min_leaf = (
-        max(round(FOREST_COLUMNS * len(sample.folds[0].columns)), 2),
-        max(2, len(targets) / 1000),
-    )
-    task = BinnedTask(
-        targets, sample.weights, NO_EXTRAS, np.ones(FOREST_DEPTH, np.int64), tried, float(min_leaf), 0.0, 0.0
-    )
+    tried = max(round(FOREST_COLUMNS * len(sample.folds[0].columns)), 2)
+    task = greedy_task(targets, sample.weights, FOREST_DEPTH, tried, max(2, len(targets) / 1000))
     for fold in sample.folds:
         grower = BinnedGrower(data, fold.columns, targets.shape[1], random, progress)
         trees = [
@@ -103,16 +100,10 @@ def _fit_boosting(sample: Sample, random: np.random.Generator, progress: Progres
     growers = [BinnedGrower(data, fold.columns, targets.shape[1], random, progress) for fold in folds]
     first = np.array([_first_scores(sample, fold.train) for fold in folds])
     scores = np.repeat(first[:, None], len(weights), axis=1)  # (folds, rows, targets)
-    tested = np.concatenate([fold.test for fold in folds])
+    tested = sample.tested
     tester = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
     row = float(_curvature(sample, _outputs(sample, first))[-1])  # what an average row weighs
-    limits = (
-        np.ones(BOOSTED_DEPTH, np.int64),
-        math.ceil(BOOSTED_COLUMNS * len(folds[0].columns)),
-        BOOSTED_LEAF * row,
-        0.0,
-        BOOSTED_RIDGE * row,
-    )
+    tried = math.ceil(BOOSTED_COLUMNS * len(folds[0].columns))
 
     outputs, unseen = _outputs(sample, scores), np.zeros(targets.shape)
     trees: list[BinnedTree] = []
@@ -121,7 +112,9 @@ def _fit_boosting(sample: Sample, random: np.random.Generator, progress: Progres
         curvature = _curvature(sample, outputs)
         steps, masses = (targets - outputs) / curvature[..., None], curvature * weights
         for at, (fold, grower) in enumerate(zip(folds, growers, strict=True)):
-            task = BinnedTask(steps[at], masses[at], NO_EXTRAS, *limits)
+            task = greedy_task(
+                steps[at], masses[at], BOOSTED_DEPTH, tried, BOOSTED_LEAF * row, BOOSTED_RIDGE * row
+            )
             tree = grower.grow(task, grower.draw(fold.train))
             values = LEARNING_RATE * tree.sums[:, 1:] / (tree.sums[:, :1] + task.ridge)
             scores[at] += values.take(leaves_of(tree.links, data.bins), axis=0)
@@ -168,18 +161,15 @@ def _fit_linear(sample: Sample, random: np.random.Generator, progress: Progress)
         x = np.hstack(
             [np.ones((len(rows), 1)), *(inputs[column][data.bins[column, rows]] for column in fold.columns)]
         )
-        slopes, ridge = (
-            np.zeros((x.shape[1], targets.shape[1])),
-            np.append(1e-6, np.full(sum(widths), LINEAR_RIDGE)),
-        )
+        slopes = np.zeros((x.shape[1], targets.shape[1]))
+        ridge = np.append(1e-6, np.full(sum(widths), LINEAR_RIDGE))
         slopes[0] = _first_scores(sample, rows)
         for step in range(NEWTON_STEPS if sample.are_rates else 1):
             progress.check()
             given = _outputs(sample, x @ slopes)
             # Shorter steps where they would overshoot: at first, and where classes pull on each other.
-            curvature = _curvature(sample, given).clip(min=0 if step else 0.15) * (
-                1.5 if given.shape[1] > 1 else 1
-            )
+            curvature = _curvature(sample, given).clip(min=0 if step else 0.15)
+            curvature *= 1.5 if given.shape[1] > 1 else 1
             scaled = x * np.sqrt(weights * curvature)[:, None]
             pull = x.T @ (weights[:, None] * (targets - given)) - ridge[:, None] * slopes
             slopes += np.linalg.solve(scaled.T @ scaled + np.diag(ridge), pull)
@@ -195,8 +185,8 @@ def _fit_linear(sample: Sample, random: np.random.Generator, progress: Progress)
     return Member(outputs, unseen, spreads)
 
 
-def _says(errors: Floats, weights: Floats) -> Floats:
-    """The blend with the least squared `errors` (3, rows, targets), drawn toward an even one."""
+def _blend_shares(errors: Floats, weights: Floats) -> Floats:
+    """(3,) the members' shares, in tenths, that leave the least of these (3, rows, targets) `errors`."""
     products = np.einsum("art,brt,r->ab", errors, errors, weights)
     blends = np.array([(a, b, 10 - a - b) for a in range(11) for b in range(11 - a)]) / 10
     losses = ((blends @ products) * blends).sum(axis=1)
@@ -204,16 +194,18 @@ def _says(errors: Floats, weights: Floats) -> Floats:
 
 
 def fit_teacher(sample: Sample, random: np.random.Generator, progress: Progress) -> Teacher:
+    """Fit the three members side by side, and blend them by their out-of-fold errors."""
     jobs = list(zip((_fit_boosting, _fit_forest, _fit_linear), random.spawn(3), strict=True))
     members = in_parallel(lambda job: job[0](sample, job[1], progress.quiet()), jobs, progress)
     unseen, tested = np.array([member.unseen for member in members]), sample.tested
-    says = _says(unseen[:, tested] - sample.targets[tested], sample.weights[tested])
+    shares = _blend_shares(unseen[:, tested] - sample.targets[tested], sample.weights[tested])
 
     def outputs(bins: Array) -> Floats:
         blend = np.sum(
-            [say * member.outputs(bins) for say, member in zip(says, members, strict=True) if say], axis=0
+            [share * member.outputs(bins) for share, member in zip(shares, members, strict=True) if share],
+            axis=0,
         )
         return blend.round(9)  # the last digits of the linear model's may depend on the threads
 
-    importance = says @ [member.importance / (member.importance.sum() or 1) for member in members]
-    return Teacher(outputs, np.tensordot(says, unseen, 1), importance, unseen.mean(axis=0))
+    importance = shares @ [member.importance / (member.importance.sum() or 1) for member in members]
+    return Teacher(outputs, np.tensordot(shares, unseen, 1), importance, unseen.mean(axis=0))
