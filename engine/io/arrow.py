@@ -6,8 +6,9 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import DTypeLike
 
-from engine.arrays import Array, Floats, Ints, Mask, offsets
+from engine.arrays import Array, Ints, Mask, offsets
 from engine.work import NO_PROGRESS, Progress
 
 Strings: TypeAlias = pa.StringArray  # with no nulls
@@ -31,9 +32,9 @@ def from_numpy(values: Array) -> pa.Array:
     )
 
 
-def empty_floats(count: int) -> Floats:
+def empty_array(count: int, dtype: DTypeLike = np.float64) -> Array:
     """In Arrow's memory, of which parsing a file leaves much free. NumPy would ask the system for more."""
-    return np.frombuffer(pa.allocate_buffer(8 * count), np.float64)
+    return np.frombuffer(pa.allocate_buffer(np.dtype(dtype).itemsize * count), dtype)
 
 
 def to_numpy(values: pa.Array) -> Array:

@@ -15,6 +15,7 @@ from engine.cached import cached_property
 from engine.io.arrow import (
     Strings,
     are_among,
+    empty_array,
     from_numpy,
     matches,
     replaced,
@@ -125,9 +126,8 @@ class Cells:
             return Cells(pa.concat_arrays(parts), np.arange(len(texts), dtype=np.int32))
         chunks = pc.dictionary_encode(texts).chunks
         dictionary = chunks[0].dictionary  # all share it
-        dtype = np.min_scalar_type(-len(dictionary) - 1)
-        codes = pa.concat_arrays([chunk.indices for chunk in chunks])
-        return Cells(dictionary, to_numpy(codes.cast(pa.from_numpy_dtype(dtype), safe=False)))
+        codes = empty_array(len(texts), np.min_scalar_type(-len(dictionary) - 1))
+        return Cells(dictionary, np.concatenate([to_numpy(chunk.indices) for chunk in chunks], out=codes))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -213,12 +213,17 @@ class Cells:
 
     def count(self, for_each_text: Mask) -> int:
         """How many cells hold one of these texts."""
-        return int(self.counts @ for_each_text) if np.count_nonzero(for_each_text) else 0
+        if (texts := np.count_nonzero(for_each_text)) in (0, len(for_each_text)):
+            return len(self) if texts else 0
+        return int(self.counts @ for_each_text)
 
     # For each row
 
     def values(self, for_each_text: Array) -> Array:
-        """The value that goes with each row's text. Arrow is quicker here, and reuses its freed memory."""
+        """The value that goes with each row's text."""
+        if len(self) <= PARALLEL_ROWS:
+            return for_each_text[self.codes]
+        # For a long column Arrow is quicker, and reuses the memory that parsing freed.
         return to_numpy(pc.take(from_numpy(for_each_text), from_numpy(self.codes)))
 
     def where(self, test: Callable[[str], object], among: Mask) -> Mask:

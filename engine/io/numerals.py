@@ -14,7 +14,7 @@ from engine.arrays import Array, Floats, Mask
 from engine.cached import cached_property
 from engine.io.arrow import (
     Strings,
-    empty_floats,
+    empty_array,
     in_batches,
     matches,
     packed,
@@ -124,7 +124,8 @@ def _read_bare(texts: Strings, into: "Numerals") -> Mask:
     digits = content.copy()
     digits[starts[has_minus]] = digits[(starts + marks)[has_mark]] = _ZERO
     is_bare = (marks != has_minus) & (marks != lengths - 1) & ~(has_comma & (lengths > _LONGEST_DRESSED))
-    is_bare &= to_numpy(pc.ascii_is_decimal(packed(digits, bounds)))
+    if (digits - _ZERO).max() > 9:
+        is_bare &= to_numpy(pc.ascii_is_decimal(packed(digits, bounds)))
     values = _floats(packed(pointed, bounds), is_bare)
     into.is_code[:] = is_bare & ~has_mark & ~has_minus & ((has_zero & (lengths > 2)) | (values >= 2**53))
     values[np.isinf(values)] = np.nan
@@ -178,7 +179,7 @@ class Numerals:
         texts = pa.chunked_array(parts, pa.string())
         count = len(texts)
         numerals = Numerals(
-            empty_floats(count), empty_floats(count), np.full(count, NO_UNIT, np.int8), np.empty(count, bool)
+            empty_array(count), empty_array(count), np.full(count, NO_UNIT, np.int8), np.empty(count, bool)
         )
 
         def read(first: int) -> None:

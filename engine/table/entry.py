@@ -114,8 +114,9 @@ def _with_categories(column: Column, rows: Ints, texts: list[str], codes: Array)
         keeps_order = field.declared or field.kind is Kind.ORDERED
         column = recoded(column, levels if keeps_order else in_order(levels))
         codes = encode_cells(column.field, Cells.of(texts))[0]
-    column.values[rows] = codes
-    return column
+    values = column.values.copy()
+    values[rows] = codes
+    return Column(column.field, values)
 
 
 def _kind_is_open(column: Column) -> bool:

@@ -189,8 +189,9 @@ def _has_point_groups(cells: Cells) -> bool:
 def _percent_is_fraction(cells: Cells, values: Floats, from_workbook: bool) -> bool:
     """37% is 0.37, except in a column that mostly holds bare numbers like 37."""
     # A workbook's cell that shows 120% arrives as a bare 1.2.
-    is_large = (cells.numerals().units == NO_UNIT) & (np.abs(values) > (10 if from_workbook else 1))
-    return 2 * cells.count(is_large) <= cells.count(np.abs(values) > 0)
+    sizes = np.abs(values)
+    is_large = (cells.numerals().units == NO_UNIT) & (sizes > (10 if from_workbook else 1))
+    return 2 * cells.count(is_large) <= cells.count(sizes > 0)
 
 
 # Dates

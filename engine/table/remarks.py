@@ -57,11 +57,10 @@ def _about_features(table: Table, progress: Progress) -> list[Message]:
     blanks, constant = {}, []
     for column in table.features:
         progress.check()
-        is_blank = column.is_blank
-        if is_tick(column.field) and is_blank.any():
+        if column.blank_count and is_tick(column.field):
             continue
-        if count := int(is_blank.sum()):
-            blanks[column.name] = count
+        if column.blank_count:
+            blanks[column.name] = column.blank_count
         elif table.row_count > 1 and not column.varies:
             constant.append(quoted(column.name))
     sentences = []

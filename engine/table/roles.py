@@ -169,7 +169,7 @@ def target_notices(table: Table) -> list[Message]:
         for name in giveaways(table)
     ]
     column = table.column(table.target)
-    count = int(column.is_blank.sum())
+    count = column.blank_count
     if not column.varies and table.row_count > count + 1 and not table.is_typed_in:
         text = f"{target} is the same in every row, so there is nothing to predict."
         notices.append(Message(text, "warning", topics.NO_TARGET, table.target))
@@ -273,7 +273,7 @@ def _is_serial(column: Column) -> bool:
 
 
 def _reason_to_ignore(column: Column, position: int, has_names: bool) -> str | None:
-    filled = len(column.values) - np.count_nonzero(column.is_blank)
+    filled = len(column.values) - column.blank_count
     if not filled:
         return EMPTY
     if has_names and is_stand_in(column.name) and filled <= _NEARLY_EMPTY * len(column.values):

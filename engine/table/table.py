@@ -56,10 +56,14 @@ class Column:
         return self.field.is_blank(self.values)
 
     @cached_property
+    def blank_count(self) -> int:
+        return int(np.count_nonzero(self.is_blank))
+
+    @cached_property
     def varies(self) -> bool:
         """Whether any two filled cells differ."""
-        is_known = ~self.is_blank
-        return bool(len(is_known) and (is_known & (self.values != self.values[is_known.argmax()])).any())
+        known = self.values[~self.is_blank] if self.blank_count else self.values
+        return bool(len(known) and (known[-1] != known[0] or (known != known[0]).any()))
 
     @cached_property
     def rising(self) -> tuple[Ints, Mask]:

@@ -121,7 +121,7 @@ def _can_be_learnt(column: Column) -> bool:
     is_prose = len(levels) > _MOST_CLASSES_UNNAMED and np.median([text.count(" ") for text in levels]) >= 3
     if is_prose or column.field.clock or not _NEVER.isdisjoint(name_words(column.name)):
         return False
-    return column.varies and 2 * int(np.count_nonzero(column.is_blank)) <= len(column.values)
+    return column.varies and 2 * column.blank_count <= len(column.values)
 
 
 def _hint_points(column: Column) -> float:
