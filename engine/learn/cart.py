@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Floats, Ints, Mask
 from engine.learn.builder import grow_limited
 from engine.learn.description import LearnerDescription, PruningMethod
-from engine.learn.folds import Fold, make_folds
+from engine.learn.folds import make_folds
 from engine.learn.parameters import (
     BLANKS,
     CRITERION,
@@ -29,15 +29,28 @@ from engine.learn.validation_pruning import METHODS, VALIDATION_PRUNING, prune_b
 from engine.table.cases import Cases
 from engine.tree.outliers import dominating, tamed
 from engine.tree.pruning import losses_along, penalty_order, row_losses, truncate
+from engine.tree.routing import arrivals
+from engine.tree.shaping import cut, surviving
 from engine.tree.tree import Tree
 from engine.work import Progress, in_parallel
 
 PARALLEL_CELLS = 20_000
+LARGE_STATS = (
+    2_000_000  # nodes times classes. Past it, a fold keeps only the splits that its test rows reach.
+)
 
 
 def inner_folds(row_count: int) -> int:
     """How many folds choose the pruning. Large tables estimate their errors well enough from fewer folds."""
     return 10 if row_count <= 20_000 else 5 if row_count <= 200_000 else 3
+
+
+def _unreached(tree: Tree, cases: Cases, progress: Progress) -> Mask:
+    """(nodes,) those that no part of any of these rows reaches."""
+    is_reached = np.zeros(len(tree))
+    for _, leaves, _ in arrivals(tree, cases, progress):
+        is_reached[leaves] = 1
+    return tree.totals(is_reached) == 0
 
 
 def prune_by_cross_validation(
@@ -70,12 +83,15 @@ def prune_by_cross_validation(
         tested = rows[folds[fold][1]]
         return [values[tested] for values in cases], encoded.outcomes[tested]
 
-    def grow_fold(fold: Fold) -> tuple[Tree, Floats]:
-        grown = grow_on(rows[fold[0]])
+    def grow_fold(fold: int) -> tuple[Tree, Floats]:
+        grown = grow_on(rows[folds[fold][0]])
         progress.check()
-        return grown, penalty_order(grown)
+        if grown.stats.size < LARGE_STATS:
+            return grown, penalty_order(grown)
+        unreached = _unreached(grown, test_rows(fold)[0], progress.quiet())
+        return cut(grown, unreached), penalty_order(grown)[surviving(grown, unreached)]
 
-    grown = in_parallel(grow_fold, folds, progress.part(0, 0.9), pays=pays)
+    grown = in_parallel(grow_fold, range(len(folds)), progress.part(0, 0.9), pays=pays)
     tested = np.concatenate([unseen for _, unseen in folds])
 
     def losses_at(level: float) -> Floats:

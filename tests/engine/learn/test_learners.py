@@ -99,3 +99,16 @@ def test_cart_keeps_groups_together_in_its_own_folds():
     table = make_table({"x": random.normal(size=60)[patients], "y": random.choice(["a", "b"], 60)[patients]})
     grouped = fit(table, table.labelled_rows, Settings(), grouping=Grouping(patients)).predictor
     assert grouped.leaf_count < 5 < 20 < leaves(table, Settings())
+
+
+@pytest.mark.parametrize("regression", [False, True])
+@pytest.mark.parametrize("seed", range(6))
+def test_folds_that_keep_only_the_splits_that_they_test_choose_the_same_tree(seed, regression, monkeypatch):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(3, 400))
+    score = x.sum(axis=0) + random.normal(size=400) / 2
+    columns = {f"x{at}": np.where(random.random(400) < 0.02, np.nan, each) for at, each in enumerate(x)}
+    table = make_table(columns | {"y": score if regression else np.digitize(score, [-1, 0, 1])})
+    whole = leaves(table, Settings())
+    monkeypatch.setattr("engine.learn.cart.LARGE_STATS", 0)
+    assert leaves(table, Settings()) == whole > 3
