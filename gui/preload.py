@@ -43,6 +43,14 @@ def _load_kernels(progress: Progress) -> None:
     warm_up(progress)
 
 
+def _import_for_learners(progress: Progress) -> None:
+    """scikit-learn, which would double the time of a first comparison."""
+    from engine.learn.learners import LEARNERS
+
+    for module in (module for description in LEARNERS for module in description.imports):
+        importlib.import_module(module)
+
+
 class Preloader(QObject):
     """Takes one step at a time, and only while no job is running."""
 
@@ -62,6 +70,7 @@ class Preloader(QObject):
                 lambda: window.prediction.build_pages(),
                 lambda: self._run(_draw_a_chart),
                 lambda: self._run(_load_kernels),
+                lambda: self._run(_import_for_learners),
             ]
         )
         self._pause = QTimer(self, interval=_PAUSE_MILLISECONDS, singleShot=True)

@@ -150,9 +150,11 @@ def subheading(model: Model) -> str:
     if estimate is None or figures is None:
         return "A score on training rows flatters a model. Choose a method under Scoring for an honest one."
     if _is_exercise(model):
-        is_even = estimate.method is Method.LEAVE_ONE_OUT and not estimate.baseline
+        # Where the classes are about even, guessing does worse than chance, which looks like a slip.
+        is_odd = not model.schema.is_regression and estimate.baseline * len(model.schema.classes) < 1 - 1e-9
+        is_odd &= estimate.method in (Method.FOLDS, Method.LEAVE_ONE_OUT)
         return _joined(
-            _beside_guessing(model, estimate), "a row left out puts its own class in the minority" * is_even
+            _beside_guessing(model, estimate), "a row left out puts its own class in the minority" * is_odd
         )
     ends = [figure_by(measure, end) for end in figures.interval or ()]
     interval = "95% interval: {} to {}".format(*ends) if ends else None

@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 from engine.arrays import Array, Floats, Ints, Mask
 from engine.cached import cached_property
 from engine.errors import UserError
-from engine.evaluate.model import Model
+from engine.evaluate.headline import figure_by
+from engine.evaluate.model import Measure, Model
 from engine.evaluate.overlap import training_overlap
 from engine.evaluate.ranking import rank_rows
 from engine.evaluate.scores import class_scores, number_scores, wilson_interval
@@ -34,6 +35,7 @@ from engine.table.recognition import match_columns
 from engine.table.schema import BLANK, NEW, Field, Kind, Schema
 from engine.table.table import check_probabilities
 from engine.table.weights import check_weights
+from engine.tree.decision import Decision
 from engine.tree.routing import apply, arrivals
 from engine.tree.tree import Tree
 from engine.words import counted, exact_number, listed, percent, short_number
@@ -370,7 +372,17 @@ def _score(model: Model, truth: InputColumn, predictions: BatchOutputs, weights:
     else:
         accuracy = _accuracy(actual, answers, outputs.shape[1], weights, rows)
         text = _capture(model, actual, outputs, weights) + accuracy
+        if model.decision.has_costs:
+            text = _cost(model.decision, actual, answers, weights) + text
     return Message(text, code=SCORE)
+
+
+def _cost(decision: Decision, actual: Array, answers: Array, weights: Floats | None) -> str:
+    cost, constant = (
+        figure_by(Measure.COST, float(np.average(decision.losses(actual, given), weights=weights)))
+        for given in (answers, decision.best_constant(actual, weights))
+    )
+    return f"Cost {cost} a row, against {constant} for the cheapest constant answer. "
 
 
 def _accuracy(actual: Array, answers: Array, classes: int, weights: Floats | None, rows: str) -> str:

@@ -305,3 +305,8 @@ def test_each_fold_answers_by_its_own_balanced_weights():
     model = train_model(table, replace(FULL, balance_classes=True), Validation(Method.LEAVE_ONE_OUT))
     assert model.estimate.score == 0.75 and not model.evaluation.answers.any()
     assert model.evaluation.outputs[0] == pytest.approx([8 / 11, 3 / 11])
+
+
+@pytest.mark.parametrize(("example", "is_explained"), [("restaurant", True), ("tennis", False)])
+def test_guessing_that_does_worse_than_chance_is_explained(example, is_explained):
+    assert ("minority" in subheading(train_model(*load_example(example)))) == is_explained

@@ -208,3 +208,10 @@ def test_a_file_is_scored_by_its_own_counts_as_its_repeated_rows_would_be(predic
     assert "85% right on the 3 rows with a known y, weighted by n" in counted
     assert counted.replace("3 rows", "20 rows").replace("weighted by n", "unweighted") == repeated
     assert "unweighted" in predict(model, [["x", "y", "n"], ["a", "p", -1]]).score.text
+
+
+def test_a_file_is_scored_by_the_models_costs(tmp_path):
+    model = trained({"x": ["a"] * 5 + ["b"] * 5, "y": ["no"] * 5 + ["yes"] * 5}, class_weights=(("yes", 4),))
+    (path := tmp_path / "cases.csv").write_text("x,y\n" + "a,no\n" * 6 + "a,yes\n" + "b,yes\n" * 2 + "b,no\n")
+    # One miss and one false alarm in ten rows; always "yes" would raise seven false alarms.
+    assert predict_file(model, path).score.text.startswith("Cost 0.500 a row, against 0.700 for the cheapest")
