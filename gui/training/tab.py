@@ -41,6 +41,7 @@ class TrainingTab(LazyPage):
         super().__init__()
         self._workspace = workspace
         self._table_seen = workspace.table
+        self._is_side_lent = False  # folded for practice, and not by the user
         self.trainer = Trainer(workspace, self)
         self.settings, self.models = SettingsPanel(workspace), ModelList(workspace)
         self.train_button = primary_button(
@@ -104,6 +105,7 @@ class TrainingTab(LazyPage):
         self.settings.edited.connect(self.trainer.follow)
         self.models.chosen.connect(self.trainer.show)
         self.tree_page.node_selected.connect(self.rules_page.show_node)
+        self.tree_page.panels.room_wanted.connect(self._lend_side)
         self.rules_page.node_chosen.connect(self.tree_page.show_node)
         self.rules_page.node_opened.connect(lambda _: self.show_page("tree"))
         self.rules_page.budget_chosen.connect(self.trainer.set_budget)
@@ -147,9 +149,9 @@ class TrainingTab(LazyPage):
             part.show_state()
         self.train_button.setEnabled(workspace.table is not None)
         self.refit_button.setVisible(model is not None and can_refit(model))
-        self.refit_button.setEnabled(
-            not (model and self.trainer.staleness(model)) and not self.trainer.is_busy
-        )
+        is_current = not (model and self.trainer.staleness(model)) and not self.trainer.is_busy
+        self.refit_button.setEnabled(is_current)
+        self.report_button.setEnabled(is_current)
         self.report_button.setVisible(model is not None and model.tree is not None)
         self.problem.say(self.trainer.problem)
         if self.trainer.problem:
@@ -220,8 +222,17 @@ class TrainingTab(LazyPage):
 
         QTimer.singleShot(REVEAL_MS, self, scroll)
 
+    def _lend_side(self, pixels: int) -> None:
+        """Fold the settings if that gives the tree page so many pixels, and unfold them for none."""
+        if 0 < pixels <= SIDE_WIDTH and not self.side.isHidden():
+            self.show_settings(False)
+            self._is_side_lent = True
+        elif not pixels and self._is_side_lent:
+            self.show_settings(True)
+
     def show_settings(self, is_shown: bool) -> None:
         """Unfold the left panel, or fold it away so that the tree gets the room."""
+        self._is_side_lent = False
         self.side.setVisible(is_shown)
         name = "Hide the settings" if is_shown else "Show the settings"
         self.bar.fold_button.setAccessibleName(name)

@@ -250,3 +250,50 @@ def test_settling_a_leafs_tie_does_not_end_the_attempt(page, open_table, workspa
     pick_item(page.inspector.ties[1].box, "q")
     settle()
     assert page.mode is Mode.PRACTICE and workspace.model.tree.answer_text(1) == "q"
+
+
+def test_in_a_small_window_the_settings_make_way_for_the_rows(window, open_table, settle):
+    window.resize(1024, 700)
+    open_table("tennis", train=False)
+    window.commands["practice"].trigger()
+    settle()
+    training = window.training
+    page, rows = training.tree_page, training.tree_page.panels.rows
+    assert not training.side.isVisible() and rows.x() >= page.view.width()
+    assert not rows.verticalScrollBar().maximum() and not rows.horizontalScrollBar().maximum()
+    click(page.modes.buttons[Mode.EXPLORE])
+    assert training.side.isVisible()
+
+    practise(page, settle)
+    click(training.bar.fold_button)
+    split_on(page, settle, "outlook")
+    assert training.side.isVisible()
+    click(training.bar.fold_button)
+    click(page.modes.buttons[Mode.EXPLORE])
+    assert not training.side.isVisible()
+
+
+def test_a_double_click_on_next_node_answers_nothing(page, open_table, workspace, settle):
+    open_table("tennis", train=False)
+    practise(page, settle)
+    split_on(page, settle, "outlook")
+    click(page.node_actions.next)
+    settle()
+    QTest.mouseDClick(page.node_actions.stop, Qt.MouseButton.LeftButton)  # which now lies under the pointer
+    QTest.mouseRelease(page.node_actions.stop, Qt.MouseButton.LeftButton)
+    settle()
+    assert page.strip.marks.text() == "1 of 1 pick right first time"
+
+
+def test_the_remark_on_the_last_figure_comes_into_sight_after_tab(page, open_table, settle, qtbot):
+    open_table("tennis", train=False)
+    practise(page, settle)
+    with qtbot.waitActive(page):
+        page.activateWindow()
+    pick(page, "outlook")
+    settle()
+    last = page.inspector.working.worksheet.rows[-1]
+    last.box.setFocus()
+    QTest.keyClicks(last.box, "0.694\t")
+    qtbot.waitUntil(lambda: last.why.visibleRegion().boundingRect() == last.why.rect())
+    assert "weighted sum" in last.why.text() and not last.box.hasFocus()

@@ -89,6 +89,7 @@ def test_each_variant_has_a_page_of_questions_and_a_page_of_key(
         answer_dialog(tmp_path / f"{name}.pdf")
         click(control)
         settle()
+    dialog.close()
     sheets, keys = pdf_pages(tmp_path / "sheet.pdf"), pdf_pages(tmp_path / "key.pdf")
     assert len(sheets) == len(keys) == 3
     assert "variant 1.3" in sheets[2] and "variant 1.3: key" in keys[2]
@@ -194,3 +195,28 @@ def test_chaid_is_ranked_by_its_p_values(page, open_table, settle):
     settle()
     assert cells(page.inspector.candidates) == [["region", "24.5", "2.2 × 10⁻⁶"]]
     assert "Bonferroni" in working(page)
+
+
+def test_the_arrow_keys_step_as_soon_as_the_mode_is_clicked(page, open_table, settle):
+    open_table("tennis")
+    settle()
+    click(page.modes.buttons[Mode.STEPS])
+    settle()
+    QTest.keyClick(page.focusWidget(), Qt.Key.Key_Right)
+    assert page.steps.caption.text() == "Split 1 of 3"
+
+
+def test_gini_gains_are_headed_as_such(page, open_table, settle):
+    open_table("borrowers")
+    settle()
+    assert page.inspector.candidates.model().headerData(1, Qt.Orientation.Horizontal) == "Gini gain"
+
+
+def test_the_report_button_waits_for_a_model_that_is_up_to_date(window, open_table, workspace, settle):
+    open_table("loan")
+    window.training.show_page("tree")
+    settle()
+    assert window.training.report_button.isEnabled()
+    workspace.choose(Settings(Learner.CART))
+    settle()
+    assert not window.training.report_button.isEnabled()
