@@ -222,12 +222,12 @@ class TrainingTab(LazyPage):
 
         QTimer.singleShot(REVEAL_MS, self, scroll)
 
-    def _lend_side(self, pixels: int) -> None:
-        """Fold the settings if that gives the tree page so many pixels, and unfold them for none."""
-        if 0 < pixels <= SIDE_WIDTH and not self.side.isHidden():
+    def _lend_side(self, is_wanted: bool) -> None:
+        """Fold the settings for as long as the tree page wants their room."""
+        if is_wanted and not self.side.isHidden():
             self.show_settings(False)
             self._is_side_lent = True
-        elif not pixels and self._is_side_lent:
+        elif not is_wanted and self._is_side_lent:
             self.show_settings(True)
 
     def show_settings(self, is_shown: bool) -> None:

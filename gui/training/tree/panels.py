@@ -23,7 +23,9 @@ from gui.widgets.pages import EmptyState
 from gui.workspace import Workspace
 
 THREE_PANELS_WIDTH = 1080
+_SIDE_BY_SIDE = 640, 370  # the usual widths of the tree and the inspector
 _STACKED = 370, 220  # the heights of the tree and the rows under it, in proportion
+_MOST_FOR_ROWS = 0.6  # of that height, for a small table
 _MOST_FITTED_COLUMNS = 12
 _SHORT_COLUMN = 130  # pixels; under this, even bold text leaves some padding to spare
 
@@ -35,6 +37,7 @@ class RowsPanel(Grid):
         super().__init__("Training rows at the node")
         self._shown: tuple[NodeRows | None, int | None] = None, None
         self.whole_width: int | None = None  # of the latest table shown, if that is a small one
+        self.whole_height = 0  # likewise
         self.setMinimumHeight(100)
         self.verticalHeader().setMinimumSectionSize(0)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)  # close, to show more
@@ -83,19 +86,23 @@ class RowsPanel(Grid):
             edges = self.verticalHeader().sizeHint().width() + self.verticalScrollBar().sizeHint().width()
             width = self.horizontalHeader().length() + edges + 2 * self.frameWidth()
             self.whole_width = max(width, earlier or 0)  # so that the panel keeps still from node to node
+            head = self.horizontalHeader().sizeHint().height() + 2 * self.frameWidth()
+            foot = self.horizontalScrollBar().sizeHint().height()
+            self.whole_height = head + self.verticalHeader().length() + foot
 
 
 class TreePanels(QWidget):
     inspector_toggled = Signal()  # by the user, or to make room for the regions
-    room_wanted = Signal(int)  # pixels that practice lacks as it begins; 0 once it is over
+    room_wanted = Signal(bool)  # True if practice begins short of width, and False once it is over
 
     def __init__(
         self, workspace: Workspace, view: TreeView, inspector: Inspector, bar: ModeBar, strip: ModeStrip
     ) -> None:
         super().__init__()
         self._inspector, self._bar, self._strip = inspector, bar, strip
-        self._has_tree = self._is_folded_by_user = self._has_asked_for_room = False
-        self._rows_width: int | None = None  # while they stand beside the tree
+        self._has_tree = self._is_folded_by_user = False
+        self._is_practising = self._are_rows_for_practice = False
+        self._rows_layout: tuple[int | None, ...] = ()  # while it stays, so do the user's drags
         self._is_homework: bool | None = None  # of the table that the panels were last suited to
         self.regions, self.rows, self.notices = RegionsPanel(workspace, view), RowsPanel(), NoticeBar()
         self.learn_button = tool_button("steps", "Learn", self._toggle_learning, checkable=True)
@@ -118,7 +125,7 @@ class TreePanels(QWidget):
         left = panel(column(bar, self.notices, (self.empty, 1), (self._picture, 1), strip, gap=0))
         halves = self._halves = splitter(left, inspector)
         halves.setStretchFactor(0, 0)  # both grow with the window
-        halves.setSizes([640, 370])
+        halves.setSizes(list(_SIDE_BY_SIDE))
         self.setLayout(column(halves))
         self.regions.toggle.toggled.connect(self._make_room_for_regions)
         self.arrange()
@@ -146,8 +153,11 @@ class TreePanels(QWidget):
             self.learn_button.setChecked(True)
             if mode is not Mode.STEPS or not self.regions.isVisible():
                 self.inspector_button.setChecked(True)
-        if mode is Mode.PRACTICE:  # the gains cannot be worked out without the rows
-            self._inspector.rows_button.setChecked(True)
+        rows_button, were_for_practice = self._inspector.rows_button, self._are_rows_for_practice
+        # The gains cannot be worked out without the rows, but afterwards they only crowd the tree.
+        self._are_rows_for_practice = mode is Mode.PRACTICE and not rows_button.isChecked()
+        if mode is Mode.PRACTICE or were_for_practice:
+            rows_button.setChecked(mode is Mode.PRACTICE)
 
     def open_for_selection(self) -> None:
         if not self._is_folded_by_user and not self.regions.isVisible():
@@ -178,35 +188,42 @@ class TreePanels(QWidget):
         self._place_rows()
 
     @property
-    def _width_lacking(self) -> int:
-        """For the tree, a small table's rows and the inspector to stand side by side, with two handles."""
-        least = NARROWEST_VIEW + (self.rows.whole_width or 0) + self._inspector.minimumWidth() + 2
-        return max(least - self.width(), 0)
+    def _is_too_narrow(self) -> bool:
+        """For the tree, a small table's rows and the inspector to stand side by side."""
+        return NARROWEST_VIEW + (self.rows.whole_width or 0) + self._inspector.minimumWidth() >= self.width()
 
     def _ask_for_room(self) -> None:
         """Once for each spell of practice, so that the user can take the room back."""
         is_practice = self._bar.mode is Mode.PRACTICE
-        if is_practice != self._has_asked_for_room and (self._inspector.ranking or not is_practice):
-            self._has_asked_for_room = is_practice
-            self.room_wanted.emit(self._width_lacking if is_practice and self.rows.whole_width else 0)
+        if is_practice != self._is_practising and (self._inspector.ranking or not is_practice):
+            self._is_practising = is_practice
+            self.room_wanted.emit(is_practice and self._is_too_narrow)
 
     def _place_rows(self) -> None:
-        """A small table stands beside the tree if there is room, so that all its rows can be counted."""
-        needed = self.rows.whole_width
-        if self.rows.isHidden() or not self.regions.isHidden() or self._width_lacking:
+        """Fit a small table's rows, to be counted: beside the tree if there is room, or else under it."""
+        needed = None if self.rows.isHidden() else self.rows.whole_width
+        is_beside = bool(needed) and self.regions.isHidden() and not self._is_too_narrow
+        # Only in practice does the height follow the node: elsewhere the tree would move at every click.
+        height = self.rows.whole_height if needed and not is_beside and self._is_practising else None
+        if not (is_beside or height):
             needed = None
-        if needed == self._rows_width:
+        layout = (needed, height, self.width()) if needed else ()
+        if layout == self._rows_layout:
             return
-        self._rows_width = needed
-        self._picture.setOrientation(Qt.Orientation.Horizontal if needed else Qt.Orientation.Vertical)
+        self._rows_layout = layout
+        self._picture.setOrientation(Qt.Orientation.Horizontal if is_beside else Qt.Orientation.Vertical)
         if needed is None:
             self._picture.setSizes(list(_STACKED))
             return
-        width = max(
-            self._picture.width(), needed + NARROWEST_VIEW + 1
-        )  # the inspector gives up what is lacking
+        # The inspector gives up any extra width, and more than that for the narrowest tree.
+        roomy = min(needed + is_beside * _SIDE_BY_SIDE[0], self.width() - _SIDE_BY_SIDE[1])
+        width = max(self._picture.width(), roomy, is_beside * (needed + NARROWEST_VIEW + 1))
         self._halves.setSizes([width, self.width() - width - 1])
-        self._picture.setSizes([width - needed - 1, needed])
+        if height:
+            height = min(height, round(_MOST_FOR_ROWS * self._picture.height()))
+            self._picture.setSizes([self._picture.height() - height - 1, height])
+        else:
+            self._picture.setSizes([width - needed - 1, needed])
 
     def _place_regions(self) -> None:
         """Beside the tree, or under it where the inspector leaves no room for both."""

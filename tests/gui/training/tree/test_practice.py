@@ -262,7 +262,7 @@ def test_in_a_small_window_the_settings_make_way_for_the_rows(window, open_table
     assert not training.side.isVisible() and rows.x() >= page.view.width()
     assert not rows.verticalScrollBar().maximum() and not rows.horizontalScrollBar().maximum()
     click(page.modes.buttons[Mode.EXPLORE])
-    assert training.side.isVisible()
+    assert training.side.isVisible() and not rows.isVisible()
 
     practise(page, settle)
     click(training.bar.fold_button)
@@ -297,3 +297,15 @@ def test_the_remark_on_the_last_figure_comes_into_sight_after_tab(page, open_tab
     QTest.keyClicks(last.box, "0.694\t")
     qtbot.waitUntil(lambda: last.why.visibleRegion().boundingRect() == last.why.rect())
     assert "weighted sum" in last.why.text() and not last.box.hasFocus()
+
+
+def test_a_wide_table_under_the_tree_takes_only_the_height_of_its_rows(page, open_table, settle):
+    page.resize(1000, 640)
+    open_table("restaurant", train=False)
+    practise(page, settle)
+    rows, at_root = page.panels.rows, page.view.height()
+    assert rows.y() >= at_root and not rows.verticalScrollBar().maximum()
+    split_on(page, settle, "patrons")
+    click(page.node_actions.next)
+    settle()
+    assert page.view.height() > at_root and not rows.verticalScrollBar().maximum()
