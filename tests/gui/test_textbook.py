@@ -184,6 +184,7 @@ def test_the_manuals_walk_through(study, choose, window, workspace, settle):
 
 
 def test_practice_takes_up_a_new_criterion_until_it_has_an_answer(study, window, workspace, settle):
+    window.resize(1280, 800)  # the usual size, at which the settings stay beside the practice
     page = study("loan")
     click(page.modes.buttons[Mode.PRACTICE])
     settle()
