@@ -207,7 +207,8 @@ def lay_out_legend(cards: Cards, room: float, most: int) -> Legend:
     items: list[tuple[int | None, str]] = [(None, schema.target.name)]
     if schema.is_regression:
         low, high = tree_text.scale_span
-        items += [(None, schema.target.show_rounded(low)), (RAMP_CODE, schema.target.show_rounded(high))]
+        if low < high:
+            items += [(None, schema.target.show_rounded(low)), (RAMP_CODE, schema.target.show_rounded(high))]
     elif tree_text.outcome is not None:
         items = [(None, tree_text.rate_name), (None, "0%"), (RAMP_CODE, percent(tree_text.scale_span[1]))]
     elif len(schema.classes) <= most:

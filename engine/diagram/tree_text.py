@@ -194,6 +194,8 @@ class TreeText:
         if rows <= 0:
             return ["no rows"]
         if self._regression:
+            if as_leaf and rows == 1 and not tree.stats.item(node, SPREAD):
+                return [self._rows(node)]
             about = f"± {tree.schema.target.show_rounded(tree.stats.item(node, SPREAD), 3)}"
             return [about if as_leaf else f"{self.title(node, True)} {about}", self._rows(node)]
         if as_leaf:

@@ -3,9 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from engine.diagram.cards import Cards, lay_out_legend
 from engine.diagram.tree_text import TreeText
 from engine.learn.learners import fit
 from engine.learn.settings import Learner, Settings
+from gui.viewer.marks import new_ruler
 from tests.drawn_trees import churn, with_outcome
 from tests.tables import make_table
 
@@ -38,3 +40,13 @@ def test_sampling_weights_have_few_digits_and_shared_blanks_keep_two_decimals():
 def test_a_tested_split_gives_its_p_value(p, note):
     tree_text = TreeText(replace(churn(), p_values=np.array([p, np.nan, np.nan, np.nan])))
     assert (tree_text.notes(0, False)[-1], tree_text.notes(0, True)) == (note, ["86 of 250"])
+
+
+def test_one_row_has_no_spread_and_one_mean_has_no_scale(qapp):
+    def grown(**limits):
+        table = make_table({"x": list("abc"), "y": [1.5, 2.5, 9.5]})
+        return fit(table, table.labelled_rows, Settings(Learner.ID3, **limits)).predictor
+
+    assert TreeText(grown()).notes(1, True) == ["1 row"]
+    legend = lay_out_legend(Cards(grown(min_split=9), new_ruler()), 400, 1)
+    assert [" ".join(entry.lines) for entry in legend.entries] == ["y"]
