@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from engine.errors import UserError
 from engine.export.sql_columns import ColumnTerms
-from engine.export.sql_dialects import Dialect
+from engine.export.sql_dialects import SqlDialect
 from engine.export.sql_formulas import ComputedTerms
 from engine.io.names import unique_names
 from engine.predict.case import needed_inputs
@@ -23,7 +23,7 @@ def sql_text(
     tree: Tree, progress: Progress = NO_PROGRESS, dialect: str = "", table: str = ""
 ) -> Iterator[str]:
     """The lines of the expression or, given a table such as `sales.customers`, of a query on it."""
-    database, length = Dialect.named(dialect), 0
+    database, length = SqlDialect.named(dialect), 0
     _check_names(tree)
     if table.strip():
         lines = _query(tree, database, table, progress)
@@ -37,11 +37,11 @@ def sql_text(
         yield line + "\n"
 
 
-def _credit(dialect: Dialect) -> str:
+def _credit(dialect: SqlDialect) -> str:
     return f"/* For {dialect.title}. Made with Treewright. */"
 
 
-def _answer(tree: Tree, dialect: Dialect, leaf: int) -> str:
+def _answer(tree: Tree, dialect: SqlDialect, leaf: int) -> str:
     answer = tree.answers.item(leaf)
     return (
         dialect.number(answer)
@@ -50,7 +50,7 @@ def _answer(tree: Tree, dialect: Dialect, leaf: int) -> str:
     )
 
 
-def _query(tree: Tree, dialect: Dialect, table: str, progress: Progress) -> Iterator[str]:
+def _query(tree: Tree, dialect: SqlDialect, table: str, progress: Progress) -> Iterator[str]:
     """The table's own columns, then each row's rule, and from that its prediction and probabilities."""
     schema, leaves = tree.schema, tree.rule_leaves.tolist()
     codes = sorted(range(len(schema.classes)), key=lambda code: code != tree.decision.outcome)
@@ -87,7 +87,7 @@ def _query(tree: Tree, dialect: Dialect, table: str, progress: Progress) -> Iter
 
 class _CaseExpression:
     def __init__(
-        self, tree: Tree, dialect: Dialect, result: Callable[[int], str], progress: Progress
+        self, tree: Tree, dialect: SqlDialect, result: Callable[[int], str], progress: Progress
     ) -> None:
         """`result` gives the SQL for a leaf."""
         self._tree, self._dialect, self._result, self._progress = tree, dialect, result, progress

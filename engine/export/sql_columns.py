@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.cached import cached_property
 from engine.export.portable import level_values, loose_levels, numbered_levels, truth_levels
-from engine.export.sql_dialects import Dialect
+from engine.export.sql_dialects import SqlDialect
 from engine.io.cells import Cells
 from engine.io.lexicon import BLANK_WORDS
 from engine.table.parsing import encode_cells, encode_texts
@@ -28,7 +28,7 @@ def moment_text(seconds: float) -> str:
     return (date_text(seconds) + " 00:00:00")[:19] + f"{min(seconds % 1, 0.999999):.6f}"[1:].rstrip(".0")
 
 
-def range_test(dialect: Dialect, number: str, condition: Condition) -> str:
+def range_test(dialect: SqlDialect, number: str, condition: Condition) -> str:
     """There is always an upper end, because text in SQLite and NaN in DuckDB exceed every number."""
     upper = f"{number} <= {dialect.number(min(condition.high, dialect.largest))}"
     return f"{number} > {dialect.number(condition.low)} AND {upper}" if condition.low > -math.inf else upper
@@ -37,7 +37,7 @@ def range_test(dialect: Dialect, number: str, condition: Condition) -> str:
 class ColumnTerms:
     """The tests and values of one original column."""
 
-    def __init__(self, field: Field, dialect: Dialect) -> None:
+    def __init__(self, field: Field, dialect: SqlDialect) -> None:
         self.field, self._dialect, self._name = field, dialect, dialect.name(field.name)
         untrimmed = dialect.phrase("date text" if field.kind is Kind.DATE else "text", self._name)
         self.trimmed = dialect.phrase("trim", untrimmed)

@@ -38,7 +38,7 @@ _OTHER_NAMES = {"postgresql": "postgres", "mariadb": "mysql", "tsql": "sqlserver
 
 
 @dataclass(frozen=True)
-class Dialect:
+class SqlDialect:
     key: str  # as the command line takes it; empty for the common form
     title: str
     library_name: str = ""  # sqlglot's; the common form needs no translating
@@ -47,7 +47,7 @@ class Dialect:
     most_nested: int = 8  # CASEs. SQLite's parser gives up at 16, and SQL Server's at 10.
 
     @staticmethod
-    def named(name: str) -> "Dialect":
+    def named(name: str) -> "SqlDialect":
         key = re.sub(r"[ _-]", "", name.lower())
         if (key := _OTHER_NAMES.get(key, key)) not in KNOWN_DIALECTS:
             known = ", ".join(filter(None, KNOWN_DIALECTS))
@@ -123,11 +123,11 @@ _LOG10 = {"log": _PHRASES["log"]}  # LOG(10, x) misses the whole powers
 KNOWN_DIALECTS = {
     dialect.key: dialect
     for dialect in (
-        Dialect("", "SQLite, DuckDB or PostgreSQL"),
-        Dialect("sqlite", "SQLite", "sqlite", _LOG10),
-        Dialect("duckdb", "DuckDB", "duckdb", _LOG10 | {"date text": _IN_UTC.format("TYPEOF")}),
-        Dialect("postgres", "PostgreSQL", "postgres", _LOG10 | {"date text": _IN_UTC.format("PG_TYPEOF")}),
-        Dialect(
+        SqlDialect("", "SQLite, DuckDB or PostgreSQL"),
+        SqlDialect("sqlite", "SQLite", "sqlite", _LOG10),
+        SqlDialect("duckdb", "DuckDB", "duckdb", _LOG10 | {"date text": _IN_UTC.format("TYPEOF")}),
+        SqlDialect("postgres", "PostgreSQL", "postgres", _LOG10 | {"date text": _IN_UTC.format("PG_TYPEOF")}),
+        SqlDialect(
             "mysql",
             "MySQL or MariaDB",
             "mysql",
@@ -141,7 +141,7 @@ KNOWN_DIALECTS = {
                 "without trailing": "REGEXP_REPLACE(arg0, CONCAT('[', arg1, ']+$'), '')",
             },
         ),
-        Dialect(
+        SqlDialect(
             "sqlserver",
             "SQL Server",
             "tsql",
@@ -155,8 +155,8 @@ KNOWN_DIALECTS = {
             },
             most_nested=4,
         ),
-        Dialect("bigquery", "BigQuery", "bigquery", _LOG10),
-        Dialect(
+        SqlDialect("bigquery", "BigQuery", "bigquery", _LOG10),
+        SqlDialect(
             "oracle",
             "Oracle",
             "oracle",

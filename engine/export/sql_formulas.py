@@ -8,7 +8,7 @@ from engine.errors import UserError
 from engine.export.portable import level_values
 from engine.export.privacy import is_respelt
 from engine.export.sql_columns import ColumnTerms, moment_text, range_test
-from engine.export.sql_dialects import Dialect
+from engine.export.sql_dialects import SqlDialect
 from engine.io.cells import quoted
 from engine.table.computed import expression_of, input_fields
 from engine.table.formula import Expression
@@ -27,7 +27,7 @@ _LARGEST_EXPONENT = 709.78
 class ComputedTerms:
     """The tests of one computed column. They hold only in a row that passes every test in `guards`."""
 
-    def __init__(self, field: Field, dialect: Dialect) -> None:
+    def __init__(self, field: Field, dialect: SqlDialect) -> None:
         self._field, self._dialect = field, dialect
         self._sources = {source.name: ColumnTerms(source, dialect) for source in input_fields([field])}
         self._expression = expression_of(field)

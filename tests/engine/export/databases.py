@@ -15,7 +15,7 @@ import duckdb
 import pytest
 
 from engine.export.sql import sql_text
-from engine.export.sql_dialects import Dialect
+from engine.export.sql_dialects import SqlDialect
 
 IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
 PATIENCE = 60
@@ -32,7 +32,7 @@ class Database:
 
     def load(self, types, rows):
         """Make the table `cases` anew, from {name: type} and lists of cells."""
-        dialect, cursor = Dialect.named(self.dialect), self.cursor
+        dialect, cursor = SqlDialect.named(self.dialect), self.cursor
         own = {"postgres": {"DOUBLE": "DOUBLE PRECISION"}, "mysql": {"TIMESTAMP": "DATETIME(6)"}}
         columns = (
             f"{dialect.name(name)} {own.get(self.dialect, {}).get(kind, kind)}"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from engine.errors import UserError
 from engine.export.sql import sql_text
-from engine.export.sql_dialects import Dialect
+from engine.export.sql_dialects import SqlDialect
 from engine.learn.settings import Learner
 from engine.table.parsing import encode_texts
 from engine.table.schema import Field, Kind, Schema
@@ -35,7 +35,7 @@ def test_it_answers_as_the_model_does_or_null_where_that_blends(database, tree):
 
 @given(value=st.floats(-1e200, 1e200).filter(lambda value: value == 0 or abs(value) > 1e-200))
 def test_a_number_reaches_the_database_exactly(database, value):
-    assert database.rows(f"SELECT {Dialect.named(database.dialect).number(value)}") == [(value,)]
+    assert database.rows(f"SELECT {SqlDialect.named(database.dialect).number(value)}") == [(value,)]
 
 
 def test_a_very_deep_tree_still_runs(database):
@@ -194,7 +194,7 @@ def test_a_whole_query_leads_with_the_outcome_and_keeps_the_table_s_own_columns(
 
 @pytest.mark.parametrize("dialect", ["SQL Server", "bigquery", "oracle"])
 def test_the_databases_that_cannot_be_run_here_get_sql_that_parses(dialect):
-    named = Dialect.named(dialect)
+    named = SqlDialect.named(dialect)
     query = "".join(sql_text(hostile_tree(4, Learner.C45), dialect=dialect, table="sales.cases"))
     assert f"For {named.title}" in query
     assert sqlglot.parse_one(query, named.library_name).named_selects[1] == "prediction"
