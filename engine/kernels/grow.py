@@ -53,7 +53,7 @@ from engine.kernels.layout import (
     Nodes,
     Scratch,
 )
-from engine.kernels.scan import NO_SPLIT, SLACK, clear, count_two_classes, purity
+from engine.kernels.scan import NO_SPLIT, SLACK, clear, count_two_classes, may_remove_more, purity
 from engine.kernels.score import (
     MOST_ORDERINGS,
     RANK,
@@ -178,6 +178,7 @@ def choose_column(
     """
     best, chosen = NO_SPLIT, -1
     whole = purity(scratch.tallies[NODE], present, grow_data.class_weights, grow_data.logs, params.criterion)
+    is_screened = params.criterion == VARIANCE and not params.weighs_rows and enough < math.inf
     for position in range(len(grow_data.columns)):
         column, result = grow_data.columns[position], scratch.scores[position]
         shape, slot = column[SHAPE], column[SLOT]
@@ -188,6 +189,8 @@ def choose_column(
             tabled = 0
             while tabled < len(keys) and keys[tabled] >> RANK_SHIFT == 0:
                 tabled += 1
+            if is_screened and not tabled and best > 0 and not may_remove_more(keys, best, scratch):
+                continue
         if slot > 0:
             count = tabulate_keys(keys[:tabled], params, scratch)
         else:

@@ -170,6 +170,21 @@ def scan_rows(
 
 
 @helper
+def may_remove_more(keys: Array, gain: float, scratch: Scratch) -> bool:
+    """Whether some cut of a node's unweighted rows, admissible or not, removes more variance than `gain`.
+
+    It is `scan_sums` with nothing to set up, which is most of the work at a small node.
+    """
+    excess, rows_left, rows = 0.0, 0.0, float(len(keys))
+    for at in range(len(keys) - 1):
+        excess += scratch.row_amount[keys[at] & ROW_MASK]
+        rows_left += 1.0
+        if excess * excess > gain * rows_left * (rows - rows_left):
+            return True
+    return False
+
+
+@helper
 def scan_sums(
     keys: Array,
     present: Array,
