@@ -55,7 +55,7 @@ ID3_CRITERION = replace(
 
 DESCRIPTION = LearnerDescription(
     key=Learner.ID3,
-    about="The textbook tree: a branch for each value, by information gain.",
+    about="The textbook tree: a branch for each value of the column that gains most.",
     parameters=(
         MAX_DEPTH,
         ID3_CRITERION,
