@@ -230,7 +230,7 @@ def _train(arguments: argparse.Namespace) -> None:
     check_settings(settings)
     validation.check()
     learner = description_of(settings.learner)
-    if learner.uses_kernels and (learner.is_slow or table.row_count * len(table.features) > FEW_CELLS):
+    if learner.uses_kernels and table.row_count * len(table.features) > FEW_CELLS:
         warm_up(only=settings.learner)  # or loading the kernels would count as part of the fit
     found = search(table, settings, validation, MAX_DEPTH) if arguments.search else None
     model = train_at(found, found.best) if found else train_model(table, settings, validation)

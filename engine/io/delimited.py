@@ -6,7 +6,7 @@ number of cells, and the dialects that Arrow does not know. Both give text, so n
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -48,8 +48,7 @@ def delimited_sheet(name: str, text: Text, options: ReadOptions, progress: Progr
         if not _suits_arrow(dialect, has_quotes):
             return gather(name, dialect.rows(name, text.lines()), layout, progress)
         first_line = next((line for line, _ in head if line > layout.after_line), layout.after_line + 1)
-        body = _Body(name, _for_arrow(text, dialect, has_quotes), dialect, first_line, progress)
-        return body.rows(layout, cells_span_lines=has_quotes or bool(dialect.escape))
+        return _Body(name, _for_arrow(text, dialect, has_quotes), dialect, first_line, progress).rows(layout)
 
     decided = ReadOptions(text.encoding, separator=dialect.separator, quote=dialect.quote)
     return RawSheet(name, head, read_body, decided, notices=tuple(notices))
@@ -91,13 +90,12 @@ class _Body:
         self._lengths = np.diff(self._starts)
         text.close()
 
-    def rows(self, layout: RowLayout, cells_span_lines: bool) -> RawRows:
-        """Arrow is a third quicker where it is known that no cell spans lines."""
+    def rows(self, layout: RowLayout) -> RawRows:
         is_filled = self._lengths > 1
         if not is_filled.any():
             return gather(self._name, [], layout, self._progress)
         check_size(self._name, int(np.count_nonzero(is_filled)), layout.width)
-        columns, misfits = self._parsed(layout.width, cells_span_lines)
+        columns, misfits = self._parsed(layout.width)
         fits = np.ones(sum(map(len, columns[0])) + len(misfits), bool)
         fits[list(misfits)] = False
         first_lines = self._first_lines(columns, fits, misfits)
@@ -128,44 +126,57 @@ class _Body:
             return cells
 
         encoded = in_parallel(column, range(layout.width), self._progress.part(0.6, 1))
+        pa.default_memory_pool().release_unused()  # the parsed texts, which are twice the size of the file
         return RawRows(encoded, lines, is_short[order], refitted.long_lines)
 
-    def _parsed(self, width: int, cells_span_lines: bool) -> tuple[list[list[Strings]], dict[int, int]]:
+    def _parsed(self, width: int) -> tuple[list[list[Strings]], dict[int, int]]:
         """By column, the records that have `width` cells or none; and the lines of each other record."""
-        dialect, names = self._dialect, [str(position) for position in range(width)]
+        dialect, names, starts = self._dialect, [str(position) for position in range(width)], self._starts
         misfits: dict[int, int] = {}
-        lengths = self._lengths
-        batch_bytes = int(max(_BATCH_BYTES, 2 * lengths.max(), min(_BATCH_ROWS * lengths.mean(), 2**25)))
+        batch_bytes = int(
+            max(_BATCH_BYTES, 2 * self._lengths.max(), min(_BATCH_ROWS * self._lengths.mean(), 2**25))
+        )
+        as_text = csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
 
         def set_aside(row: csv.InvalidRow) -> str:
             misfits[row.number - 1] = row.text.count("\n") + 1
             return "skip"
 
-        def parse(handler: Callable[[csv.InvalidRow], str] | None) -> list[list[Strings]]:
-            self._progress.step(0.2)
-            # Arrow knows a record's number only if it works on one core.
-            reading = csv.ReadOptions(column_names=names, use_threads=not handler, block_size=batch_bytes)
+        def parse(content: pa.Buffer, size: int, handler: Callable[[csv.InvalidRow], str] | None) -> pa.Table:
+            # Arrow's own threads take twice the memory, and do not know a record's number.
+            reading = csv.ReadOptions(column_names=names, use_threads=False, block_size=size)
             parsing = csv.ParseOptions(
                 delimiter=dialect.delimiter,
                 quote_char=dialect.quote or False,
                 escape_char=dialect.escape or False,
-                newlines_in_values=cells_span_lines,
+                newlines_in_values=bool(handler),
                 ignore_empty_lines=False,
                 invalid_row_handler=handler,
             )
-            as_text = csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
-            table = csv.read_csv(self._content.slice(self._starts[0]), reading, parsing, as_text)
-            return [table.column(position).chunks for position in range(width)]
+            return csv.read_csv(content, reading, parsing, as_text)
 
-        with suppress(pa.ArrowInvalid):
-            return parse(None), {}
-        try:
-            return parse(set_aside), misfits
-        except pa.ArrowInvalid as error:  # a record outgrew a batch, as one with an open quote does
-            for _ in self._rows_between(0, len(self._lengths)):
-                self._progress.check()
-            fault = f"or a later one starts a row of over {batch_bytes:,} bytes."
-            raise LineError(self._name, self._first_line, fault) from error
+        def parse_lines(lines: tuple[int, int]) -> pa.Table:
+            """One line more is read, to show that the last does not run on into it."""
+            first, end = lines
+            content = self._content[starts[first] : starts[min(end + 1, len(self._lengths))]]
+            table = parse(content, content.size + 1, None)
+            if len(table) != min(end + 1, len(self._lengths)) - first:
+                raise pa.ArrowInvalid
+            return table.slice(0, end - first)
+
+        cuts = np.searchsorted(starts, np.arange(starts[0], starts[-1], batch_bytes)).tolist()
+        batches = list(pairwise(dict.fromkeys([*cuts, len(self._lengths)])))
+        try:  # as most files have it, with a row on each line
+            table = pa.concat_tables(in_parallel(parse_lines, batches, self._progress.part(0, 0.6)))
+        except pa.ArrowInvalid:
+            try:
+                table = parse(self._content[starts[0] :], batch_bytes, set_aside)
+            except pa.ArrowInvalid as error:  # a record outgrew a batch, as one with an open quote does
+                for _ in self._rows_between(0, len(self._lengths)):
+                    self._progress.check()
+                fault = f"or a later one starts a row of over {batch_bytes:,} bytes."
+                raise LineError(self._name, self._first_line, fault) from error
+        return [table.column(position).chunks for position in range(width)], misfits
 
     def _first_lines(self, columns: list[list[Strings]], fits: Array, misfits: dict[int, int]) -> Ints:
         """The line that each record starts on, and then the number of lines."""

@@ -8,9 +8,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints
 from engine.kernels import compact as kernels
-from engine.kernels.compact import BinnedTask
 from engine.learn.compact.binned import (
-    NO_EXTRAS,
     BinnedGrower,
     Binning,
     bin_cases,
@@ -82,8 +80,7 @@ def fit_forest(
     targets = target_vectors(outcomes, classes, random)
     centre = 0.0 if classes else float(np.median(targets))  # or a large mean would drown the gains
     tried = max(round(math.sqrt(len(features)) if classes else len(features) / 3), 1)
-    least = 0.0 if classes else float(LEAST_AMOUNTS)
-    task = BinnedTask(targets - centre, weights, NO_EXTRAS, np.ones(DEPTH, np.int64), tried, least, 0.0, 0.0)
+    task = greedy_task(targets - centre, weights, DEPTH, tried, 0 if classes else LEAST_AMOUNTS)
 
     def batch(job: tuple[int, np.random.Generator]) -> list[tuple[Array, Array]]:
         first, own = job

@@ -128,4 +128,4 @@ def test_the_form_and_the_file_give_the_cheaper_answer_with_its_own_probability(
     settle()
     page = pages.file_page
     assert shown(page) == ["ill", "well"] and page.grid.text(0, 1).startswith("25")
-    assert page.score.text().startswith("100% right")
+    assert page.score.text().startswith("Cost 0 a row, against 0.500") and "100% right" in page.score.text()
