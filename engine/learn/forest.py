@@ -14,6 +14,7 @@ from engine.learn.compact.binned import (
     bin_cases,
     binning_of,
     class_columns,
+    greedy_task,
     leaves_of,
     target_vectors,
 )

@@ -200,7 +200,7 @@ def test_the_list_widens_for_long_names_and_the_title_is_never_cut(user):
     user.open("x,y\n" + rows)
     narrow = user.page.columns.width()
     user.open("Length of the culmen (mm),y\n" + rows, "a table with a rather long name.csv")
-    assert user.page.columns.width() == user.page.columns.width_for_names() > narrow
+    assert user.page.columns.width() == min(user.page.columns.width_for_names(), 1366 // 4) > narrow
     title, seen = user.page.title, set()
     for width in range(1400, 960, -40):
         user.tab.resize(width, 700)

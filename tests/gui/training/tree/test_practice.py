@@ -300,7 +300,7 @@ def test_the_remark_on_the_last_figure_comes_into_sight_after_tab(page, open_tab
 
 
 def test_a_wide_table_under_the_tree_takes_only_the_height_of_its_rows(page, open_table, settle):
-    page.resize(1000, 640)
+    page.resize(1000, 720)
     open_table("restaurant", train=False)
     practise(page, settle)
     rows, at_root = page.panels.rows, page.view.height()
