@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from benchmarks.waiting import Cost, cost_in_window
 from engine.export.formats import EXPORTS
@@ -98,10 +98,11 @@ def training(window: MainWindow, path: Path) -> Iterator[Feature]:
     yield Feature("Close the regions", window.commands["regions"].trigger)
     yield Feature("Begin step by step", lambda: page.modes.choose(Mode.STEPS))
     yield Feature("Go to the last step", lambda: slider.setValue(slider.maximum()))
+    trained = workspace.history.index()  # a cancelled try may or may not add a step
     yield Feature("Begin by hand", lambda: (page.modes.choose(Mode.HAND), page.show_node(deep)))
     yield Feature("Prune by hand", page.node_actions.prune.click, True, True)
     yield Feature("Split by hand", page.node_actions.split.click, is_needed=True)
-    yield Feature("Back to the trained tree", lambda: [workspace.history.undo() for _ in range(2)])
+    yield Feature("Back to the trained tree", lambda: workspace.history.setIndex(trained))
     yield Feature(
         "Save the worked solution", saving_to(path.with_name("work.pdf"), page.handouts.save_solution), True
     )
@@ -178,6 +179,7 @@ def tour(path: Path, tries_cancel: bool) -> Iterator[tuple[str, Cost]]:
 
     failures: list[object] = []
     sys.excepthook = give_up
+    QMessageBox.exec = lambda box: sys.exit(f"Nobody is here to answer: {box.text()}")
     while not (preloader := window.findChild(Preloader)) or preloader.waiting:
         cost_in_window(jobs, lambda: None)
     workspace.confirm_replace = lambda proceed: proceed()
