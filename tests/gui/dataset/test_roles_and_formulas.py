@@ -199,10 +199,12 @@ def test_the_list_widens_for_long_names_and_the_title_is_never_cut(user):
     user.tab.resize(1366, 700)
     user.open("x,y\n" + rows)
     narrow = user.page.columns.width()
-    user.open("Length of the culmen (mm),y\n" + rows, "a table with a rather long name.csv")
+    user.open(
+        "Length of the culmen (mm),y\n" + rows, "a table with a name that is too long for a small window.csv"
+    )
     assert user.page.columns.width() == min(user.page.columns.width_for_names(), 1366 // 4) > narrow
     title, seen = user.page.title, set()
-    for width in range(1400, 960, -40):
+    for width in range(2000, 700, -80):  # wide enough a range for any font
         user.tab.resize(width, 700)
         user.settle()
         seen.add(title.shape.isVisible())
