@@ -105,7 +105,8 @@ def test_a_grid_reads_only_what_it_shows_and_copies_the_selection(qtbot, show):
     grid.show_cells(["n", "word"], 1_000_000, text, fill=lambda row, column: "#ff0000" if row == 0 else None)
     show(grid).setFocus()
     assert max(read) < 100
-    assert grid.viewport().grab().toImage().pixelColor(2, 4).name() == "#ff0000"
+    unfocused = grid.visualRect(grid.model().index(0, 1))  # some styles tint the cell that has the focus
+    assert grid.viewport().grab().toImage().pixelColor(unfocused.left() + 2, 4).name() == "#ff0000"
     qtbot.mouseClick(grid.viewport(), LEFT, pos=grid.visualRect(grid.model().index(3, 1)).center())
     qtbot.keyClick(grid, Qt.Key.Key_Down)
     qtbot.keyClick(grid, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
