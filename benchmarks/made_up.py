@@ -66,6 +66,14 @@ def write_numbers(path: Path, rows: int, columns: int, classes: int = 2) -> None
     frame.assign(label=[f"class {code}" for code in classes_of(score, classes)]).to_csv(path, index=False)
 
 
+def write_survey(path: Path, rows: int, columns: int) -> None:
+    """Answers on a scale, choices and amounts in turn, a twentieth of them NA."""
+    random = np.random.default_rng(2)
+    kinds = (["Agree", "Neutral", "Disagree"], ["north", "south", "east", "west"], range(100))
+    frame = pd.DataFrame({f"q{at}": random.choice(kinds[at % 3], rows) for at in range(columns)}).astype(str)
+    frame.mask(random.random(frame.shape) < 0.05).to_csv(path, index=False, na_rep="NA")
+
+
 def write_many_values(path: Path, rows: int, values: int) -> None:
     """A column of very many categories, on which the class depends."""
     random = np.random.default_rng(1)

@@ -65,18 +65,20 @@ def opening(what: str, path: Path) -> Iterator[Figure]:
 
 
 def run(tables: Path | None) -> Iterator[Figure]:
-    from benchmarks.made_up import write_mixed_table, write_numbers
+    from benchmarks.made_up import write_mixed_table, write_numbers, write_survey
 
     with tempfile.TemporaryDirectory() as folder:
         write_mixed_table(path := Path(folder, "mixed.csv"), ROWS)
         yield from opening(f"Open a {ROWS:,} x 20 mixed CSV with its gains", path)
         write_mixed_table(path, ROWS, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\r\n")
         yield from opening("The same with every text in quotes, and Windows line ends", path)
-        seconds = []
-        for columns in (500, 2_000):
-            write_numbers(path, 1_000, columns)
-            seconds.append(measure(path)[0]["seconds"])
-        yield costs("Open 1,000 x 2,000 with its gains", seconds[1], "500 columns", seconds[0], at_most=5)
+        for kind, write in (("numbers", write_numbers), ("survey answers", write_survey)):
+            seconds = []
+            for columns in (500, 2_000):
+                write(path, 1_000, columns)
+                seconds.append(measure(path)[0]["seconds"])
+            what = f"Open 1,000 x 2,000 {kind} with their gains"
+            yield costs(what, seconds[1], "500 columns", seconds[0], at_most=5)
 
 
 if __name__ == "__main__":

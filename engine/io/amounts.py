@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+import pyarrow.compute as pc
 
 from engine.arrays import Mask
-from engine.io.arrow import in_batches, matches, replaced, selected, strings
+from engine.io.arrow import are_among, in_batches, replaced, selected, strings
 from engine.io.cells import Cells, number_cell
 from engine.io.lexicon import (
     BOUNDS_AFTER,
@@ -37,6 +38,7 @@ AMOUNT = (
     rf"(?: ?({_AFTER}))?"
 )
 _AMOUNT = re.compile(AMOUNT, re.IGNORECASE)
+POSSIBLE_AMOUNT = f"(?i)^(?:{AMOUNT})$"  # for Arrow
 CURRENCY = re.compile(_any_of(unit for unit in UNITS if unit != PERCENT))
 _LONGEST = 64  # characters
 _KNOWN_SHARE = 0.25  # cells with a well-known unit, for each bare number
@@ -94,10 +96,7 @@ def unit_key(unit: str) -> str:
 
 def could_be_amounts(cells: Cells, progress: Progress = NO_PROGRESS) -> Mask:
     """Which texts are no plain numbers, but may be numbers with words."""
-    is_possible = ~cells.numerals(progress).readable
-    if is_possible.any():
-        is_possible[is_possible] = matches(selected(cells.clean, is_possible), f"(?i)^(?:{AMOUNT})$")
-    return is_possible
+    return cells.matching(POSSIBLE_AMOUNT, ~cells.numerals(progress).readable)
 
 
 def amounts_in(cells: Cells, which: Mask, progress: Progress) -> Iterator[tuple[int, Amount]]:
@@ -148,8 +147,9 @@ def plain_cells(
     for code, amount in amounts_in(cells, could_be_amounts(cells, progress), progress):
         if (text := amount.plain(unit, multiplies)) is not None:
             respelt[code] = text
-    for word, value in meanings.items():
-        respelt |= dict.fromkeys(np.flatnonzero(cells.says([word])).tolist(), number_cell(value))
+    for word, value in meanings.items():  # which may be a number, such as €5 among dollars
+        is_meant = are_among(pc.ascii_lower(cells.clean), [word])
+        respelt |= dict.fromkeys(np.flatnonzero(is_meant).tolist(), number_cell(value))
     if not respelt:
         return cells
     which = np.zeros(len(cells.dictionary), bool)

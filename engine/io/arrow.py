@@ -13,6 +13,7 @@ from engine.work import NO_PROGRESS, Progress
 
 Strings: TypeAlias = pa.StringArray  # with no nulls
 
+FEW_TEXTS = 30  # Python is done with so few before a call to Arrow has begun
 _BATCH = 10_000  # texts; neither Cancel nor another thread has to wait long for one
 
 
@@ -40,7 +41,8 @@ def empty_array(count: int, dtype: DTypeLike = np.float64) -> Array:
 def to_numpy(values: pa.Array) -> Array:
     """Numbers or truth values with no nulls, as an array that may be read-only."""
     if values.type == pa.bool_():
-        return to_numpy(values.cast(pa.uint8())).view(bool)
+        bits, end = np.frombuffer(values.buffers()[1] or b"", np.uint8), values.offset + len(values)
+        return np.unpackbits(bits, count=end, bitorder="little")[values.offset :].view(bool)
     dtype = np.dtype(str(values.type))
     return np.frombuffer(values.buffers()[1] or b"", dtype, len(values), values.offset * dtype.itemsize)
 
@@ -70,6 +72,8 @@ def matches(texts: Strings, pattern: str) -> Mask:
 
 
 def are_among(texts: Strings, wanted: Collection[str]) -> Mask:
+    if len(texts) <= FEW_TEXTS:
+        return np.fromiter(map(set(wanted).__contains__, texts.to_pylist()), bool, len(texts))
     return to_numpy(pc.is_in(texts, value_set=strings(list(wanted))))
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -36,6 +37,7 @@ from engine.work import NO_PROGRESS, PARALLEL_ROWS, Progress
 LITERAL = "\ufdd0"
 
 _MOST_QUOTED = 40  # characters
+_MATCHED_TEXTS, _MATCHED_COLUMNS = 1_000, 200  # the most in a column, and the columns at a time
 _FORMULA_GUARDS = ("'=", "'+", "'-", "'@")  # how a CSV file keeps a spreadsheet from running text
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u2060\ufeff" + LITERAL)) | {0xA0: " "}
 _MORE_THAN_PADDED = r"^ *['=]|[^ -~]"  # other texts are `trimmed` once their spaces are
@@ -105,6 +107,7 @@ class Cells:
     codes: Ints
     _numerals: list[Numerals] = field(default_factory=list, init=False, repr=False)  # once read
     _dates: dict[int, Dates] = field(default_factory=dict, init=False, repr=False)  # by first year
+    _matches: dict[str, Mask] = field(default_factory=dict, init=False, repr=False)  # see `match_together`
 
     @staticmethod
     def of(texts: Sequence[str]) -> "Cells":
@@ -190,9 +193,16 @@ class Cells:
     def clean_text(self, code: int) -> str:
         return str(self.clean[int(code)].as_py())
 
+    @cached_property
+    def _lowered_words(self) -> Strings:
+        """The trimmed texts that are no plain numbers, in lower case."""
+        return pc.ascii_lower(selected(self.clean, ~self.numerals().readable))
+
     def says(self, words: Collection[str]) -> Mask:
-        """Which trimmed texts are among these lower-case words, in any case."""
-        return are_among(pc.ascii_lower(self.clean), words)
+        """Which trimmed texts are among these lower-case words, in any case. No word may be a number."""
+        found = ~self.numerals().readable
+        found[found] = are_among(self._lowered_words, words)
+        return found
 
     @cached_property
     def says_blank(self) -> Mask:
@@ -204,6 +214,15 @@ class Cells:
         if not self._numerals:
             read_numerals([self], progress)
         return self._numerals[0]
+
+    def matching(self, pattern: str, among: Mask | None = None) -> Mask:
+        """Which trimmed texts, of these or of all, match a regular expression in RE2's syntax."""
+        found = np.ones(len(self.dictionary), bool) if among is None else among.copy()
+        if pattern in self._matches:
+            found &= self._matches[pattern]
+        elif found.any():
+            found[found] = matches(selected(self.clean, found), pattern)
+        return found
 
     def dates(self, progress: Progress = NO_PROGRESS, first_year: int = USUAL_FIRST_YEAR) -> Dates:
         """The texts read as dates, which is done once. See `Dates.of`."""
@@ -243,3 +262,17 @@ def read_numerals(columns: Sequence[Cells], progress: Progress) -> None:
         if cells.as_written is not cells.dictionary:
             read = replace(read, with_comma=np.where(cells.is_literal, read.with_point, read.with_comma))
         cells._numerals.append(read)
+
+
+def match_together(columns: Sequence[Cells], patterns: Sequence[str], progress: Progress) -> None:
+    """Has `matching` ready in each column of a few words. Arrow compiles a pattern anew at every call."""
+    short = [cells for cells in columns if len(cells.dictionary) <= _MATCHED_TEXTS]
+    wordy = [cells for cells in short if not cells.numerals(progress).are_all_readable]
+    for batch in (wordy[at : at + _MATCHED_COLUMNS] for at in range(0, len(wordy), _MATCHED_COLUMNS)):
+        texts = pa.concat_arrays([cells.clean for cells in batch])
+        bounds = list(pairwise(accumulate((len(cells.dictionary) for cells in batch), initial=0)))
+        for pattern in patterns:
+            progress.check()
+            found = matches(texts, pattern)
+            for cells, (first, end) in zip(batch, bounds, strict=True):
+                cells._matches[pattern] = found[first:end]

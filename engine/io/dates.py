@@ -23,7 +23,7 @@ _PLAIN_ISO = {"", "0000-00-00", "0000-00-00 00:00", "0000-00-00 00:00:00"}
 _TIME, _WEEKDAY = re.compile(TIME), re.compile(WEEKDAY)
 _FORMS = [(re.compile(pattern), parts) for pattern, parts in DATE_FORMS]
 # For Arrow, which spares Python what cannot be a date: each form has three numbers, a long year or a month.
-_POSSIBLE = (
+POSSIBLE_DATE = (
     r"(?i)\pN[-/.年년]\PN*\pN+[-/.月월]|\pN{4}-\pN|\pN/\pN{4}"
     rf"|(?:{'|'.join(MONTHS)})[^\pL\pN]*\pN"
 )
@@ -94,11 +94,6 @@ def is_date(text: str) -> bool:
     return not all(map(math.isnan, _readings(text, USUAL_FIRST_YEAR)[:2]))
 
 
-def could_be_dates(texts: Strings) -> Mask:
-    """A quick test that every date passes."""
-    return matches(texts, _POSSIBLE)
-
-
 @dataclass(frozen=True, eq=False)
 class Dates:
     """Some trimmed texts, read in each order. Each array has one entry for each text."""
@@ -110,7 +105,7 @@ class Dates:
     @staticmethod
     def of(texts: Strings, progress: Progress = NO_PROGRESS, first_year: int = USUAL_FIRST_YEAR) -> "Dates":
         """A year of two digits is one of the hundred that start with `first_year`."""
-        read, is_possible = np.tile(_UNREADABLE, (len(texts), 1)), could_be_dates(texts)
+        read, is_possible = np.tile(_UNREADABLE, (len(texts), 1)), matches(texts, POSSIBLE_DATE)
         batches = in_batches(selected(texts, is_possible), progress)
         read[is_possible] = np.concatenate([read[:0], *(_read_batch(batch, first_year) for batch in batches)])
         return Dates(read[:, 0], read[:, 1], read[:, 2] > 0)

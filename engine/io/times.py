@@ -5,13 +5,13 @@ import re
 
 import numpy as np
 
-from engine.arrays import Floats, Mask
+from engine.arrays import Floats
 from engine.io.arrow import Strings, in_batches, matches, selected
 from engine.io.lexicon import CLOCK, CLOCK_HOUR, SPELT_DURATION
 from engine.work import NO_PROGRESS, Progress
 
 _CLOCK, _CLOCK_HOUR, _SPELT = map(re.compile, (CLOCK, CLOCK_HOUR, SPELT_DURATION))
-_POSSIBLE = rf"(?i)^(?:{CLOCK}|{CLOCK_HOUR}|{SPELT_DURATION})$"  # for Arrow
+POSSIBLE_TIME = rf"(?i)^(?:{CLOCK}|{CLOCK_HOUR}|{SPELT_DURATION})$"  # for Arrow: every time matches
 _UNREADABLE = (math.nan, math.nan)
 
 
@@ -42,14 +42,9 @@ def is_time(text: str) -> bool:
     return ":" in text and not math.isnan(_readings(text)[0])
 
 
-def could_be_times(texts: Strings) -> Mask:
-    """A quick test that every time passes."""
-    return matches(texts, _POSSIBLE)
-
-
 def read_times(texts: Strings, progress: Progress = NO_PROGRESS) -> dict[str, Floats]:
     """For each `Field.clock`: the seconds of each trimmed text, or NaN."""
-    read, is_possible = np.full((len(texts), 2), np.nan), could_be_times(texts)
+    read, is_possible = np.full((len(texts), 2), np.nan), matches(texts, POSSIBLE_TIME)
     batches = in_batches(selected(texts, is_possible), progress)
     read[is_possible] = np.concatenate([read[:0], *([*map(_readings, batch)] for batch in batches)])
     return {"h:mm": read[:, 0], "m:ss": read[:, 1]}

@@ -258,7 +258,7 @@ def _escaped(texts: Strings, separator: str, is_alone: bool) -> Strings:
         return any(ord(mark) in content for mark in marks)
 
     if holds_any(_FORMULA_STARTS):
-        is_formula = are_among(pc.utf8_slice_codeunits(texts, 0, 1), _FORMULA_STARTS).copy()
+        is_formula = are_among(pc.utf8_slice_codeunits(texts, 0, 1), _FORMULA_STARTS)
         is_formula[is_formula] = ~matches(selected(texts, is_formula), _HARMLESS)
         if is_formula.any():
             texts = replaced(texts, is_formula, pc.utf8_replace_slice(selected(texts, is_formula), 0, 0, "'"))

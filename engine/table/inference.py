@@ -11,12 +11,15 @@ from typing import TypeVar, cast
 
 import numpy as np
 
+from engine.io.amounts import POSSIBLE_AMOUNT
 from engine.io.arrow import are_among, selected, to_list
-from engine.io.cells import Cells, quoted, read_numerals
+from engine.io.cells import Cells, match_together, quoted, read_numerals
+from engine.io.dates import POSSIBLE_DATE
 from engine.io.lexicon import ANSWER_WORDS, BLANK_WORDS, PERCENT, UNITS
 from engine.io.numerals import is_number
 from engine.io.options import AUTOMATIC, ReadOptions
 from engine.io.rows import Declaration, RawColumns
+from engine.io.times import POSSIBLE_TIME
 from engine.messages import Message
 from engine.table.measures import (
     date_column,
@@ -27,7 +30,7 @@ from engine.table.measures import (
     shown_decimal,
     shown_order,
 )
-from engine.table.no_answer import code_notice, marks_in, without_codes
+from engine.table.no_answer import SIGN_LIKE, code_notice, marks_in, without_codes
 from engine.table.quantities import amount_field, amount_notices, clock_of, time_column
 from engine.table.schema import PLAIN_BLANKS, Clock, Field, Kind
 from engine.table.spelling import bare_na_marks, categories, in_scale_order, level_cells, spelling_notices
@@ -75,6 +78,7 @@ def type_columns(
     """
     quiet, is_long = progress.quiet(), any(len(cells) > PARALLEL_ROWS for cells in raw.columns)
     read_numerals(raw.columns, quiet)
+    match_together(raw.columns, (POSSIBLE_DATE, POSSIBLE_AMOUNT, POSSIBLE_TIME, SIGN_LIKE), quiet)
     evidence = in_parallel(
         lambda at: _evidence(raw, at, options, quiet),
         range(len(raw.names)),

@@ -72,12 +72,15 @@ def _errors_of(column: Column, rows: Ints, classes: Ints) -> int:
     values = column.values[rows]
     if not column.field.has_levels and _have_many_values(values[None])[0]:
         return int(_cut_errors(values[None], classes, classes)[0])
-    distinct, groups = np.unique(values, return_inverse=True)
+    if column.field.has_levels:  # codes need no sorting
+        groups = values.astype(np.int64) - values.min()
+    else:
+        groups = np.unique(values, return_inverse=True)[1]
     class_count = int(classes.max()) + 1
     pairs, counts = np.unique(groups * class_count + classes, return_counts=True)
     # A value that is seen once proves nothing, so it counts as a guess at the commonest class.
     is_evidence = (counts > 1) | (pairs % class_count == np.bincount(classes).argmax())
-    right = np.zeros(len(distinct), np.int64)
+    right = np.zeros(groups.max() + 1, np.int64)
     np.maximum.at(right, pairs // class_count, counts * is_evidence)
     return len(rows) - int(right.sum())
 

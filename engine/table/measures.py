@@ -8,7 +8,7 @@ from engine import topics
 from engine.arrays import Floats, Ints, Mask
 from engine.io.arrow import matches, replaced, selected, strings, to_list
 from engine.io.cells import Cells, quoted
-from engine.io.dates import Dates, could_be_dates
+from engine.io.dates import POSSIBLE_DATE, Dates
 from engine.io.lexicon import ANSWER_WORDS, BLANK_WORDS, DATE_WORDS, PERCENT, UNITS, USUAL_FIRST_YEAR
 from engine.io.names import name_words
 from engine.io.numerals import NO_UNIT, hundredths
@@ -198,10 +198,7 @@ def _percent_is_fraction(cells: Cells, values: Floats, from_workbook: bool) -> b
 
 
 def holds_dates(cells: Cells, progress: Progress) -> bool:
-    is_possible = ~cells.numerals(progress).readable
-    if is_possible.any():
-        is_possible[is_possible] = could_be_dates(selected(cells.clean, is_possible))
-    if not may_be_most(cells, is_possible):
+    if not may_be_most(cells, cells.matching(POSSIBLE_DATE, ~cells.numerals(progress).readable)):
         return False
     is_date = cells.dates(progress).readable
     return bool(is_date.any()) and are_few(cells, ~is_date & ~cells.says_blank, is_date)

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine import topics
 from engine.arrays import Floats
-from engine.io.arrow import are_among, matches, selected, to_list
+from engine.io.arrow import are_among, selected, to_list
 from engine.io.cells import Cells, quoted
 from engine.io.lexicon import MONEY_WORDS, NINES, NO_ANSWER_MARKS, ROUND_CODES, SIGNED_WORDS
 from engine.io.names import name_words
@@ -20,6 +20,8 @@ from engine.table.summary import value_counts
 from engine.table.table import Column
 from engine.words import counted, exact_number, listed
 from engine.work import PARALLEL_ROWS, in_parallel
+
+SIGN_LIKE = r"^(?:[^\pL\pN]+$|[-+]\d)"  # for Arrow: +, ++ or -1
 
 # How far out a code lies, in ranges of the other values: a rare one, a common one, and one among prices.
 _FAR, _FAR_IF_COMMON, _FAR_FOR_PRICES = 3, 2, 30
@@ -111,8 +113,8 @@ def marks_in(cells: Cells) -> tuple[str, ...]:
     is_mark = are_among(cells.clean, NO_ANSWER_MARKS) & ~cells.is_literal
     if not is_mark.any():
         return ()
-    others = selected(cells.clean, ~is_mark & ~are_among(cells.clean, PLAIN_BLANKS))
-    if len(others.unique()) < 2 or matches(others, r"^(?:[^\pL\pN]+$|[-+]\d)").any():
+    is_other = ~is_mark & ~are_among(cells.clean, PLAIN_BLANKS)
+    if len(selected(cells.clean, is_other).unique()) < 2 or cells.matching(SIGN_LIKE, is_other).any():
         return ()
     return tuple(sorted(set(to_list(selected(cells.clean, is_mark)))))
 

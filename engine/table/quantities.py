@@ -12,7 +12,7 @@ from engine.io.arrow import are_among
 from engine.io.cells import Cells, quoted
 from engine.io.lexicon import RATIO_WORDS
 from engine.io.names import name_words
-from engine.io.times import could_be_times, read_times
+from engine.io.times import POSSIBLE_TIME, read_times
 from engine.messages import Message
 from engine.table.measures import are_few, holds_numbers, may_be_most, stray_notices
 from engine.table.schema import Clock, Field
@@ -83,7 +83,7 @@ def clock_of(name: str, cells: Cells, progress: Progress) -> Clock:
     """How a column of times writes 12:30; empty for any other column."""
     words = name_words(name)
     is_ratio = not RATIO_WORDS.isdisjoint(words) and "time" not in words
-    if is_ratio or not may_be_most(cells, could_be_times(cells.clean)):
+    if is_ratio or not may_be_most(cells, cells.matching(POSSIBLE_TIME)):
         return ""
     read = read_times(cells.clean, progress)
     hours, minutes = read["h:mm"], read["m:ss"]

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from engine import topics
 from engine.arrays import Array, Mask
 from engine.io.arrow import (
+    FEW_TEXTS,
     Strings,
     are_among,
     from_numpy,
@@ -57,7 +58,7 @@ def plain_spelling(text: str) -> str:
 
 def _merge_keys(spellings: Strings) -> list[str] | None:
     """A key for each distinct spelling, equal for those that are one category; None if no two are."""
-    if utf8_of(spellings).max(initial=0) < 128:
+    if len(spellings) > FEW_TEXTS and utf8_of(spellings).max(initial=0) < 128:
         # Spellings that merge are alike without case, spaces and stops. This spares Python a million keys.
         loose = pc.ascii_lower(spellings)
         if matches(loose, r"[\0- .]").any():
@@ -253,8 +254,9 @@ def _scale_order(words: Sequence[str]) -> list[int] | None:
     parts = [re.findall(r"[^\W\d_]+", word.casefold()) for word in words]
     if all(len(part) > 1 and part[-1] == parts[0][-1] for part in parts):
         parts = [part[:-1] for part in parts]
-    for scale in _STEPS:
-        steps = [scale.get(" ".join(part), -1) for part in parts]
+    phrases = [" ".join(part) for part in parts]
+    for scale in (scale for scale in _STEPS if phrases[0] in scale):
+        steps = [scale.get(phrase, -1) for phrase in phrases]
         if min(steps) >= 0 and len(set(steps)) == len(steps):
             return sorted(range(len(steps)), key=steps.__getitem__)
     return None

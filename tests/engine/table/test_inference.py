@@ -3,7 +3,10 @@ from dataclasses import replace
 import pytest
 
 from engine import topics
-from engine.table.inference import column_from_texts, retype
+from engine.io.cells import Cells
+from engine.io.options import AUTOMATIC, ReadOptions
+from engine.io.rows import RawColumns
+from engine.table.inference import column_from_texts, retype, type_columns
 from engine.table.roles import with_target
 from engine.table.schema import Kind
 from engine.table.spelling import case_is_merged, na_is_blank, switch_case, switch_na, with_na
@@ -144,3 +147,26 @@ def test_a_spreadsheets_serial_dates_are_pointed_out_and_become_dates_when_asked
 def test_months_and_weekdays_are_listed_as_the_calendar_has_them(levels):
     field = column_from_texts("x", levels[::-1]).field
     assert (field.kind, field.levels) == (Kind.CATEGORICAL, levels)
+
+
+def test_each_column_of_a_wide_table_is_read_by_its_own_cells():
+    kinds = [
+        (["2024-01-05", "5 Feb 2024"] * 6, ["2024-01-05", "2024-02-05"] * 6),
+        ([f"{weight} kg" for weight in range(60, 71)] + ["NA"], [*range(60, 71), None]),
+        (["09:30", "10:45"] * 6, [34_200, 38_700] * 6),
+        (["1.5", "2"] * 6, [1.5, 2] * 6),
+        (["red", "-", "blue"] * 4, ["red", None, "blue"] * 4),
+        (["+", "-", "++"] * 4, ["+", "-", "++"] * 4),
+        (["same"] * 12, ["same"] * 12),
+    ] * 70
+    cells = [Cells.of(texts) for texts, _ in kinds]
+    raw = RawColumns([f"q{at}" for at in range(len(kinds))], cells, AUTOMATIC)
+    columns = type_columns(raw).columns
+    assert [cells_in(column) for column in columns] == [expected for _, expected in kinds]
+    assert [bool(column.field.clock) for column in columns] == [at % 7 == 2 for at in range(len(kinds))]
+
+
+def test_a_number_in_another_currency_can_be_given_a_meaning():
+    raw = RawColumns(["price"], [Cells.of([f"${price}" for price in range(60)] + ["€5"])], AUTOMATIC)
+    (column,) = type_columns(raw, ReadOptions(meanings={"price": {"€5": 5.5}})).columns
+    assert cells_in(column) == [*range(60), 5.5]
