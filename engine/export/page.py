@@ -103,7 +103,9 @@ def _nodes(model: Model, tree: Tree, progress: Progress) -> Iterator[dict[str, A
 
 def _data(tree: Tree) -> dict[str, Any]:
     def shown(field: Field) -> dict[str, Any]:
-        return portable_column(field) | {"name": field.name, "words": field.words}
+        # Part by part, since the window waits while one is encoded, and a column may have 50,000 values.
+        parts = portable_column(field) | {"name": field.name, "words": field.words}
+        return {key: msgspec.Raw(_json(part)) for key, part in parts.items()}
 
     used, target, outcome = (
         [tree.schema.features[at] for at in tree.used_columns],
