@@ -5,13 +5,13 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Array, Ints, Mask
+from engine.arrays import Array, Ints, Mask, offsets
 from engine.cached import cached_property
 from engine.io.arrow import (
     Strings,
@@ -270,9 +270,9 @@ def match_together(columns: Sequence[Cells], patterns: Sequence[str], progress: 
     wordy = [cells for cells in short if not cells.numerals(progress).are_all_readable]
     for batch in (wordy[at : at + _MATCHED_COLUMNS] for at in range(0, len(wordy), _MATCHED_COLUMNS)):
         texts = pa.concat_arrays([cells.clean for cells in batch])
-        bounds = list(pairwise(accumulate((len(cells.dictionary) for cells in batch), initial=0)))
+        bounds = offsets(np.array([len(cells.dictionary) for cells in batch]))
         for pattern in patterns:
             progress.check()
             found = matches(texts, pattern)
-            for cells, (first, end) in zip(batch, bounds, strict=True):
+            for cells, (first, end) in zip(batch, pairwise(bounds), strict=True):
                 cells._matches[pattern] = found[first:end]

@@ -13,7 +13,6 @@ from engine import topics
 from engine.arrays import Floats, Ints, Mask
 from engine.cached import cached_property
 from engine.io.amounts import Amount
-from engine.io.arrow import matches, selected
 from engine.io.cells import Cells, quoted, read_numerals
 from engine.io.dates import is_date
 from engine.io.header import filled, is_rule, is_value
@@ -309,8 +308,7 @@ def _total_labels(columns: Sequence[Cells], progress: Progress) -> dict[int, str
     """By row: a label such as Total, where that is the row's only word."""
     is_labelled = np.zeros(len(columns[0]), bool)
     for cells in columns[:_LABEL_COLUMNS]:
-        is_label = ~cells.numerals(progress).readable
-        is_label[is_label] = matches(selected(cells.clean, is_label), _SUMMARY)
+        is_label = cells.matching(_SUMMARY, ~cells.numerals(progress).readable)
         if is_label.any():
             is_labelled |= cells.values(is_label)
     if not len(rows := np.flatnonzero(is_labelled)):

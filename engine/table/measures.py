@@ -83,8 +83,7 @@ def holds_numbers(cells: Cells, progress: Progress) -> bool:
     if is_number.all():
         return True
     is_stray = ~is_number & ~cells.says_blank
-    if is_stray.any():
-        is_stray &= ~matches(cells.clean, _INFINITY)
+    is_stray &= ~cells.matching(_INFINITY, is_stray)
     if not is_stray.any() and not cells.says(ANSWER_WORDS).any():
         return True
     if is_number.sum() >= _MANY_NUMBERS and is_stray.sum() <= _MOST_MARKS:
