@@ -204,7 +204,7 @@ def test_the_list_widens_for_long_names_and_the_title_is_never_cut(user):
     )
     assert user.page.columns.width() == min(user.page.columns.width_for_names(), 1366 // 4) > narrow
     title, seen = user.page.title, set()
-    for width in range(2000, 700, -80):  # wide enough a range for any font
+    for width in range(2000, 700, -40):  # wide enough a range for any font
         user.tab.resize(width, 700)
         user.settle()
         seen.add(title.shape.isVisible())
