@@ -119,18 +119,22 @@ class Cells:
         return Cells(strings(texts), codes)
 
     @staticmethod
-    def encoded(parts: Sequence[Strings]) -> "Cells":
-        """From the text of each row, in consecutive parts."""
-        texts = pa.chunked_array(parts, pa.string())
-        if not len(texts):
+    def encoded(parts: Sequence[Strings] | Sequence[pa.DictionaryArray]) -> "Cells":
+        """From the text of each row, in consecutive parts. Coded parts may have lost their last rows."""
+        if not any(map(len, parts)):
             return Cells.coded([], np.empty(0, np.int8))
+        texts = pa.chunked_array(parts)
+        if pa.types.is_dictionary(texts.type):
+            chunks = texts.unify_dictionaries().chunks
         # Row numbers are plainly distinct, and looking them up would take as long as five other columns.
-        if len(texts) > PARALLEL_ROWS and _count_up(texts[:100]) and _count_up(texts):
+        elif len(texts) > PARALLEL_ROWS and _count_up(texts[:100]) and _count_up(texts):
             return Cells(pa.concat_arrays(parts), np.arange(len(texts), dtype=np.int32))
-        chunks = pc.dictionary_encode(texts).chunks
+        else:
+            chunks = pc.dictionary_encode(texts).chunks
         dictionary = chunks[0].dictionary  # all share it
         codes = empty_array(len(texts), np.min_scalar_type(-len(dictionary) - 1))
-        return Cells(dictionary, np.concatenate([to_numpy(chunk.indices) for chunk in chunks], out=codes))
+        np.concatenate([to_numpy(chunk.indices) for chunk in chunks], out=codes)
+        return Cells(dictionary[: int(codes.max()) + 1], codes)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -247,10 +251,11 @@ class Cells:
 
     def where(self, test: Callable[[str], object], among: Mask) -> Mask:
         """Those of some rows whose trimmed text passes a test."""
-        passes = np.zeros(len(self.dictionary), bool)
-        passes[self.codes[among]] = True
+        passes = np.full(len(self.dictionary), among.all())
+        if not among.all():
+            passes[self.codes[among]] = True
         passes[passes] = [bool(test(text)) for text in to_list(selected(self.clean, passes))]
-        return among & passes[self.codes]
+        return among & self.values(passes) if passes.any() else np.zeros(len(self), bool)
 
 
 def read_numerals(columns: Sequence[Cells], progress: Progress) -> None:

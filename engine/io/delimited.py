@@ -6,6 +6,7 @@ number of cells, and the dialects that Arrow does not know. Both give text, so n
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -29,6 +30,8 @@ from engine.work import Progress, in_parallel
 _WRAPPED = re.compile(r'(?:"(?=[^\n]*[,;])(?:[^"\n]|"")*+"\n){2}')
 _BATCH_BYTES = 2**21  # that Arrow parses at a time, at least; a row must fit in one batch
 _BATCH_ROWS = 500  # at least, of average length
+_SAMPLE_ROWS = 4_000  # that show which columns repeat their texts
+_CODED = pa.dictionary(pa.int32(), pa.string())
 
 
 def delimited_sheet(name: str, text: Text, options: ReadOptions, progress: Progress) -> RawSheet:
@@ -78,6 +81,15 @@ def _single_spaced(block: str) -> str:
     return str(content[~((content == ord(" ")) & np.roll(content == ord("\n"), -1))].data, "utf-8")
 
 
+def _with_repeats_coded(sample: pa.Table) -> csv.ConvertOptions:
+    """Every column as text, but held as codes where the sample repeats itself, to spare memory."""
+    types = {
+        name: _CODED if 2 * len(texts.unique()) < len(texts) else pa.string()
+        for name, texts in zip(sample.column_names, sample.columns, strict=True)
+    }
+    return csv.ConvertOptions(column_types=types, check_utf8=False)
+
+
 class _Body:
     """A text from some line on. A record is a row or an empty line; both are numbered from 0 here."""
 
@@ -116,11 +128,12 @@ class _Body:
 
         def column(position: int) -> Cells:
             parts, columns[position] = columns[position], []
+            if len(extra := refitted.columns[position]):
+                parts.append(extra.dictionary.take(from_numpy(extra.codes)))
             if isinstance(order, slice):
-                cells = Cells.encoded(pa.chunked_array(parts, pa.string())[order].chunks)
+                cells = Cells.encoded(pa.chunked_array(parts)[order].chunks)
             else:
-                extra = refitted.columns[position]
-                cells = Cells.encoded([*parts, extra.dictionary.take(from_numpy(extra.codes))]).take(order)
+                cells = Cells.encoded(parts).take(order)
             if has_long_lines:
                 self._check_lengths(cells, lines)
             return cells
@@ -142,7 +155,12 @@ class _Body:
             misfits[row.number - 1] = row.text.count("\n") + 1
             return "skip"
 
-        def parse(content: pa.Buffer, size: int, handler: Callable[[csv.InvalidRow], str] | None) -> pa.Table:
+        def parse(
+            content: pa.Buffer,
+            size: int,
+            converting: csv.ConvertOptions,
+            handler: Callable[[csv.InvalidRow], str] | None = None,
+        ) -> pa.Table:
             # Arrow's own threads take twice the memory, and do not know a record's number.
             reading = csv.ReadOptions(column_names=names, use_threads=False, block_size=size)
             parsing = csv.ParseOptions(
@@ -153,13 +171,13 @@ class _Body:
                 ignore_empty_lines=False,
                 invalid_row_handler=handler,
             )
-            return csv.read_csv(content, reading, parsing, as_text)
+            return csv.read_csv(content, reading, parsing, converting)
 
-        def parse_lines(lines: tuple[int, int]) -> pa.Table:
+        def parse_lines(converting: csv.ConvertOptions, lines: tuple[int, int]) -> pa.Table:
             """One line more is read, to show that the last does not run on into it."""
             first, end = lines
             content = self._content[starts[first] : starts[min(end + 1, len(self._lengths))]]
-            table = parse(content, content.size + 1, None)
+            table = parse(content, content.size + 1, converting)
             if len(table) != min(end + 1, len(self._lengths)) - first:
                 raise pa.ArrowInvalid
             return table.slice(0, end - first)
@@ -167,10 +185,13 @@ class _Body:
         cuts = np.searchsorted(starts, np.arange(starts[0], starts[-1], batch_bytes)).tolist()
         batches = list(pairwise(dict.fromkeys([*cuts, len(self._lengths)])))
         try:  # as most files have it, with a row on each line
-            table = pa.concat_tables(in_parallel(parse_lines, batches, self._progress.part(0, 0.6)))
+            is_long = len(self._lengths) > 2 * _SAMPLE_ROWS
+            converting = _with_repeats_coded(parse_lines(as_text, (0, _SAMPLE_ROWS))) if is_long else as_text
+            parts = in_parallel(partial(parse_lines, converting), batches, self._progress.part(0, 0.6))
+            table = pa.concat_tables(parts)
         except pa.ArrowInvalid:
             try:
-                table = parse(self._content[starts[0] :], batch_bytes, set_aside)
+                table = parse(self._content[starts[0] :], batch_bytes, as_text, set_aside)
             except pa.ArrowInvalid as error:  # a record outgrew a batch, as one with an open quote does
                 for _ in self._rows_between(0, len(self._lengths)):
                     self._progress.check()

@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, pairwise
 
@@ -99,8 +100,7 @@ class Text:
 
     def holds_character(self, character: str) -> bool:
         """Exact for ASCII. Another character is known by its first byte alone."""
-        pieces = (self.content[first : first + _PIECE] for first in range(0, len(self.content), _PIECE))
-        return any((piece == character.encode()[0]).any() for piece in pieces)
+        return _holds_byte(self.content, character.encode()[0], self._progress)
 
     def holds(self, pattern: str) -> bool:
         """Whether any line holds a match of a regular expression, in RE2's syntax."""
@@ -137,12 +137,18 @@ class Text:
 def read_text(name: str, file: io.BufferedIOBase, encoding: str | None, progress: Progress) -> Text:
     """The file's text, in this encoding or else in the one that it seems to have."""
     buffer = pa.allocate_buffer(file.seek(0, io.SEEK_END) + _ROOM)
-    content, size = np.frombuffer(buffer, np.uint8)[:-_ROOM], file.seek(0)
-    while count := file.readinto(content[size : size + 16 * _PIECE].data):
-        progress.check()
-        size += count
-    if size < len(content):
-        raise UserError(f"{name} changed while it was read. Open it again.")
+    content, lock = np.frombuffer(buffer, np.uint8)[:-_ROOM], threading.Lock()
+
+    def read_piece(first: int) -> None:
+        place = content[first : first + _PIECE]
+        with lock:
+            file.seek(first)
+            piece = file.read(len(place))
+        if len(piece) < len(place):
+            raise UserError(f"{name} changed while it was read. Open it again.")
+        place[:] = np.frombuffer(piece, np.uint8)  # filling new memory is the slow part, and needs no lock
+
+    in_parallel(read_piece, range(0, len(content), _PIECE), progress.quiet())
     found = encoding or encoding_of(name, content, progress)
     is_ascii = not encoding and found == "ascii"  # which every byte has then shown
     try:
@@ -165,6 +171,11 @@ def _decoded(content: Array, encoding: str) -> Iterator[str]:
     return codecs.iterdecode(pieces, encoding)
 
 
+def _holds_byte(content: Array, byte: int, progress: Progress) -> bool:
+    pieces = [content[first : first + _PIECE] for first in range(0, len(content), _PIECE)]
+    return any(in_parallel(lambda piece: (piece == byte).any(), pieces, progress.quiet()))
+
+
 def _without_marks(content: Array) -> tuple[int, int]:
     """Where the text starts and ends, without byte order marks before it or DOS's end-of-file mark after."""
     first = 0
@@ -176,6 +187,8 @@ def _without_marks(content: Array) -> tuple[int, int]:
 
 def _unify_line_ends(content: Array, length: int, progress: Progress) -> int:
     """Turns `\\r\\n` and `\\r` into `\\n` in place, up to `length`. Gives the length that is left."""
+    if not _holds_byte(content[:length], _CR, progress):
+        return length
     kept = 0
     for first in range(0, length, _PIECE):
         progress.check()

@@ -1,5 +1,6 @@
 """Arrow splits text in batches. With tiny ones, it must give the cells that Python's csv module does."""
 
+import io
 import random
 
 import pytest
@@ -30,6 +31,7 @@ def cut_small(monkeypatch):
         monkeypatch.setattr(text, "_PIECE", 3_000)
         monkeypatch.setattr(delimited, "_BATCH_BYTES", 1_000)
         monkeypatch.setattr(delimited, "_BATCH_ROWS", 1)
+        monkeypatch.setattr(delimited, "_SAMPLE_ROWS", 20)
 
     return cut
 
@@ -96,6 +98,29 @@ def test_damaged_rows_split_as_the_csv_module_splits_them(monkeypatch, separator
         with monkeypatch.context() as patch:
             patch.setattr(delimited, "_suits_arrow", lambda dialect, blocks: False)
             assert outcome(content) == by_arrow, content
+
+
+@pytest.mark.parametrize("ending", ["", "\n", "\n\n\n", "\n\n9,z\n"])
+def test_repeating_columns_hold_their_own_texts_and_no_others(cut_small, ending):
+    cut_small()
+    rows = [(f"{row % 3}", "a" if row < 100 else f"b{row}") for row in range(900)]
+    content = "\n".join(map(",".join, [("n", "late"), *rows])) + ending
+    rows += [("9", "z")] * ("z" in ending)
+    raw = read_columns(Source.pasted(content), ReadOptions(), NO_PROGRESS)[0]
+    for cells, written in zip(raw.columns, zip(*rows, strict=True), strict=True):
+        assert cells.tolist() == [*written]
+        assert cells.texts == [*dict.fromkeys(written)]
+
+
+def test_a_file_that_shrinks_while_it_is_read_is_refused(cut_small):
+    class Shrinking(io.BytesIO):
+        def read(self, size):
+            self.truncate(4_000)
+            return super().read(size)
+
+    cut_small()
+    with pytest.raises(UserError, match="changed while it was read"):
+        text.read_text("a.csv", Shrinking("\n".join(LINES).encode()), None, NO_PROGRESS)
 
 
 def test_a_heading_of_two_lines_is_no_row(tmp_path):

@@ -122,6 +122,7 @@ def test_damaged_text(tmp_path, monkeypatch, sample):
     monkeypatch.setattr(text, "_PIECE", 200)
     monkeypatch.setattr(delimited, "_BATCH_BYTES", 1)
     monkeypatch.setattr(delimited, "_BATCH_ROWS", 1)
+    monkeypatch.setattr(delimited, "_SAMPLE_ROWS", 3)
     monkeypatch.setattr(arrow, "_BATCH", 2)
     chance, path = random.Random(sample), tmp_path / "fuzzed.tab"
     for _ in range(RUNS):

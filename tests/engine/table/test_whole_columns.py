@@ -58,6 +58,7 @@ def test_padding_repeating_or_shuffling_changes_no_column(tmp_path, monkeypatch,
     monkeypatch.setattr(text, "_PIECE", 2_000)
     monkeypatch.setattr(delimited, "_BATCH_BYTES", 2_000)
     monkeypatch.setattr(delimited, "_BATCH_ROWS", 1)
+    monkeypatch.setattr(delimited, "_SAMPLE_ROWS", 10)
     chance = random.Random(seed)
     mixes = [(chance.sample(MAKERS, 2), chance.choice([0, 0.02, 0.1, 0.5])) for _ in range(3)]
     rows = [
