@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, Any
 from cli_parser import FORMAT_OF_SUFFIX, learner_flags, new_parser
 from engine.errors import UserError
 from engine.io.options import SPACES, ReadOptions
-from gui import desktop
 
 if TYPE_CHECKING:
     from engine.diagram.figure import FigureOptions
@@ -339,11 +338,23 @@ def _require_qt() -> None:
         raise
 
 
+def _add_to_desktop(arguments: argparse.Namespace) -> None:
+    from gui import desktop
+
+    print(desktop.add())
+
+
+def _remove_from_desktop(arguments: argparse.Namespace) -> None:
+    from gui import desktop
+
+    print(desktop.remove())
+
+
 SUBCOMMANDS: dict[str, Callable[[argparse.Namespace], None]] = {
     "describe": _describe,
     "train": _train,
     "predict": _predict,
     "export": _export,
-    "add-to-desktop": lambda _: print(desktop.add()),
-    "remove-from-desktop": lambda _: print(desktop.remove()),
+    "add-to-desktop": _add_to_desktop,
+    "remove-from-desktop": _remove_from_desktop,
 }

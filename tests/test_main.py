@@ -49,6 +49,17 @@ raise SystemExit(app.run(None))
     assert ran.returncode == 0 and "Traceback" not in ran.stderr
 
 
+@pytest.mark.parametrize(("rows", "loads_numba"), [(15_000, False), (70_000, True)])
+def test_a_small_tree_predicts_a_modest_file_without_the_compiler(tmp_path, rows, loads_numba):
+    lines = [f"{row % 3}.5,{'abc'[row % 3]}\n" for row in range(rows)]
+    (table := tmp_path / "few.csv").write_text("".join(["x,y\n", *lines[:12]]))
+    python("main.py", "train", table, "--learner", "cart", "--save", model := tmp_path / "model.json")
+    table.write_text("".join(["x,y\n", *lines]))
+    ran = python("-X", "importtime", "main.py", "predict", model, table)
+    assert len(ran.stdout.splitlines()) == rows + 1
+    assert ("numba" in ran.stderr) == loads_numba
+
+
 def test_the_command_line_starts_without_qt():
     ran = python("-X", "importtime", "main.py", "--help")
     assert "describe" in ran.stdout

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints, Mask
+from engine.arrays import Array, Floats, Ints
 from engine.cached import cached_property
 from engine.evaluate.estimate import ScoredRows
 from engine.evaluate.model import EvaluationData, Model
@@ -66,23 +66,20 @@ def unseen_stats(model: Model, outcome: int | None = None, progress: Progress = 
         is_other_ranking = is_by_rank(model) and outcome != ranking_class(model)
         return None if is_other_ranking else model.unseen_stats
     if not is_by_rank(model):
-        return _routed_stats(tree, evaluation, evaluation.actual, progress)
+        return _routed_stats(tree, evaluation, evaluation.actual, len(tree.schema.classes), progress)
     # Splits made by hand were chosen on every row, so no fold's ranking is free of them.
     return None if model.by_hand else _stats_by_rank(tree, evaluation, outcome)
 
 
-def _routed_stats(tree: Tree, evaluation: EvaluationData, outcomes: Array, progress: Progress) -> Floats:
-    """`unseen_stats` for the test rows, sent down this tree, if they had these (test rows,) outcomes."""
-
-    def stats_of(chosen: Mask | slice, outcomes: Array) -> Floats:
-        table, rows = evaluation.test_table, evaluation.test_rows[chosen]
-        cases = cases_of(table, tree.schema, rows)
-        return node_stats(tree, cases, outcomes[chosen], progress.quiet(), table.weights_of(rows))
-
-    if tree.schema.is_regression:
-        return stats_of(slice(None), outcomes)
-    lacked = stats_of(outcomes < 0, np.zeros_like(outcomes))[:, 0]
-    return np.column_stack([stats_of(outcomes >= 0, outcomes), lacked])
+def _routed_stats(
+    tree: Tree, evaluation: EvaluationData, outcomes: Array, classes: int, progress: Progress
+) -> Floats:
+    """`unseen_stats` for the test rows, sent down this tree, if they had these outcomes and classes."""
+    table, rows = evaluation.test_table, evaluation.test_rows
+    if not tree.schema.is_regression:
+        outcomes = np.where(outcomes < 0, classes, outcomes.astype(np.int32))
+    cases = cases_of(table, tree.schema, rows)
+    return node_stats(tree, cases, outcomes, progress.quiet(), table.weights_of(rows), classes=classes + 1)
 
 
 def _stats_by_rank(tree: Tree, evaluation: EvaluationData, outcome: int | None) -> Floats:
@@ -153,7 +150,7 @@ def rule_table(model: Model, progress: Progress = NO_PROGRESS) -> RuleTable:
     # Each row's error is scored against an answer of 0: a residual, or class 0 for a hit and -1 for a miss.
     errors = evaluation.actual - evaluation.answers
     errors = errors if tree.schema.is_regression else np.where(errors == 0, 0, -1)
-    unseen = _routed_stats(tree, evaluation, errors, progress)
+    unseen = _routed_stats(tree, evaluation, errors, 1, progress)
     return RuleTable(leaves, training, scores(unseen, np.zeros_like(answers)), cross_validated=True)
 
 

@@ -1,5 +1,6 @@
 """Where rows end up in a tree, and what it answers for them."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from weakref import WeakKeyDictionary
 
@@ -14,6 +15,8 @@ from engine.work import NO_PROGRESS, Progress, in_parallel
 
 BLOCK_CELLS = 2**19  # routed at a time, so that they stay in the processor's cache
 PLAIN_STEPS = 6  # the most in a row, in a tree whose every split is a threshold
+# A move down the tree is so light that several count as one step, where the other way is to load numba.
+MOVES_A_STEP = 5
 MOST_PIECES = 2**18  # of blended rows, held at a time
 
 # Rows, the leaf that each reaches, and the part of the row that reaches it.
@@ -69,9 +72,12 @@ def value_matrix(tree: Tree, cases: Cases, rows: slice = slice(None)) -> Floats:
     return matrix
 
 
-def _descend(splits: Splits, values: Floats, rows: Array, nodes: Array, depth: int) -> int:
-    """Move `nodes`, which is int32, down in place by at most `depth` steps. Returns how many must blend."""
-    kernel, moving = descend.for_steps(len(rows) * depth), np.empty((3, TOGETHER), np.uint32)
+def _descend(splits: Splits, values: Floats, rows: Array, nodes: Array, steps: float) -> int:
+    """Move `nodes`, which is int32, down in place. Returns how many must blend.
+
+    `steps` measures the whole job that this is a part of, as `Kernel.for_steps` takes it.
+    """
+    kernel, moving = descend.for_steps(steps), np.empty((3, TOGETHER), np.uint32)
     return kernel(splits, values, rows.astype(np.uint32, copy=False), nodes.view(np.uint32), moving)
 
 
@@ -85,11 +91,12 @@ def _reach(tree: Tree, cases: Cases, progress: Progress) -> tuple[Ints, Ints]:
     """What `apply` gives, and the positions of the rows that stopped at a split."""
     splits, reached, blocks = splits_of(tree), np.empty(len(cases[0]), np.int32), _blocks(tree, cases)
     rows = np.arange(len(reached[blocks[0]]) if blocks else 0, dtype=np.uint32)
+    steps = len(reached) * tree.depth / (1 if "numba" in sys.modules else MOVES_A_STEP)
 
     def run(block: slice) -> int:
         nodes = reached[block]
         nodes.fill(0)
-        return _descend(splits, value_matrix(tree, cases, block), rows[: len(nodes)], nodes, tree.depth)
+        return _descend(splits, value_matrix(tree, cases, block), rows[: len(nodes)], nodes, steps)
 
     any_stopped = any(in_parallel(run, blocks, progress))
     return reached, np.flatnonzero(~tree.is_leaf.take(reached)) if any_stopped else np.arange(0)
@@ -127,7 +134,7 @@ def _spread(tree: Tree, cases: Cases, reached: Ints, stopped: Ints, progress: Pr
             weights = np.repeat(weights, counts) * tree.share[nodes]
             real = weights > 0
             rows, nodes, weights = np.repeat(rows, counts)[real], nodes[real].astype(np.int32), weights[real]
-            _descend(splits, values, rows, nodes, tree.depth)
+            _descend(splits, values, rows, nodes, len(rows) * tree.depth)
             done = tree.is_leaf[nodes]
             yield positions[rows[done]], nodes[done], weights[done]
             if not done.all():
@@ -214,18 +221,25 @@ def rows_at(tree: Tree, node: int, cases: Cases) -> tuple[Ints, Floats]:
 
 
 def node_stats(
-    tree: Tree, cases: Cases, outcomes: Array, progress: Progress = NO_PROGRESS, weights: Floats | None = None
+    tree: Tree,
+    cases: Cases,
+    outcomes: Array,
+    progress: Progress = NO_PROGRESS,
+    weights: Floats | None = None,
+    *,
+    classes: int | None = None,
 ) -> Floats:
     """Each node's class counts (or count, mean and spread) among these rows, shaped as `tree.stats`.
 
-    Rows of a class that the tree does not know are left out. `weights` is (rows,).
+    Rows of a class that the tree does not know are left out. `weights` is (rows,). `classes` is how many
+    the outcomes have, if they are not the tree's own.
     """
     pieces = (
         (rows, leaves, parts if weights is None else parts * weights[rows])
         for rows, leaves, parts in arrivals(tree, cases, progress)
     )
     if not tree.schema.is_regression:
-        classes = tree.stats.shape[1]
+        classes = classes or tree.stats.shape[1]
         # Not np.zeros, whose pages would be first touched below, with every other thread held up.
         counts = np.full(len(tree) * classes, 0.0)
         for rows, leaves, parts in pieces:
