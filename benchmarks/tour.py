@@ -93,9 +93,9 @@ def training(window: MainWindow, path: Path) -> Iterator[Feature]:
     yield Feature("List its rows", page.inspector.rows_button.click)
     yield Feature("Unfold every node", lambda: page.view.show_depth(tree.depth))
     yield Feature("Decision regions of every node", window.commands["regions"].trigger)
-    yield Feature("Fold to three levels", lambda: page.view.show_depth(3))
     yield Feature("Regions of the deepest split", lambda: (page.view.select(0), page.view.select(deep)))
     yield Feature("Close the regions", window.commands["regions"].trigger)
+    yield Feature("Fold to three levels", lambda: page.view.show_depth(3))
     yield Feature("Begin step by step", lambda: page.modes.choose(Mode.STEPS))
     yield Feature("Go to the last step", lambda: slider.setValue(slider.maximum()))
     trained = workspace.history.index()  # a cancelled try may or may not add a step

@@ -112,16 +112,16 @@ def _data(tree: Tree) -> dict[str, Any]:
         tree.schema.target,
         tree.decision.outcome,
     )
-    searched = searched_texts(used)
+    searched, columns = searched_texts(used), {field.name: shown(field) for field in used}
     return {
         "target": {"name": target.name, "clock": target.clock},
         "classes": [{"name": name, "colour": class_colour(code)} for code, name in enumerate(target.words)],
         "decision": portable_decision(tree),
         "usual_rate": None if outcome is None else tree.outputs.item(0, outcome),
         "few": FEW_CASES,
-        "columns": list(map(shown, used)),
+        "columns": list(columns.values()),
         "inputs": [
-            shown(field)
+            (columns[field.name] if field in used else shown(field))
             | {"span": field.span, "range": span_text(field), "searched": searched.get(field.name, {})}
             for field in needed_inputs(tree)
         ],

@@ -34,12 +34,13 @@ def loose_levels(field: Field) -> tuple[dict[str, str], dict[str, str]]:
     """
     plain = [(plain_spelling(text), code) for text, code in field.code_of.items()]
     key = case_key_for([text for text, _ in plain])
-    uses = Counter(found for found, _ in {(key(text), code) for text, code in plain})
+    keyed = [(key(text), code) for text, code in plain]
+    uses = Counter(found for found, _ in set(keyed))
     any_case, same_case = {}, {}
-    for text, code in plain:
-        if uses[key(text)] == 1 and key(text) == text.casefold():
-            any_case[text.casefold()] = field.levels[code]
-        elif uses[key(text)] == 1:
+    for (text, code), (found, _) in zip(plain, keyed, strict=True):
+        if uses[found] == 1 and found == text.casefold():
+            any_case[found] = field.levels[code]
+        elif uses[found] == 1:
             same_case[text] = field.levels[code]
     return any_case, same_case
 

@@ -260,7 +260,8 @@ class Cells:
 
 def read_numerals(columns: Sequence[Cells], progress: Progress) -> None:
     """Has each column's `numerals` ready. Reading them together spares short columns its fixed cost."""
-    unread = [cells for cells in columns if not cells._numerals]
+    if not (unread := [cells for cells in columns if not cells._numerals]):
+        return
     numerals, first = Numerals.of(*(cells.clean for cells in unread), progress=progress), 0
     for cells in unread:
         read = numerals[first : (first := first + len(cells.dictionary))]

@@ -12,7 +12,7 @@ import numpy as np
 from engine.arrays import Array, Mask
 from engine.cached import cached_property
 from engine.io.arrow import to_list
-from engine.io.cells import Cells, trimmed
+from engine.io.cells import Cells, read_numerals, trimmed
 from engine.learn.learners import Predictor
 from engine.table.cases import conform
 from engine.table.computed import computed_from, input_fields
@@ -21,6 +21,7 @@ from engine.table.parsing import encode_cells
 from engine.table.schema import NEW, Field, Kind, Schema
 from engine.table.table import Column, Table, code_type
 from engine.tree.tree import Tree
+from engine.work import NO_PROGRESS
 
 Texts = Mapping[str, str]
 
@@ -127,20 +128,20 @@ def needed_inputs(predictor: Predictor) -> tuple[Field, ...]:
 
 def read_case(predictor: Predictor, texts: Texts, earlier: Case | None = None) -> Case:
     """The case that these plain texts give. Columns whose text is as in `earlier` are taken from it."""
-    schema, inputs = predictor.schema, {}
-    known = earlier.inputs if earlier and earlier.schema is schema else {}
-    for column in needed_columns(predictor):
-        field = schema.features[column]
-        before = known.get(column)
-        if before and all(
-            each.text(0) == texts.get(each.field.name, "") for each in before.sources or [before]
-        ):
-            inputs[column] = before
-        else:
-            inputs[column] = InputColumn.read(
-                field, lambda original: plain_column(original, Cells.of([texts.get(original.name, "")]))
-            )
-    return Case(schema, inputs)
+    schema, needed = predictor.schema, needed_columns(predictor)
+    kept = {
+        column: before
+        for column, before in (earlier.inputs.items() if earlier and earlier.schema is schema else ())
+        if all(each.text(0) == texts.get(each.field.name, "") for each in before.sources or [before])
+    }
+    fields = input_fields(schema.features[column] for column in needed if column not in kept)
+    cells = {field.name: Cells.of([texts.get(field.name, "")]) for field in fields}
+    read_numerals([cells[field.name] for field in fields if not field.has_levels], NO_PROGRESS)
+
+    def read(column: int) -> InputColumn:
+        return InputColumn.read(schema.features[column], lambda field: plain_column(field, cells[field.name]))
+
+    return Case(schema, {column: kept.get(column) or read(column) for column in needed})
 
 
 def plain_text(field: Field, value: float) -> str:

@@ -23,6 +23,8 @@ def conform(column: Column, field: Field, rows: Ints | None = None) -> Array:
         return values
     if column.field.levels is field.levels:
         return values
+    if not len(values):
+        return values.astype(code_type(len(field.levels)))
     if column.field.has_levels:
         texts: Sequence[str] = column.field.levels
     else:
