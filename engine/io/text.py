@@ -100,7 +100,8 @@ class Text:
 
     def holds_character(self, character: str) -> bool:
         """Exact for ASCII. Another character is known by its first byte alone."""
-        return _holds_byte(self.content, character.encode()[0], self._progress)
+        pieces = (self.content[first : first + _PIECE] for first in range(0, len(self.content), _PIECE))
+        return any((piece == character.encode()[0]).any() for piece in pieces)
 
     def holds(self, pattern: str) -> bool:
         """Whether any line holds a match of a regular expression, in RE2's syntax."""
@@ -171,11 +172,6 @@ def _decoded(content: Array, encoding: str) -> Iterator[str]:
     return codecs.iterdecode(pieces, encoding)
 
 
-def _holds_byte(content: Array, byte: int, progress: Progress) -> bool:
-    pieces = [content[first : first + _PIECE] for first in range(0, len(content), _PIECE)]
-    return any(in_parallel(lambda piece: (piece == byte).any(), pieces, progress.quiet()))
-
-
 def _without_marks(content: Array) -> tuple[int, int]:
     """Where the text starts and ends, without byte order marks before it or DOS's end-of-file mark after."""
     first = 0
@@ -187,8 +183,6 @@ def _without_marks(content: Array) -> tuple[int, int]:
 
 def _unify_line_ends(content: Array, length: int, progress: Progress) -> int:
     """Turns `\\r\\n` and `\\r` into `\\n` in place, up to `length`. Gives the length that is left."""
-    if not _holds_byte(content[:length], _CR, progress):
-        return length
     kept = 0
     for first in range(0, length, _PIECE):
         progress.check()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Floats, Ints, run_starts
 from engine.table.schema import Kind
 from engine.table.table import Column, Table
 
@@ -44,7 +44,10 @@ def value_counts(column: Column) -> tuple[Array, Ints]:
     if column.field.has_levels:
         counts = level_counts(column)
         return np.flatnonzero(counts), counts[counts > 0]
-    return np.unique(column.values[~column.is_blank], return_counts=True)
+    rising = np.sort(column.values)  # with the blanks last
+    filled = rising[: np.searchsorted(rising, np.nan)]
+    starts = np.flatnonzero(run_starts(filled))
+    return filled.take(starts), np.diff(starts, append=len(filled))
 
 
 def summarise(column: Column, weights: Floats | None = None) -> Summary:
