@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from importlib import import_module
@@ -52,6 +53,17 @@ NO_PROGRESS = Progress()
 def free_cores() -> int:
     """The cores that the calling code may spread over: one, if it is already a piece of parallel work."""
     return _free_cores.get()
+
+
+@contextmanager
+def holding(lock: threading.Lock, progress: Progress) -> Iterator[None]:
+    """`with lock`, except that Cancel ends the wait for it."""
+    while not lock.acquire(timeout=POLL_SECONDS):
+        progress.check()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def in_own_thread(work: Callable[[], Result], progress: Progress) -> Result:

@@ -21,7 +21,7 @@ from engine.learn.settings import Settings
 from engine.table.schema import Field
 from engine.tree.routing import rows_at
 from engine.tree.tree import Tree
-from engine.work import NO_PROGRESS, Progress
+from engine.work import NO_PROGRESS, Progress, holding
 
 NO_TABLE = (
     "This model was opened without its table, so there are no rows to rank the columns on. "
@@ -213,12 +213,8 @@ class ContextCache:
 
     def of(self, model: Model, progress: Progress) -> TrainingContext:
         """The model's context. It may be slow, so call it from a job."""
-        while not self._lock.acquire(timeout=0.02):
-            progress.check()
-        try:
+        with holding(self._lock, progress):
             context = self._latest = training_context(model, progress, self._latest)
-        finally:
-            self._lock.release()
         return context
 
     def forget(self) -> None:

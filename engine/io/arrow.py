@@ -78,6 +78,8 @@ def are_among(texts: Strings, wanted: Collection[str]) -> Mask:
 
 
 def selected(texts: Strings, which: Mask) -> Strings:
+    if not which.any():  # the usual case in each column of a wide table, where a call to Arrow adds up
+        return texts[:0]
     return texts if which.all() else texts.filter(from_numpy(which))
 
 

@@ -33,6 +33,7 @@ from engine.io.arrow import (
     utf8_of,
 )
 from engine.io.cells import Cells
+from engine.words import exact_number
 from engine.work import NO_PROGRESS, Progress, free_cores, in_parallel
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL_LENGTH = 1_048_576, 16_384, 32_767
@@ -82,7 +83,10 @@ class ColumnStyle:
 
 def cell_text(cells: OutputColumn, row: int) -> str:
     """The text of one cell, with no quotes or formula guard."""
-    return str(_texts(cells[row : row + 1])[0].as_py())
+    cell = cells[row : row + 1]
+    if isinstance(cell, np.ndarray) and cell.dtype.kind in "fiu":  # a grid asks for hundreds at each paint
+        return "" if math.isnan(number := cell.item()) else exact_number(number)
+    return str(_texts(cell)[0].as_py())
 
 
 def write_rows(
@@ -282,7 +286,9 @@ def _texts(cells: Any) -> Strings:
     if _holds_text(cells):
         return strings(_as_list(cells))
     if cells.dtype.kind == "M":
-        return strings(["" if moment is None else _moment_text(moment) for moment in cells.tolist()])
+        moments, which = np.unique(cells, return_inverse=True)
+        spelt = ["" if moment is None else _moment_text(moment) for moment in moments.tolist()]
+        return strings(spelt).take(from_numpy(which))
     texts = from_numpy(cells).cast(pa.string())
     is_unusual = ~np.isfinite(cells) | (np.abs(cells) >= 1e9)  # where Arrow soon turns to exponents
     unusual = cells[is_unusual].tolist()

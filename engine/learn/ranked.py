@@ -1,5 +1,6 @@
 """A table's training rows in the form that the grower reads, and the schema of a model made from them."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -15,9 +16,11 @@ from engine.table.cases import Cases, cases_of, conform
 from engine.table.schema import Field, Kind, Schema
 from engine.table.table import Column, Table, check_classes
 from engine.tree.decision import Decision
-from engine.work import NO_PROGRESS, PARALLEL_ROWS, Progress, in_parallel
+from engine.work import NO_PROGRESS, PARALLEL_ROWS, Progress, holding, in_parallel
 
 LARGEST_TARGET = 1e100  # its square, summed, must stay a number
+# Ranking short columns is mostly Python's work, and folds that do it side by side only slow each other.
+_RANKING_SHORT_COLUMNS = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -210,7 +213,11 @@ def encode_features(
             return _rank_levels(column, chosen, row_keys)
         return _rank_numbers(column, chosen, row_keys, table_keys)
 
-    ranked = tuple(in_parallel(rank, features, progress, pays=table.row_count >= PARALLEL_ROWS))
+    if table.row_count >= PARALLEL_ROWS:
+        ranked = tuple(in_parallel(rank, features, progress))
+    else:
+        with holding(_RANKING_SHORT_COLUMNS, progress):
+            ranked = tuple(in_parallel(rank, features, progress, pays=False))
     schema = Schema(tuple(feature.field for feature in ranked), target, table.original_names)
     weights = table.weights_of(rows)
     class_weights = class_weights_of(target, outcomes, settings, weights)

@@ -4,6 +4,7 @@ import pytest
 
 from engine import work
 from engine.cached import cached_property
+from engine.errors import Cancelled
 
 
 def test_two_threads_work_out_a_cached_property_at_once_and_get_the_same_value():
@@ -34,3 +35,13 @@ def test_parallel_work_keeps_its_order_and_does_not_spread_again():
 def test_an_error_in_any_piece_is_raised(failing):
     with pytest.raises(ZeroDivisionError):
         work.in_parallel(lambda item: 1 / (item - failing), range(50))
+
+
+def test_cancel_ends_the_wait_for_a_lock_and_leaves_it_with_its_holder():
+    lock = threading.Lock()
+    with pytest.raises(ValueError, match="failed"), work.holding(lock, work.NO_PROGRESS):
+        with pytest.raises(Cancelled), work.holding(lock, work.Progress(cancelled=lambda: True)):
+            pytest.fail("two held the lock")
+        assert lock.locked()
+        raise ValueError("the work failed")
+    assert not lock.locked()

@@ -9,7 +9,7 @@ import pytest
 from engine.errors import Cancelled, UserError
 from engine.io import writing
 from engine.io.cells import Cells
-from engine.io.writing import SHEET_ROWS, ColumnStyle, write_csv, write_rows
+from engine.io.writing import SHEET_ROWS, ColumnStyle, cell_text, write_csv, write_rows
 from engine.table.inference import column_from_texts
 from engine.table.output import write_table
 from engine.table.reading import read_table
@@ -122,3 +122,21 @@ def test_cancelling_leaves_the_earlier_file(tmp_path, name):
 def test_what_a_sheet_cannot_hold_is_refused(tmp_path, cells):
     with pytest.raises(UserError, match="as CSV"):
         write_rows(tmp_path / "t.xlsx", ["x"], [cells])
+
+
+@pytest.mark.parametrize(
+    ("cells", "texts"),
+    [
+        (np.array([0.1, -2, np.nan, 123456789.125, 1e10]), ["0.1", "-2", "", "123456789.125", "10000000000"]),
+        (np.array([1, 0, 1], np.uint8), ["1", "0", "1"]),
+        (
+            np.array(["2024-03-01", "NaT", "1850-01-01 12:30:05", "2024-03-01", "NaT"], "datetime64[s]"),
+            ["2024-03-01", "", "1850-01-01 12:30:05", "2024-03-01", ""],
+        ),
+    ],
+)
+def test_a_cell_is_shown_as_it_is_saved(cells, texts):
+    stream = io.StringIO()
+    write_csv(stream, [], [cells, ["x"] * len(cells)])
+    assert [line.removesuffix(",x") for line in stream.getvalue().splitlines()] == texts
+    assert [cell_text(cells, row) for row in range(len(cells))] == texts
