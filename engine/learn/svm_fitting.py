@@ -20,6 +20,7 @@ from engine.learn.policy import two_way_policy
 from engine.learn.ranked import Encoded
 from engine.learn.settings import Learner, Settings
 from engine.learn.svm import BLOCK_CELLS, THE_REST, Scaling, Svm
+from engine.table.schema import Schema
 from engine.words import short_number
 from engine.work import Progress
 
@@ -134,6 +135,15 @@ def _inputs(scaling: Scaling, encoded: Encoded, rows: Ints, progress: Progress) 
     return vstack(blocks, "csr")
 
 
+def _suits_svc(rows: int, schema: Schema) -> bool:
+    """Whether a linear SVC finishes on so many rows of these columns, about as soon as LinearSVC would.
+
+    Up to two rows for each number column mostly lie either side of a plane, where LinearSVC stalls.
+    """
+    numbers = sum(not field.has_levels for field in schema.features)
+    return rows <= MOST_EXACT_ROWS and (rows * numbers <= MOST_EXACT_NUMBERS or rows <= 2 * numbers)
+
+
 def fit_svm(encoded: Encoded, settings: Settings, progress: Progress) -> Svm:
     schema, scaling = encoded.schema, _scaling(encoded, progress)
     known = np.bincount(encoded.outcomes, minlength=len(schema.classes)) > 0
@@ -155,9 +165,7 @@ def fit_svm(encoded: Encoded, settings: Settings, progress: Progress) -> Svm:
     problem = (labels, encoded.class_weights[labels] * sizes, settings)
 
     machines, gamma, method = None, 1.0, f"SVC with {'a linear' if is_linear else 'an RBF'} kernel"
-    numbers = len(rows) * sum(not field.has_levels for field in schema.features)
-    is_small = len(rows) <= MOST_EXACT_ROWS and numbers <= MOST_EXACT_NUMBERS
-    if not is_linear or (is_small and known.sum() <= MOST_EXACT_CLASSES):
+    if not is_linear or (_suits_svc(len(rows), schema) and known.sum() <= MOST_EXACT_CLASSES):
         dense = inputs.toarray()
         gamma = 1.0 if is_linear else float(1 / (width * (dense.var() or 1)))  # scikit-learn's "scale"
         is_quick = len(rows) <= QUICK_ROWS and dense.size <= QUICK_CELLS and settings.svm_c <= 10

@@ -107,6 +107,15 @@ def test_a_large_table_gets_a_method_that_finishes_and_says_so(classes, monkeypa
     )
 
 
+@pytest.mark.parametrize(("rows", "method"), [(40, "SVC"), (41, "LinearSVC")])
+def test_a_table_with_few_rows_for_its_columns_is_solved_exactly(rows, method, monkeypatch):
+    monkeypatch.setattr(svm_fitting, "MOST_EXACT_NUMBERS", 100)
+    numbers = np.random.default_rng(0).normal(size=(20, rows))
+    columns = {f"x{at}": values.tolist() for at, values in enumerate(numbers)}
+    table = make_table(columns | {"y": np.where(numbers[0] > 0, "a", "b").tolist()})
+    assert fit(table, table.labelled_rows, Settings(Learner.SVM)).predictor.method.split()[0] == method
+
+
 def test_a_long_svm_is_cancelled_and_the_next_one_trains():
     table, stop = svm_table(0, 3, rows=2500), threading.Event()
     threading.Timer(0.2, stop.set).start()
