@@ -96,7 +96,7 @@ def unit_key(unit: str) -> str:
 
 def could_be_amounts(cells: Cells, progress: Progress = NO_PROGRESS) -> Mask:
     """Which texts are no plain numbers, but may be numbers with words."""
-    return cells.matching(POSSIBLE_AMOUNT, ~cells.numerals(progress).readable)
+    return cells.matching(POSSIBLE_AMOUNT, ~cells.numerals(progress).readable & ~cells.says_blank)
 
 
 def amounts_in(cells: Cells, which: Mask, progress: Progress) -> Iterator[tuple[int, Amount]]:
