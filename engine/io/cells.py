@@ -205,7 +205,8 @@ class Cells:
     def says(self, words: Collection[str]) -> Mask:
         """Which trimmed texts are among these lower-case words, in any case. No word may be a number."""
         found = ~self.numerals().readable
-        found[found] = are_among(self._lowered_words, words)
+        if found.any():
+            found[found] = are_among(self._lowered_words, words)
         return found
 
     @cached_property

@@ -132,8 +132,10 @@ def load_model(path: Path, progress: Progress = NO_PROGRESS) -> Model:
         # Damage is reported only in what set out to be a model. A tool may have sorted its keys.
         if b'"format"' not in start and b'"model"' not in start:
             raise MODEL_FORMAT.foreign(path)
-        check_bytes(path.name, path.stat().st_size, MOST_MODEL_BYTES)
-        return MODEL_FORMAT.read(read_json(start + file.read(), progress), path, progress)
+        check_bytes(path.name, size := path.stat().st_size, MOST_MODEL_BYTES)
+        file.seek(0)
+        content = file.read(size)  # with no size it is copied once more, which holds up other threads
+        return MODEL_FORMAT.read(read_json(content, progress), path, progress)
 
 
 PROJECT_FORMAT = FileFormat(
