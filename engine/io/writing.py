@@ -33,7 +33,6 @@ from engine.io.arrow import (
     utf8_of,
 )
 from engine.io.cells import Cells
-from engine.words import exact_number
 from engine.work import NO_PROGRESS, Progress, free_cores, in_parallel
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL_LENGTH = 1_048_576, 16_384, 32_767
@@ -83,10 +82,7 @@ class ColumnStyle:
 
 def cell_text(cells: OutputColumn, row: int) -> str:
     """The text of one cell, with no quotes or formula guard."""
-    cell = cells[row : row + 1]
-    if isinstance(cell, np.ndarray) and cell.dtype.kind in "fiu":  # a grid asks for hundreds at each paint
-        return "" if math.isnan(number := cell.item()) else exact_number(number)
-    return str(_texts(cell)[0].as_py())
+    return str(_texts(cells[row : row + 1])[0].as_py())
 
 
 def write_rows(

@@ -128,6 +128,7 @@ def test_what_a_sheet_cannot_hold_is_refused(tmp_path, cells):
     ("cells", "texts"),
     [
         (np.array([0.1, -2, np.nan, 123456789.125, 1e10]), ["0.1", "-2", "", "123456789.125", "10000000000"]),
+        (np.array([1e-7, 2.5e-9]), ["1e-7", "2.5e-9"]),
         (np.array([1, 0, 1], np.uint8), ["1", "0", "1"]),
         (
             np.array(["2024-03-01", "NaT", "1850-01-01 12:30:05", "2024-03-01", "NaT"], "datetime64[s]"),
