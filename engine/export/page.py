@@ -112,7 +112,7 @@ def _data(tree: Tree) -> dict[str, Any]:
         tree.schema.target,
         tree.decision.outcome,
     )
-    searched, columns = searched_texts(used), {field.name: shown(field) for field in used}
+    searched, columns = searched_texts(used), {id(field): shown(field) for field in used}
     return {
         "target": {"name": target.name, "clock": target.clock},
         "classes": [{"name": name, "colour": class_colour(code)} for code, name in enumerate(target.words)],
@@ -121,7 +121,7 @@ def _data(tree: Tree) -> dict[str, Any]:
         "few": FEW_CASES,
         "columns": list(columns.values()),
         "inputs": [
-            (columns[field.name] if field in used else shown(field))
+            (columns.get(id(field)) or shown(field))
             | {"span": field.span, "range": span_text(field), "searched": searched.get(field.name, {})}
             for field in needed_inputs(tree)
         ],
